@@ -1,0 +1,67 @@
+"""Reinforcement-learning environments for the card games Tindahan and Bastos.
+
+The public names are those in `__all__` here, in `tindahan_env.agents` and in `tindahan_env.eval`.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+import gymnasium as _gymnasium
+import pettingzoo as _pettingzoo
+
+if TYPE_CHECKING:
+    from tindahan_env import agents
+    from tindahan_env.core.batch import Batch
+    from tindahan_env.core.games import observation_layout
+    from tindahan_env.core.view import View
+    from tindahan_env.envs.aec import env, raw_env
+    from tindahan_env.envs.sb3 import make_sb3_vec_env
+    from tindahan_env.formats.moves import move_name, move_number
+
+__version__ = "0.1.0"
+__all__ = [
+    "Batch",
+    "View",
+    "agents",
+    "env",
+    "make_sb3_vec_env",
+    "move_name",
+    "move_number",
+    "observation_layout",
+    "raw_env",
+]
+
+# Loaded on first use, so that importing the package costs neither numba nor torch.
+_HOMES = {
+    "Batch": "core.batch",
+    "View": "core.view",
+    "env": "envs.aec",
+    "make_sb3_vec_env": "envs.sb3",
+    "move_name": "formats.moves",
+    "move_number": "formats.moves",
+    "observation_layout": "core.games",
+    "raw_env": "envs.aec",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in ("agents", "eval"):
+        return _import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(_import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+for _game in ("tindahan",):
+    _pettingzoo.register("aec", f"tindahan_env/{_game}-v0", "tindahan_env.envs.aec:env", kwargs={"game": _game})
+    _gymnasium.register(
+        f"tindahan_env/{_game.title()}-v0",
+        entry_point="tindahan_env.envs.single:SingleEnv",
+        vector_entry_point="tindahan_env.envs.vector:VectorEnv",
+        kwargs={"game": _game},
+    )

@@ -1,0 +1,37 @@
+"""The two ways to run an operation over rows of a state array."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.core.checks import Ints
+from tindahan_env.core.jit import compile_loop
+from tindahan_env.core.primitives import Columns, Deal, Field, Int, Slots, State
+
+BACKENDS = ("numba", "numpy")
+
+Operation: TypeAlias = Callable[[Deal, Int, Field], None]
+Runner: TypeAlias = Callable[[State, Ints, Ints, NDArray[np.int8]], None]
+
+NO_OUTPUT = np.empty((1 << 40, 0), np.int8)  # a row of no slots for any number of deals
+
+
+@cache
+def runner(operation: Operation, backend: str, game: str) -> Runner:
+    """A function of (state, rows, values, out) that does `operation(state[rows[i]], values[i], out[i])` for each i.
+
+    Nothing here checks an index: the caller must have.
+    """
+
+    def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[np.int8]) -> None:
+        if len(rows):
+            operation(Columns(state, rows), values, Slots(out, np.arange(len(rows))))
+
+    def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[np.int8]) -> None:
+        for index in range(len(rows)):
+            operation(state[rows[index]], values[index], out[index])
+
+    return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_{operation.__name__}")

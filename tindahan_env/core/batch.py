@@ -1,0 +1,182 @@
+"""Many deals, stepped together."""
+
+import copy
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tindahan_env.core import flow
+from tindahan_env.core.backends import BACKENDS
+from tindahan_env.core.cards import CARDS, unpack
+from tindahan_env.core.chance import derive, stream
+from tindahan_env.core.checks import (
+    Bools,
+    Floats,
+    InputError,
+    Ints,
+    int_array,
+    one_a_row,
+    one_of,
+    row_numbers,
+    whole_number,
+)
+from tindahan_env.core.game import Rules
+from tindahan_env.core.primitives import State
+from tindahan_env.core.rewards import REWARDS, payoffs
+from tindahan_env.core.rows import IllegalMove, Rows
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
+
+_LAST_DEAL = 2**62
+
+
+class Batch(Rows):
+    """`size` independent deals, or with `match=True` matches. Deal k depends only on `seed` and k."""
+
+    def __init__(
+        self,
+        game: str = "tindahan",
+        num_players: int = 4,
+        size: int = 1,
+        seed: int | None = 0,
+        rules: Rules | None = None,
+        match: bool = False,
+        reward: str = "margin",
+        backend: str = "numba",
+    ) -> None:
+        setup = Setup.checked(game, num_players, rules, match)
+        self._reward = one_of("reward", reward, REWARDS)
+        state = setup.blank_state(whole_number("size", size, 1))
+        state["dense"] = reward == "dense"
+        super().__init__(setup, one_of("backend", backend, BACKENDS), state)
+        self._reseed(seed)
+        self.reset()
+        self._unplayed = True  # so that a first `reset` gives these deals, and skips none
+
+    @classmethod
+    def _around(cls, setup: Setup, backend: str, state: State, reward: str, seed: int) -> Self:
+        """A batch of deals that are already under way."""
+        batch = cls.__new__(cls)
+        Rows.__init__(batch, setup, backend, state)
+        batch._reward = reward
+        batch._reseed(seed)
+        return batch
+
+    def _reseed(self, seed: int | None) -> None:
+        if seed is None:
+            seed = int(np.random.default_rng().integers(2**63))
+        seed = whole_number("seed", seed, 0)
+        self._streams = {purpose: stream(seed, purpose) for purpose in ("shuffle", "chance")}
+        self._next_deal = 0
+        self._unplayed = False
+
+    @property
+    def size(self) -> int:
+        return len(self)
+
+    @property
+    def to_move(self) -> Ints:
+        """int[size]: the seat to move."""
+        return self._column("seat")
+
+    def reset(
+        self,
+        rows: ArrayLike | slice | None = None,
+        *,
+        deals: ArrayLike | None = None,
+        hands: ArrayLike | None = None,
+        leader: ArrayLike | None = None,
+        trump: ArrayLike | None = None,
+    ) -> None:
+        """Start the seed's next deals, in every row or only in `rows`.
+
+        The other arguments have one entry for each row that restarts: `deals` picks deals by number, `hands` is
+        int[rows, players, cards], and `leader` and `trump` are numbers.
+        """
+        chosen = self._all if rows is None else row_numbers(rows, len(self))
+        count = len(chosen)
+        if rows is not None and len(np.unique(chosen)) < count:
+            raise InputError("rows names a row twice. Name each row to restart once.")
+        first = 0 if self._unplayed and rows is None else self._next_deal
+        numbers = np.arange(first, first + count) if deals is None else one_a_row("deals", deals, count, 0, _LAST_DEAL)
+        leaders = 0 if leader is None else one_a_row("leader", leader, count, 0, self.num_players - 1)
+        trumps = self._setup.first_trumps(trump, count)
+        cards = None if hands is None else self._setup.card_sets(hands, count)
+
+        self._next_deal, self._unplayed = first + (count if deals is None else 0), False
+        for purpose, key in self._streams.items():
+            self._state[purpose][chosen] = derive(np.full(count, key), numbers)
+        self._state["first_leader"][chosen] = leaders
+        self._state["first_trump"][chosen] = trumps
+        self._run(flow.begin, chosen)
+        if cards is not None:
+            self._state["hand"][chosen, : self.num_players] = cards
+            self._run(flow.refresh, chosen)
+
+    def step(self, actions: ArrayLike) -> None:
+        """Make one move in every live row. If any is illegal, this raises `ValueError` and no row moves."""
+        moves = int_array("actions", actions, (len(self),))
+        refused = self._refused(self._all, moves)
+        if refused.any():
+            row = int(refused.argmax())
+            raise IllegalMove(f"Row {row}: {self._why_refused(row, int(moves[row]))}")
+        self._advance(self._all, moves)
+
+    def observe(self, seat: ArrayLike | None = None, out: NDArray[np.int8] | None = None) -> NDArray[np.int8]:
+        """int8[size, features]: what the seat to move sees, or `seat`, which is one number or one a row."""
+        seats = None if seat is None else one_a_row("seat", seat, len(self), 0, self.num_players - 1)
+        return self._observations(self._all, seats, out)
+
+    def rewards(self) -> Floats:
+        """float[size, players]: what the last step paid."""
+        if self._reward == "dense":
+            return self._by_seat("gain").astype(np.float64)
+        return self._payoffs(self._state["just_done"])
+
+    def scores(self) -> Ints:
+        """int[size, players]: the game's own points, from the deals that have ended."""
+        return self._by_seat("totals")
+
+    def hands(self) -> Bools:
+        """bool[size, players, 50]: every hand. This is the referee's view; never give it to an agent."""
+        return unpack(self._by_seat("hand"), CARDS)
+
+    def take(self, rows: ArrayLike | slice) -> Self:
+        """An independent copy of some rows, which may repeat."""
+        branch = copy.copy(self)
+        Rows.__init__(branch, self._setup, self._backend, self._state.take(row_numbers(rows, len(self))))
+        branch._unplayed = False
+        return branch
+
+    def view(self, rows: ArrayLike | slice | None = None) -> View:
+        """What the seat to move knows, in every row or in `rows`. Later steps do not change it."""
+        return self._view(self._all if rows is None else row_numbers(rows, len(self)))
+
+    def _view(self, rows: Ints) -> View:
+        view = View(self._setup, self._backend, self._state.take(rows), self._reward)
+        view._run(flow.hide, view._all)
+        return view
+
+    def _advance(self, rows: Ints, moves: Ints) -> None:
+        """Make moves that are known to be legal."""
+        self._unplayed = False
+        self._run(flow.step, rows, moves)
+
+    def _payoffs(self, ended: NDArray[np.int8]) -> Floats:
+        paid = np.zeros((len(self), self.num_players))
+        rows = np.flatnonzero(ended)
+        if rows.size:
+            paid[rows] = payoffs(self._state["totals"][rows, : self.num_players].astype(np.int64), self._reward)
+        return paid
+
+    def _earned(self) -> Floats:
+        """float[size, players]: the rewards of the episode so far."""
+        if self._reward == "dense":
+            return self._by_seat("standing").astype(np.float64)
+        return self._payoffs(self._state["done"])
+
+    def _abandon(self, rows: Ints) -> None:
+        """End episodes where they stand."""
+        self._state["done"][rows] = self._state["over"][rows] = 1
+        self._state["legal"][rows] = 0

@@ -1,0 +1,193 @@
+"""The course of an episode in any game: dealing, moving, scoring, and the next deal of a match.
+
+The operations at the end are what a backend runs. Each takes a deal, one number, and a row to write to.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.extending import overload
+
+from tindahan_env.core.cards import CARDS, NONE, SEATS, Move, Seat, just
+from tindahan_env.core.chance import below, derive, low_53
+from tindahan_env.core.games import game_with
+from tindahan_env.core.primitives import (
+    INLINED,
+    Deal,
+    Field,
+    Int,
+    add,
+    at,
+    count_bits,
+    fill,
+    has_bit,
+    one_if,
+    put,
+    put_bits,
+    rule,
+    select,
+    slot_count,
+    when,
+)
+from tindahan_env.core.tricks import clockwise, open_trick
+
+
+def _of_the_game(name: str) -> Callable[..., Any]:
+    """A function of `Game`, taken from whichever game the deal belongs to."""
+
+    def call(deal: Deal, *values: Any) -> Any:
+        return getattr(game_with(deal.state.dtype), name)(deal, *values)
+
+    def compiled_form(deal_type: Any, *_: Any) -> Callable[..., Any]:
+        function = getattr(game_with(deal_type.dtype), name)
+        return lambda deal, *values: function(deal, *values)
+
+    overload(call, jit_options=INLINED, strict=False)(compiled_form)
+    return call
+
+
+_start, _legal, _move, _score, _observe, log_piles = map(
+    _of_the_game, ("start", "legal", "move", "score", "observe", "log_piles")
+)
+
+
+@rule
+def _deal_cards(deal: Deal) -> None:
+    """Each card goes to a uniformly chosen free place: in a hand or, if cards are over, aside."""
+    key = derive(deal.shuffle, deal.deal)
+    places = count_bits(deal.deck)
+    for card in range(CARDS):
+        in_game = has_bit(deal.deck, card)
+        place = select(in_game, below(derive(key, card), places), NONE)
+        places = places - one_if(in_game)
+        for seat in range(deal.players):
+            room = deal.cards_each - at(deal.hand_size, seat)
+            lands_here = one_if((place >= 0) & (place < room))
+            add(deal.hand, seat, lands_here * just(card))
+            add(deal.hand_size, seat, lands_here)
+            place = place - room
+
+
+@rule
+def list_legal_moves(deal: Deal) -> None:
+    deal.legal = select(deal.over == 1, 0, _legal(deal))
+
+
+@rule
+def _start_deal(deal: Deal) -> None:
+    fill(deal.hand, 0)
+    fill(deal.hand_size, 0)
+    fill(deal.played, 0)
+    fill(deal.voids, 0)
+    fill(deal.tricks, 0)
+    fill(deal.moves, NONE)
+    fill(deal.movers, NONE)
+    deal.shown = 0
+    deal.over = 0
+    deal.move_count = 0
+    deal.trick_count = 0
+    deal.trump = deal.first_trump
+    open_trick(deal, deal.first_leader)
+    _deal_cards(deal)
+    _start(deal)
+    list_legal_moves(deal)
+
+
+@rule
+def _next_deal(deal: Deal) -> None:
+    deal.deal = deal.deal + 1
+    deal.first_leader = clockwise(deal, deal.first_leader, 1)
+    _start_deal(deal)
+
+
+@rule
+def _points(deal: Deal, seat: Seat) -> Int:
+    points = 0
+    for part in _score(deal, seat):
+        points = points + part
+    return points
+
+
+@rule
+def _settle(deal: Deal) -> None:
+    """Bring the standing up to date, and at the end of a deal the totals."""
+    for seat in range(deal.players):
+        standing = at(deal.totals, seat) + _points(deal, seat)
+        put(deal.gain, seat, standing - at(deal.standing, seat))
+        put(deal.standing, seat, standing)
+        put(deal.totals, seat, select(deal.over == 1, standing, at(deal.totals, seat)))
+    deal.done = one_if((deal.over == 1) & (deal.deal + 1 == deal.deals))
+    deal.just_done = deal.done
+
+
+@rule
+def make_move(deal: Deal, move: Move) -> None:
+    """Make a legal move in a live deal."""
+    tricks_before = deal.trick_count
+    put(deal.moves, deal.move_count, move)
+    put(deal.movers, deal.move_count, deal.seat)
+    deal.move_count = deal.move_count + 1
+    _move(deal, move)
+    when((deal.over == 1) | ((deal.dense == 1) & (deal.trick_count != tricks_before)), _settle, deal)
+    list_legal_moves(deal)
+
+
+@rule
+def begin(deal: Deal, _: Int, __: Field) -> None:
+    """Start an episode from its keys, first leader and first trump."""
+    fill(deal.totals, 0)
+    fill(deal.standing, 0)
+    fill(deal.gain, 0)
+    fill(deal.last_trick, NONE)
+    deal.last_leader = NONE
+    deal.last_winner = NONE
+    deal.deal = 0
+    deal.done = 0
+    deal.just_done = 0
+    _start_deal(deal)
+
+
+@rule
+def refresh(deal: Deal, _: Int, __: Field) -> None:
+    """Catch up with hidden piles that were set from outside."""
+    log_piles(deal)
+    list_legal_moves(deal)
+
+
+@rule
+def check(deal: Deal, move: Move, refused: Field) -> None:
+    is_legal = (move >= 0) & (move < 63) & has_bit(deal.legal, move & 63)
+    put(refused, 0, select(is_legal | (deal.done == 1), 0, 1))
+
+
+@rule
+def step(deal: Deal, move: Move, _: Field) -> None:
+    """Make a checked move, and go on to a match's next deal when one ends."""
+    fill(deal.gain, 0)
+    deal.just_done = 0
+    when(deal.done == 0, make_move, deal, move)
+    when((deal.over == 1) & (deal.done == 0), _next_deal, deal)
+
+
+@rule
+def mask(deal: Deal, _: Int, out: Field) -> None:
+    # Ten flags at a time; the last ten overlap the ones before.
+    for tenth in range(0, slot_count(out), 10):
+        start = min(tenth, slot_count(out) - 10)
+        put_bits(out, start, deal.legal >> start, 10)
+
+
+@rule
+def observe(deal: Deal, seat: Seat, out: Field) -> None:
+    """What `seat` sees, or with `NONE` the seat to move."""
+    _observe(deal, select(seat == NONE, deal.seat, seat), out)
+
+
+@rule
+def hide(deal: Deal, _: Int, __: Field) -> None:
+    """Blank all that the seat to move may not know, and turn `chance` into the key of this one decision."""
+    for pile in range(slot_count(deal.hand)):
+        put(deal.hand, pile, select(deal.seat == pile % SEATS, at(deal.hand, pile), 0))
+    log_piles(deal)
+    deal.shuffle = 0
+    deal.chance = low_53(derive(deal.chance, (deal.move_count * SEATS + deal.seat) * SEATS + deal.deal))

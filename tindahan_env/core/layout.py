@@ -1,0 +1,120 @@
+"""Observations: a block for each fruit, then an overall block. Here are the parts that every game has.
+
+A part with one entry a seat starts with the observer's own and goes on clockwise.
+"""
+
+from collections import namedtuple
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.core.cards import FRUIT_NAMES, FRUITS, RANKS, SEATS, Card, Cards, Seat, cards_of
+from tindahan_env.core.primitives import Deal, Field, at, clamp, fill, one_if, put, put_bits, rule, select
+from tindahan_env.core.tricks import cards_beating, clockwise, seat_that_played
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    size: int
+    meaning: str
+    low: int = 0
+    high: int = 1
+
+
+FRUIT_PARTS = (
+    Part("hand", RANKS, "the ranks in your hand"),
+    Part("played", SEATS * RANKS, "for each seat, the ranks that it has played, this trick included"),
+    Part("trick", RANKS, "the ranks in the current trick"),
+    Part("winning", RANKS, "the ranks not yet shown that would head the trick if you played them now"),
+    Part("void", SEATS, "the seats that have failed to follow this fruit"),
+    Part("in_play", 1, "the fruit's cards are in the game"),
+    Part("trump", 1, "the fruit is trump"),
+    Part("led", 1, "the fruit was led in this trick"),
+)
+OVERALL_PARTS = (
+    Part("seated", SEATS, "the seats in the game"),
+    Part("to_move", SEATS, "the seat to move; none after the end"),
+    Part("leader", SEATS, "the leader of this trick"),
+    Part("heading", SEATS, "the seat that would win the trick as it stands"),
+    Part("hand_sizes", SEATS, "cards in each hand", high=12),
+    Part("tricks", SEATS, "tricks won", high=11),
+    Part("match_lead", SEATS, "each seat's points from finished deals less yours, clipped", low=-127, high=127),
+    Part("deals_left", 1, "deals still to come after this one", high=SEATS - 1),
+)
+
+
+def _offsets(parts: tuple[Part, ...]) -> Any:
+    """Where each part starts in its block, by name, in a form that numba takes as a constant."""
+    starts = np.cumsum([0, *(part.size for part in parts)])[:-1].tolist()
+    make: Any = namedtuple
+    return make("Offsets", [part.name for part in parts])(*starts)
+
+
+class Layout:
+    """A game's observation: the shared parts of each block, then the game's own."""
+
+    def __init__(self, version: int, fruit_parts: tuple[Part, ...], overall_parts: tuple[Part, ...]) -> None:
+        self.version = version
+        self.fruit_parts = FRUIT_PARTS + fruit_parts
+        self.overall_parts = OVERALL_PARTS + overall_parts
+        self.in_fruit = _offsets(self.fruit_parts)
+        self.in_overall = _offsets(self.overall_parts)
+        self.fruit_size = sum(part.size for part in self.fruit_parts)
+        self._parts = {f"{fruit}.{part.name}": part for fruit in FRUIT_NAMES for part in self.fruit_parts}
+        self._parts |= {part.name: part for part in self.overall_parts}
+        self.size = sum(part.size for part in self._parts.values())
+
+    def slices(self) -> dict[str, slice]:
+        ends = np.cumsum([part.size for part in self._parts.values()]).tolist()
+        return {name: slice(end - part.size, end) for (name, part), end in zip(self._parts.items(), ends, strict=True)}
+
+    def bounds(self) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        parts = self._parts.values()
+        low, high = np.repeat([(part.low, part.high) for part in parts], [part.size for part in parts], axis=0).T
+        return low.astype(np.int8), high.astype(np.int8)
+
+
+_FRUIT = _offsets(FRUIT_PARTS)
+_OVERALL = _offsets(OVERALL_PARTS)
+
+
+@rule
+def put_cards(out: Field, fruit_size: int, start: int, cards: Cards) -> None:
+    """Write a set of cards into the same part of every fruit's block."""
+    for fruit in range(FRUITS):
+        put_bits(out, fruit * fruit_size + start, cards >> (RANKS * fruit), RANKS)
+
+
+@rule
+def observe_tricks(deal: Deal, seat: Seat, out: Field, fruit_size: int, best: Card, barred: Cards) -> None:
+    """Clear `out` and write the shared parts. `best` heads the trick, and `barred` cannot win it for `seat`."""
+    fill(out, 0)
+    put_cards(out, fruit_size, _FRUIT.hand, at(deal.hand, seat))
+    put_cards(out, fruit_size, _FRUIT.trick, deal.on_table)
+    put_cards(out, fruit_size, _FRUIT.winning, select(deal.done == 1, 0, cards_beating(deal, best) & ~barred))
+    for fruit in range(FRUITS):
+        block = fruit * fruit_size
+        put(out, block + _FRUIT.in_play, one_if(deal.deck & cards_of(fruit) != 0))
+        put(out, block + _FRUIT.trump, one_if(deal.trump == fruit))
+        put(out, block + _FRUIT.led, one_if(deal.led == fruit))
+
+    overall = FRUITS * fruit_size
+    heading = seat_that_played(deal, best)
+    put(out, overall + _OVERALL.deals_left, deal.deals - 1 - deal.deal)
+    for place in range(deal.players):
+        other = clockwise(deal, seat, place)
+        put_cards(out, fruit_size, _FRUIT.played + place * RANKS, at(deal.played, other))
+        voids = at(deal.voids, other)
+        for fruit in range(FRUITS):
+            put(out, fruit * fruit_size + _FRUIT.void + place, (voids >> fruit) & 1)
+        lead = at(deal.totals, other) - at(deal.totals, seat)
+        put(out, overall + _OVERALL.seated + place, 1)
+        put(out, overall + _OVERALL.to_move + place, one_if((other == deal.seat) & (deal.done == 0)))
+        put(out, overall + _OVERALL.leader + place, one_if(other == deal.leader))
+        put(out, overall + _OVERALL.heading + place, one_if(other == heading))
+        put(out, overall + _OVERALL.hand_sizes + place, at(deal.hand_size, other))
+        put(out, overall + _OVERALL.tricks + place, at(deal.tricks, other))
+        put(out, overall + _OVERALL.match_lead + place, clamp(lead, -127, 127))

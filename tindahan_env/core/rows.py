@@ -1,0 +1,94 @@
+"""What `Batch` and `View` have in common: rows of deals under one set-up."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.core import flow
+from tindahan_env.core.backends import NO_OUTPUT, Operation, runner
+from tindahan_env.core.cards import NONE
+from tindahan_env.core.checks import Bools, InputError, Ints, brief
+from tindahan_env.core.primitives import State
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.state import by_seat
+
+
+class IllegalMove(InputError):
+    """A move that the rules do not allow now."""
+
+
+class Rows:
+    def __init__(self, setup: Setup, backend: str, state: State) -> None:
+        self._setup = setup
+        self._backend = backend
+        self._state = state
+        self._all = np.arange(len(state), dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self._state)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)} rows: {self.game}, {self.num_players} players>"
+
+    @property
+    def game(self) -> str:
+        return self._setup.name
+
+    @property
+    def num_players(self) -> int:
+        return self._setup.players
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """Every option of the game, with its value here."""
+        return dict(self._setup.rules)
+
+    @property
+    def done(self) -> Bools:
+        """bool[rows]: the deal, or the match, has ended."""
+        return self._state["done"].astype(np.bool_)
+
+    def action_mask(self) -> Bools:
+        """bool[rows, actions]: the legal moves of the seat to move; none in a finished row."""
+        return self._masks(self._all).view(np.bool_)
+
+    def _run(self, operation: Operation, rows: Ints, values: Ints | None = None, out: Any = NO_OUTPUT) -> None:
+        runner(operation, self._backend, self._setup.name)(self._state, rows, rows if values is None else values, out)
+
+    def _column(self, field: str) -> Ints:
+        return self._state[field].astype(np.int64)
+
+    def _by_seat(self, field: str) -> Ints:
+        return by_seat(self._state, field, self.num_players)
+
+    def _masks(self, rows: Ints) -> NDArray[np.int8]:
+        out = np.empty((len(rows), len(self._setup.game.move_names)), np.int8)
+        self._run(flow.mask, rows, out=out)
+        return out
+
+    def _observations(self, rows: Ints, seats: Ints | None, out: object = None) -> NDArray[np.int8]:
+        shape = (len(rows), self._setup.game.layout.size)
+        if out is None:
+            out = np.empty(shape, np.int8)
+        elif not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.int8 and out.flags.carray):
+            given = f"{out.dtype} of shape {out.shape}" if isinstance(out, np.ndarray) else brief(out)
+            raise InputError(f"out must be a writable, contiguous int8 array of shape {shape}, not {given}.")
+        self._run(flow.observe, rows, np.full(len(rows), NONE) if seats is None else seats, out)
+        return out
+
+    def _refused(self, rows: Ints, moves: Ints) -> Bools:
+        """Which of these moves are not legal. A finished row takes anything."""
+        refused = np.empty((len(rows), 1), np.int8)
+        self._run(flow.check, rows, moves, refused)
+        return refused[:, 0].view(np.bool_)
+
+    def _why_refused(self, row: int, move: int) -> str:
+        game, deal = self._setup.game, self._state.view(np.recarray)[row]
+        names = game.move_names
+        legal = ", ".join(name for number, name in enumerate(names) if int(deal.legal) >> number & 1)
+        if 0 <= move < len(names):
+            fault = f"cannot play {names[move]}: {game.why_illegal(deal, move)}"
+        else:
+            fault = f"cannot take action {move}: actions run from 0 to {len(names) - 1}"
+        return f"player_{deal.seat} {fault}. Legal moves: {legal}."

@@ -1,0 +1,67 @@
+"""The fields that every game's deals have. A batch is one array of such records."""
+
+from typing import Any
+
+import numpy as np
+
+from tindahan_env.core.cards import FRUITS, SEATS
+from tindahan_env.core.checks import Ints
+from tindahan_env.core.primitives import State
+
+FieldSpec = tuple[str, str] | tuple[str, str, int]
+
+
+def deal_record(own: list[FieldSpec], piles: int, max_moves: int) -> np.dtype[Any]:
+    """The record of a game with `piles` hidden piles a seat, the first being its hand.
+
+    All but `hand`, `legal` and `shuffle` is public, and a game's `own` fields must be too.
+    """
+    fields: list[FieldSpec] = [
+        ("hand", "i8", SEATS * piles),  # slot s is a pile of seat s % SEATS
+        ("legal", "i8"),  # the moves open to the seat to move
+        ("shuffle", "i8"),  # the key that deals this episode's cards
+        ("chance", "i8"),  # the key behind `View.keys`
+        ("deck", "i8"),  # the cards in the game
+        ("shown", "i8"),  # the cards that everyone has seen
+        ("on_table", "i8"),  # the cards in the current trick
+        ("played", "i8", SEATS),  # the cards that each seat has played to tricks
+        ("totals", "i2", SEATS),  # points from finished deals
+        ("standing", "i2", SEATS),  # points paid so far as dense rewards
+        ("gain", "i2", SEATS),  # how much of that the last step paid
+        ("move_count", "i2"),
+        ("players", "i1"),
+        ("cards_each", "i1"),
+        ("deals", "i1"),  # in the episode
+        ("dense", "i1"),  # whether to keep `standing`
+        ("deal", "i1"),  # which deal of the episode this is, from 0
+        ("over", "i1"),  # the deal has ended
+        ("done", "i1"),  # the episode has ended
+        ("just_done", "i1"),  # the last step ended it
+        ("first_leader", "i1"),
+        ("first_trump", "i1"),
+        ("seat", "i1"),  # to move
+        ("leader", "i1"),
+        ("trump", "i1"),
+        ("led", "i1"),
+        ("acted", "i1"),  # how many seats have had their turn in this trick
+        ("trick_count", "i1"),
+        ("last_leader", "i1"),
+        ("last_winner", "i1"),
+        ("hand_size", "i1", SEATS * piles),
+        ("voids", "i1", SEATS),  # the set of fruits that each seat has failed to follow
+        ("tricks", "i1", SEATS),
+        ("trick", "i1", SEATS),  # each seat's move in the current trick
+        ("last_trick", "i1", SEATS),
+        *own,
+        ("moves", "i1", max_moves),
+        ("movers", "i1", max_moves),
+    ]
+    return np.dtype(fields, align=True)
+
+
+def by_seat(state: State, field: str, players: int) -> Ints:
+    return state[field][:, :players].astype(np.int64)
+
+
+def by_seat_and_fruit(state: State, field: str, players: int) -> Ints:
+    return by_seat(state, field, players * FRUITS).reshape(len(state), players, FRUITS)

@@ -1,0 +1,28 @@
+"""Tindahan, put together for the shared parts."""
+
+from tindahan_env.core.game import Game
+from tindahan_env.core.state import by_seat, by_seat_and_fruit
+from tindahan_env.core.tindahan import observation, rules, words
+
+TINDAHAN = Game(
+    name="tindahan",
+    players=range(3, 6),
+    options=rules.OPTIONS,
+    kit=rules.kit,
+    record=rules.RECORD,
+    move_names=words.MOVE_NAMES,
+    layout=observation.LAYOUT,
+    score_parts=("tricks", "stalls", "cards left", "bonus"),
+    start=rules.start,
+    legal=rules.legal,
+    move=rules.move,
+    score=rules.score,
+    observe=observation.observe,
+    log_piles=rules.log_piles,
+    view_arrays={
+        "sellers": lambda state, players: by_seat_and_fruit(state, "stalls", players),
+        "sellers_left": lambda state, players: by_seat(state, "sellers_left", players),
+    },
+    why_illegal=words.why_illegal,
+    board=words.board,
+)
