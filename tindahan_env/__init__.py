@@ -57,7 +57,7 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-for _game in ("tindahan",):
+for _game in ("tindahan", "bastos"):
     _pettingzoo.register("aec", f"tindahan_env/{_game}-v0", "tindahan_env.envs.aec:env", kwargs={"game": _game})
     _gymnasium.register(
         f"tindahan_env/{_game.title()}-v0",

@@ -67,6 +67,7 @@ class Game:
     kit: Callable[[int, Rules], Kit]
     record: np.dtype[Any]
     move_names: tuple[str, ...]
+    fruit_moves: tuple[int, ...]  # where each run of five moves, one a fruit, starts; the cards come first
     layout: Layout
     score_parts: tuple[str, ...]
 

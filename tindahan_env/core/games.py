@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from tindahan_env.core.bastos import BASTOS
 from tindahan_env.core.checks import one_of
 from tindahan_env.core.game import Game
 from tindahan_env.core.tindahan import TINDAHAN
 
-GAMES = {game.name: game for game in (TINDAHAN,)}
+GAMES = {game.name: game for game in (TINDAHAN, BASTOS)}
 
 
 def game_named(name: object) -> Game:

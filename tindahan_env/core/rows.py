@@ -9,7 +9,7 @@ from tindahan_env.core import flow
 from tindahan_env.core.backends import NO_OUTPUT, Operation, runner
 from tindahan_env.core.cards import NONE
 from tindahan_env.core.checks import Bools, InputError, Ints, brief
-from tindahan_env.core.primitives import State
+from tindahan_env.core.primitives import Deal, State
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.state import by_seat
 
@@ -56,6 +56,10 @@ class Rows:
     def _run(self, operation: Operation, rows: Ints, values: Ints | None = None, out: Any = NO_OUTPUT) -> None:
         runner(operation, self._backend, self._setup.name)(self._state, rows, rows if values is None else values, out)
 
+    def _record(self, row: int) -> Deal:
+        """One row, with its fields as attributes, for plain Python."""
+        return self._state.view(np.recarray)[row]
+
     def _column(self, field: str) -> Ints:
         return self._state[field].astype(np.int64)
 
@@ -84,7 +88,7 @@ class Rows:
         return refused[:, 0].view(np.bool_)
 
     def _why_refused(self, row: int, move: int) -> str:
-        game, deal = self._setup.game, self._state.view(np.recarray)[row]
+        game, deal = self._setup.game, self._record(row)
         names = game.move_names
         legal = ", ".join(name for number, name in enumerate(names) if int(deal.legal) >> number & 1)
         if 0 <= move < len(names):

@@ -11,6 +11,7 @@ TINDAHAN = Game(
     kit=rules.kit,
     record=rules.RECORD,
     move_names=words.MOVE_NAMES,
+    fruit_moves=(rules.MARKER,),
     layout=observation.LAYOUT,
     score_parts=("tricks", "stalls", "cards left", "bonus"),
     start=rules.start,

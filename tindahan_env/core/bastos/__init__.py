@@ -1,0 +1,32 @@
+"""Bastos, put together for the shared parts."""
+
+from tindahan_env.core.bastos import observation, rules, words
+from tindahan_env.core.cards import FRUIT_NAMES, FRUITS, fruit_of
+from tindahan_env.core.game import Game
+from tindahan_env.core.state import by_seat, by_seat_and_fruit
+
+BASTOS = Game(
+    name="bastos",
+    players=range(3, 5),
+    options=rules.OPTIONS,
+    kit=rules.kit,
+    record=rules.RECORD,
+    move_names=words.MOVE_NAMES,
+    fruit_moves=(rules.RAISE, rules.LOWER),
+    layout=observation.LAYOUT,
+    score_parts=FRUIT_NAMES,
+    start=rules.start,
+    legal=rules.legal,
+    move=rules.move,
+    score=rules.score,
+    observe=observation.observe,
+    log_piles=rules.log_piles,
+    view_arrays={
+        "values": lambda state, _: by_seat(state, "values", FRUITS),
+        "bastos": lambda state, players: fruit_of(by_seat(state, "bastos_cards", players)),
+        "won": lambda state, players: by_seat_and_fruit(state, "won", players),
+        "phase": lambda state, _: state["phase"].astype("int64"),
+    },
+    why_illegal=words.why_illegal,
+    board=words.board,
+)

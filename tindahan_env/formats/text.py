@@ -1,0 +1,22 @@
+"""A scene as plain text."""
+
+from tindahan_env.core.cards import FRUIT_NAMES
+from tindahan_env.formats.scene import Scene
+
+
+def as_text(scene: Scene) -> str:
+    def row(label: str, cells: list[str], note: str = "") -> str:
+        return f"{label:<11}{''.join(cell.center(11) for cell in cells)} {note}".rstrip()
+
+    board = scene.board
+    labels = [f"{'>' if seat == scene.to_move else ' '} player_{seat}" for seat in range(len(scene.hands))]
+    lines = [scene.title, "", row(board.title, list(FRUIT_NAMES[: len(board.fruits)])), row("", board.fruits)]
+    for label, cells, note in zip(labels, board.cells, scene.notes, strict=True):
+        lines.append(row(label, [cell or "." for cell in cells], note))
+    lines += ["", "hands"]
+    for label, hand in zip(labels, scene.hands, strict=True):
+        lines.append(f"{label}  {' '.join(map(scene.name, hand))}".rstrip())
+    lines.append("")
+    for trick in scene.tricks:
+        lines.append(f"{trick.label}: {', '.join(f'player_{seat} {scene.name(move)}' for seat, move in trick.moves)}")
+    return "\n".join([*lines, scene.status])
