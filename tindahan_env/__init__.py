@@ -16,31 +16,43 @@ if TYPE_CHECKING:
     from tindahan_env.core.view import View
     from tindahan_env.envs.aec import env, raw_env
     from tindahan_env.envs.sb3 import make_sb3_vec_env
+    from tindahan_env.formats.imitation import decisions_from_records
     from tindahan_env.formats.moves import move_name, move_number
+    from tindahan_env.formats.positions import view_from_positions
+    from tindahan_env.formats.record_files import read_records
+    from tindahan_env.formats.records import batch_from_records
 
 __version__ = "0.1.0"
 __all__ = [
     "Batch",
     "View",
     "agents",
+    "batch_from_records",
+    "decisions_from_records",
     "env",
     "make_sb3_vec_env",
     "move_name",
     "move_number",
     "observation_layout",
     "raw_env",
+    "read_records",
+    "view_from_positions",
 ]
 
 # Loaded on first use, so that importing the package costs neither numba nor torch.
 _HOMES = {
     "Batch": "core.batch",
     "View": "core.view",
+    "batch_from_records": "formats.records",
+    "decisions_from_records": "formats.imitation",
     "env": "envs.aec",
     "make_sb3_vec_env": "envs.sb3",
     "move_name": "formats.moves",
     "move_number": "formats.moves",
     "observation_layout": "core.games",
     "raw_env": "envs.aec",
+    "read_records": "formats.record_files",
+    "view_from_positions": "formats.positions",
 }
 
 

@@ -55,6 +55,10 @@ class Batch(Rows):
         self._unplayed = True  # so that a first `reset` gives these deals, and skips none
 
     @classmethod
+    def _of(cls, setup: Setup, size: int, seed: int, reward: str = "margin") -> Self:
+        return cls(setup.name, setup.players, size, seed, setup.rules, setup.match, reward)
+
+    @classmethod
     def _around(cls, setup: Setup, backend: str, state: State, reward: str, seed: int) -> Self:
         """A batch of deals that are already under way."""
         batch = cls.__new__(cls)
@@ -162,6 +166,8 @@ class Batch(Rows):
         """Make moves that are known to be legal."""
         self._unplayed = False
         self._run(flow.step, rows, moves)
+        if self._setup.match:
+            self._run(flow.go_on, rows)
 
     def _payoffs(self, ended: NDArray[np.int8]) -> Floats:
         paid = np.zeros((len(self), self.num_players))

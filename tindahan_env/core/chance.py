@@ -10,7 +10,7 @@ from tindahan_env.core.primitives import Int, rule
 def stream(seed: int, purpose: str) -> int:
     """A key for one use of a seed. It tells nothing about the seed's keys for other uses."""
     digest = hashlib.blake2b(f"{purpose}:{seed}".encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "little", signed=True)
+    return int.from_bytes(digest, "little") >> 2
 
 
 @rule

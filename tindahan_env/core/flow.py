@@ -162,11 +162,22 @@ def check(deal: Deal, move: Move, refused: Field) -> None:
 
 @rule
 def step(deal: Deal, move: Move, _: Field) -> None:
-    """Make a checked move, and go on to a match's next deal when one ends."""
+    """Make a checked move, unless the deal is over."""
     fill(deal.gain, 0)
     deal.just_done = 0
-    when(deal.done == 0, make_move, deal, move)
+    when(deal.over == 0, make_move, deal, move)
+
+
+@rule
+def go_on(deal: Deal, _: Int, __: Field) -> None:
+    """Start a match's next deal if one has just ended."""
     when((deal.over == 1) & (deal.done == 0), _next_deal, deal)
+
+
+@rule
+def break_down(deal: Deal, seat: Seat, parts: Field) -> None:
+    for slot, points in enumerate(_score(deal, seat)):
+        put(parts, slot, points)
 
 
 @rule

@@ -81,5 +81,6 @@ class Game:
 
     # Plain Python.
     view_arrays: Mapping[str, Callable[[State, int], Any]]  # attributes of `View`, from its state and player count
+    view_words: Mapping[str, tuple[str, ...]]  # for those of them whose numbers stand for words
     why_illegal: Callable[[Deal, int], str]  # from what the mover knows
     board: Callable[[Deal], Board]

@@ -47,6 +47,17 @@ def move_number(name: str, game: str = "tindahan") -> int:
     return number
 
 
+def move_numbers(names: list[str], game: str) -> list[int]:
+    known = _numbers(game_named(game).move_names)
+    numbers = []
+    for name in names:
+        try:
+            numbers.append(known[name] if isinstance(name, str) and name in known else move_number(name, game))
+        except InputError as error:
+            raise InputError(f"move {len(numbers) + 1}: {error}") from None
+    return numbers
+
+
 def card_number(name: object) -> int:
     number = _look_up(name, CARD_NAMES)
     if number is None:

@@ -1,7 +1,7 @@
 """Bastos, put together for the shared parts."""
 
 from tindahan_env.core.bastos import observation, rules, words
-from tindahan_env.core.cards import FRUIT_NAMES, FRUITS, fruit_of
+from tindahan_env.core.cards import FRUIT_LETTERS, FRUIT_NAMES, FRUITS, fruit_of
 from tindahan_env.core.game import Game
 from tindahan_env.core.state import by_seat, by_seat_and_fruit
 
@@ -27,6 +27,7 @@ BASTOS = Game(
         "won": lambda state, players: by_seat_and_fruit(state, "won", players),
         "phase": lambda state, _: state["phase"].astype("int64"),
     },
+    view_words={"bastos": FRUIT_LETTERS, "phase": rules.PHASES},
     why_illegal=words.why_illegal,
     board=words.board,
 )

@@ -24,6 +24,7 @@ TINDAHAN = Game(
         "sellers": lambda state, players: by_seat_and_fruit(state, "stalls", players),
         "sellers_left": lambda state, players: by_seat(state, "sellers_left", players),
     },
+    view_words={},
     why_illegal=words.why_illegal,
     board=words.board,
 )

@@ -1,0 +1,129 @@
+"""From an agent's name to the agent. One spelling serves Python and the command line."""
+
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from tindahan_env.agents._agent import Agent, checked_agent
+from tindahan_env.agents._bots.montecarlo import MonteCarlo
+from tindahan_env.agents._bots.rule_bots import Greedy, Heuristic, Random
+from tindahan_env.core.checks import InputError, brief, whole_number
+
+# Each name's versions, oldest first. A version, once released, is never changed or removed.
+BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
+    "random": [Random],
+    "greedy": [Greedy],
+    "heuristic": [Heuristic],
+    "montecarlo": [MonteCarlo],
+}
+_VERSIONED = re.compile(r"(?P<name>[a-z]+)(?:-v(?P<version>\d+))?(?::(?P<settings>.*))?")
+_USERS = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>[^\W\d]\w*)(?::(?P<settings>.*))?")
+
+
+def load(name: str | os.PathLike[str], seed: int = 0, *, trust_pickle: bool = False) -> Agent:
+    """The agent with this name: a built-in bot, a model or run folder, or `module:Class` or `file.py:Class`.
+
+    `trust_pickle` allows a Stable-Baselines3 `.zip`, whose loading can run any code.
+    """
+    seed = whole_number("seed", seed, 0)
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"An agent's name must be text or a path, not {brief(name)}.")
+    text = os.fspath(name)
+    if isinstance(name, str) and (found := _VERSIONED.fullmatch(text)) and found["name"] in BUILT_IN:
+        return _built_in(found, seed)
+    if text and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on overlong names)
+        from tindahan_env.agents._models import load_model
+
+        return load_model(Path(text), trust_pickle)
+    if found := _USERS.fullmatch(text):
+        return _users(found, seed)
+    if re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
+        raise InputError(f"There is no model or run folder at {brief(text, 200)}. Check the path.")
+    raise InputError(
+        f"Unknown agent {brief(text)}. Choose from {', '.join(BUILT_IN)}; "
+        "or give the path of a model or run folder, or your own class as file.py:Name or module:Name."
+    )
+
+
+def as_agent(agent: object, seed: int, trust_pickle: bool = False) -> Agent:
+    """A live agent as it is; a name, loaded."""
+    if isinstance(agent, str | os.PathLike):
+        return load(agent, seed, trust_pickle=trust_pickle)
+    return checked_agent(agent)
+
+
+def _settings(text: str | None) -> dict[str, Any]:
+    """`key=value,...`, where a value is JSON if it reads as such, and otherwise text."""
+    settings = {}
+    for item in text.split(",") if text else []:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or not key.isidentifier():
+            raise InputError(f"Cannot read the setting {brief(item)}. Write settings as key=value,key=value.")
+        try:
+            settings[key] = json.loads(value.lower() if value in ("True", "False") else value)
+        except ValueError:
+            settings[key] = value
+    return settings
+
+
+def _built_in(found: re.Match[str], seed: int) -> Agent:
+    name, settings = found["name"], _settings(found["settings"])
+    versions = BUILT_IN[name]
+    version = int(found["version"] or len(versions))
+    if not 1 <= version <= len(versions):
+        raise InputError(f"There is no {name}-v{version}. The newest is {name}-v{len(versions)}.")
+    make = versions[version - 1]
+    known = [key for key in inspect.signature(make).parameters if key != "seed"]
+    for key in settings.keys() - known:
+        raise InputError(f"{name} has no setting {brief(key)}. Its settings: {', '.join(known) or 'none'}.")
+    return make(seed, **settings)
+
+
+def _import(source: str) -> ModuleType:
+    if not source.endswith(".py"):
+        return importlib.import_module(source)
+    path = Path(source).resolve()
+    if not path.is_file():
+        raise FileNotFoundError("there is no such file")
+    name = f"_tindahan_bot_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))  # for the files beside it
+        try:
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _users(found: re.Match[str], seed: int) -> Agent:
+    source, name, settings = found["source"], found["name"], _settings(found["settings"])
+    try:
+        module = _import(source)
+    except Exception as error:
+        raise InputError(f"Cannot load {source}: {type(error).__name__}: {error}. Fix the name or the code.") from error
+    make = getattr(module, name, None)
+    if not callable(make):
+        raise InputError(f"{source} has no class {name}. Name a class with an act(view) method.")
+    try:
+        if "seed" in inspect.signature(make).parameters:
+            settings.setdefault("seed", seed)
+        agent = make(**settings)
+    except Exception as error:
+        raise InputError(f"Cannot make {name}: {type(error).__name__}: {error}. Check its settings.") from error
+    if not isinstance(agent, Agent):
+        raise InputError(f"{name} in {source} has no act(view) method. Give it one that returns an action a row.")
+    return agent

@@ -1,0 +1,48 @@
+"""Tune the heuristic's weights by self-play, with an evolution strategy.
+
+    python benchmarks/tune_heuristic.py GAME PLAYERS ROUNDS > weights.json
+
+It starts from the shipped weights. In each round one seat plays every deal twice, with the weights nudged one way and
+then the opposite way, against a table of recent weights; the weights then move towards the nudges that paid.
+The shipped weights are part of heuristic-v1: better ones belong in a new version.
+"""
+
+import json
+import sys
+
+import numpy as np
+
+from tindahan_env import Batch
+from tindahan_env.agents._bots.loops import finisher
+from tindahan_env.agents._bots.rule_bots import appraisal, tuned_weights
+from tindahan_env.core.rewards import payoffs
+
+DEALS, NUDGE, RATE = 6000, 0.12, 0.05
+
+
+def tune(game: str, players: int, rounds: int) -> dict[str, float]:
+    start = tuned_weights(game, players)
+    weights, rng = start.view(np.float64).copy(), np.random.default_rng(0)
+    scale = np.array([0.3 if name == "decay" else 1.0 for name in start.dtype.names])
+    batch, finish = Batch(game, players, DEALS, seed=1234), finisher(appraisal(game, "heuristic"))
+    rows = np.arange(DEALS)
+    past, momentum = [weights.copy()], np.zeros_like(weights)
+    for done in range(rounds):
+        batch.reset()
+        nudges = rng.standard_normal((DEALS, len(weights)))
+        tables = np.array(past)[rng.integers(len(past) // 3, len(past), (DEALS, players))]
+        margins = []
+        for way in (1, -1):
+            tables[rows, rows % players] = weights + way * NUDGE * scale * nudges
+            deals = batch.take(rows)
+            finish(deals._state, tables.view(start.dtype)[..., 0])
+            margins.append(payoffs(deals.scores(), "margin")[rows, rows % players])
+        gains = margins[0] - margins[1]
+        momentum = 0.7 * momentum + 0.3 * (gains @ nudges) / np.sqrt(gains @ gains)
+        weights += RATE * (1 - 0.9 * done / rounds) * scale * np.clip(momentum, -1.5, 1.5)
+        past.append(weights.copy())
+    return dict(zip(start.dtype.names, weights.round(2).tolist(), strict=True))
+
+
+if __name__ == "__main__":
+    print(json.dumps(tune(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])), indent=1))

@@ -1,0 +1,93 @@
+"""What the adapters do alike: reading actions and set deals, forfeits, and rendering."""
+
+import operator
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.checks import InputError, brief, one_of
+from tindahan_env.core.rewards import forfeit_payoff
+from tindahan_env.core.rows import IllegalMove
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats.moves import fruit_number, hand_numbers
+from tindahan_env.formats.scene import scene_of
+from tindahan_env.formats.text import as_text
+
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+Frame = str | NDArray[np.uint8] | None
+
+
+def checked_render_mode(mode: object) -> str | None:
+    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+
+
+def render(batch: Batch, row: int, mode: str | None) -> Frame:
+    if mode is None:
+        warnings.warn(f"There is nothing to render. Pass render_mode: {', '.join(RENDER_MODES)}.", stacklevel=3)
+        return None
+    scene = scene_of(batch, row)
+    if mode == "rgb_array":
+        from tindahan_env.formats.picture import as_picture
+
+        return as_picture(scene)
+    if mode == "human":
+        print(as_text(scene), end="\n\n")
+        return None
+    return as_text(scene)
+
+
+def one_action(action: Any, count: int) -> int:
+    try:
+        number = -1 if isinstance(action, bool | np.bool_) else operator.index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < count:
+        hint = " move_number turns a move's name into one." if isinstance(action, str) else ""
+        raise InputError(f"An action must be a whole number from 0 to {count - 1}, not {brief(action)}.{hint}")
+    return number
+
+
+def set_deal(options: object, setup: Setup, rows: int) -> dict[str, Any]:
+    """`reset`'s options as checked arguments for `Batch.reset`. Other keys are let be, as the libraries ask."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict with any of hands, leader and trump, not {brief(options)}.")
+    deal = {key: options[key] for key in ("hands", "leader", "trump") if options.get(key) is not None}
+    if "hands" in deal:
+        deal["hands"] = [hand_numbers(deal["hands"], setup)] * rows
+    if "trump" in deal:
+        deal["trump"] = fruit_number(deal["trump"])
+    return deal
+
+
+def restart(batch: Batch, seed: int | None, deal: Mapping[str, Any], rows: Any = None) -> None:
+    """Reset `batch`, from the start of `seed` if there is one. Bad input leaves it as it was."""
+    streams = batch._streams, batch._next_deal, batch._unplayed
+    try:
+        if seed is not None:
+            batch._reseed(seed)
+        batch.reset(rows, **deal)
+    except InputError:
+        batch._streams, batch._next_deal, batch._unplayed = streams
+        raise
+
+
+class Referee:
+    """Deals with a masked action as `on_illegal` says."""
+
+    def __init__(self, batch: Batch, on_illegal: object) -> None:
+        self._raises = one_of("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
+        self._has_warned = False
+        self.forfeit = forfeit_payoff(batch._setup, batch._reward)
+
+    def object_to(self, reason: str) -> None:
+        if self._raises:
+            raise IllegalMove(reason)
+        if not self._has_warned:
+            self._has_warned = True
+            warnings.warn(f"{reason} That forfeits the episode: use the action mask.", stacklevel=3)

@@ -1,0 +1,48 @@
+"""The Gymnasium environment for one learner at one table."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from tindahan_env.core.checks import Bools, whole_number
+from tindahan_env.envs import shared
+from tindahan_env.envs.learner import LearnerTables, Observations
+
+
+class SingleEnv(gymnasium.Env[Observations, np.int64]):
+    metadata: dict[str, Any] = {"render_modes": shared.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        self._tables = LearnerTables(1, **settings)
+        self.render_mode = shared.checked_render_mode(render_mode)
+        self.observation_space = self._tables.observation_space
+        self.action_space = self._tables.action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        seed = None if seed is None else whole_number("seed", seed, 0)
+        self._tables.reset(seed, options)
+        super().reset(seed=seed)
+        return self._show()
+
+    def step(self, action: np.int64 | int) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        reward = self._tables.step([shared.one_action(action, int(self._tables.action_space.n))])[0]
+        observation, info = self._show()
+        return observation, float(reward), bool(self._tables.batch.done[0]), False, info
+
+    def action_masks(self) -> Bools:
+        mask: Bools = self._tables.masks()[0]
+        return mask
+
+    def set_opponents(self, opponents: Any) -> None:
+        self._tables.set_opponents(opponents)
+
+    def render(self) -> Any:
+        return self._tables.frames(self.render_mode)[0]
+
+    def _show(self) -> tuple[Observations, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        return self._tables.observe()[0], self._tables.info_list()[0]

@@ -1,0 +1,80 @@
+"""What positions and records have in common: JSON with a version, a set-up, a start and moves."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from tindahan_env.core.cards import FRUIT_LETTERS, NONE
+from tindahan_env.core.checks import InputError, brief, whole_number
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats.moves import fruit_number
+
+Document = dict[str, Any]
+
+
+def parse_json(text: str | bytes) -> Any:
+    """`json.loads`, with every failure a `ValueError`."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def check_version(document: object, kind: str, newest: int) -> Mapping[str, Any]:
+    """A missing version is 1."""
+    if not isinstance(document, Mapping):
+        raise InputError(f"A {kind} must be a JSON object, not {brief(document)}.")
+    version = whole_number(f"The version of a {kind}", document.get("version", 1), 1)
+    if version > newest:
+        raise InputError(f"This {kind} has version {version}, and this release reads up to {newest}. Upgrade tindahan-env.")
+    return document
+
+
+def required(document: Mapping[str, Any], key: str) -> Any:
+    if key not in document:
+        raise InputError(f'"{key}" is missing.')
+    return document[key]
+
+
+def required_list(document: Mapping[str, Any], key: str) -> list[Any]:
+    value = required(document, key)
+    if not isinstance(value, list | tuple):
+        raise InputError(f'"{key}" must be a list, not {brief(value)}.')
+    return list(value)
+
+
+def read_setup(document: Mapping[str, Any], match: bool = False) -> Setup:
+    game = required(document, "game")
+    name = game.strip().lower() if isinstance(game, str) else game
+    return Setup.checked(name, required(document, "players"), document.get("rules"), match)
+
+
+def write_setup(setup: Setup) -> Document:
+    """Only the rules that differ from the defaults are written."""
+    rules = {
+        option.name: list(value) if isinstance(value, tuple) else value
+        for option in setup.game.options
+        if (value := setup.rules[option.name]) != option.default
+    }
+    return {"game": setup.name, "players": setup.players, "rules": rules}
+
+
+def read_start(start: Mapping[str, Any], setup: Setup) -> tuple[int, int | None]:
+    """The first leader, and the first trump in a game that has one."""
+    leader = whole_number("leader", start.get("leader", 0), 0, setup.players - 1)
+    named = None if start.get("trump") is None else fruit_number(start["trump"])
+    trump = int(setup.first_trumps(named, 1)[0])
+    return leader, None if trump == NONE else trump
+
+
+def write_start(leader: int, trump: int | None) -> Document:
+    return {"leader": leader} if trump is None or trump == NONE else {"leader": leader, "trump": FRUIT_LETTERS[trump]}
+
+
+def read_match(document: Mapping[str, Any], setup: Setup) -> tuple[int, list[int]]:
+    """Which deal of a match this is, and the totals before it."""
+    totals = required_list(document, "totals")
+    if len(totals) != setup.players:
+        raise InputError(f'"totals" must hold {setup.players} numbers, one for each seat, not {len(totals)}.')
+    deal = whole_number("deal", required(document, "deal"), 0, setup.players - 1)
+    return deal, [whole_number("Each of totals", total, -9999, 9999) for total in totals]

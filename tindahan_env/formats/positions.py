@@ -1,0 +1,170 @@
+"""A position is what one seat knows, as JSON. docs/formats.md describes it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from tindahan_env.core import flow
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.cards import (
+    CARD_NAMES,
+    CARDS,
+    FRUIT_LETTERS,
+    FRUIT_NAMES,
+    FRUITS,
+    HIDDEN,
+    SEATS,
+    cards_of,
+    fruit_of,
+    listed,
+    members,
+)
+from tindahan_env.core.chance import low_53, stream
+from tindahan_env.core.checks import InputError, brief, whole_number
+from tindahan_env.core.primitives import Deal
+from tindahan_env.core.view import View
+from tindahan_env.formats import documents
+from tindahan_env.formats.documents import Document
+from tindahan_env.formats.moves import card_number, move_number
+
+VERSION = 1
+
+
+def positions_of(view: View) -> list[Document]:
+    """Each row as a position, with the extra keys that spare an outside bot from knowing the rules."""
+    setup, state, players = view._setup, view._state, view.num_players
+    names = np.array([*setup.game.move_names, "?", None], object)  # so that HIDDEN and NONE index their own
+    letters = np.array([*FRUIT_LETTERS, None], object)
+    now = {"trump": letters[view.trump], "led": letters[view.led], "leader": view.leader}
+    now |= {"tricks": view.tricks, "hand_sizes": view.hand_sizes}
+    for key in setup.game.view_arrays:
+        words = setup.game.view_words.get(key)
+        now[key] = getattr(view, key) if words is None else np.array([*words, None], object)[getattr(view, key)]
+    columns = {key: column.tolist() for key, column in now.items()}
+    tricks = np.take_along_axis(view.trick, (view.leader[:, None] + np.arange(players)) % players, axis=1)
+    head, hands, masks = {"version": VERSION, **documents.write_setup(setup)}, view.hand, view.action_mask()
+
+    positions = []
+    fields = ("seat", "first_leader", "first_trump", "move_count", "chance")
+    for row, (seat, leader, trump, count, key) in enumerate(zip(*(state[f].tolist() for f in fields), strict=True)):
+        trick = [name for name in names[tricks[row]] if name]
+        position = head | {
+            "seat": seat,
+            "start": documents.write_start(leader, trump),
+            "hand": names[:CARDS][hands[row]].tolist(),
+            "moves": names[state["moves"][row, :count]].tolist(),
+            "seats": state["movers"][row, :count].tolist(),
+            "legal": names[:-2][masks[row]].tolist(),
+            "now": {"trick": trick, **{name: column[row] for name, column in columns.items()}},
+            "seed": key,
+        }
+        if setup.match:
+            position |= {"totals": state["totals"][row, :players].tolist(), "deal": int(state["deal"][row])}
+        positions.append(position)
+    return positions
+
+
+def _hand(position: Mapping[str, Any], deck: int) -> int:
+    hand = 0
+    for name in documents.required_list(position, "hand"):
+        card = card_number(name)
+        if hand >> card & 1 or not deck >> card & 1:
+            raise InputError(f"The hand holds {CARD_NAMES[card]}{' twice' if hand >> card & 1 else ', which is not in this game'}.")
+        hand |= 1 << card
+    return hand
+
+
+def _replay_move(batch: Batch, seat: int, hand: int, name: object) -> None:
+    """Hands are not known, so the mover is handed the card first, unless they cannot have held it."""
+    deal = batch._record(0)
+    mover = int(deal.seat)
+    if deal.over:
+        raise InputError("the deal was over before it.")
+    gone = int(deal.shown) | int(np.bitwise_or.reduce(deal.hand[SEATS:]))
+    if name == "?" and mover != seat:
+        # Any card stands in: it is blanked again in the view.
+        move = members(int(deal.deck) & ~gone & ~hand)[0]
+    else:
+        move = move_number(name, batch.game)  # type: ignore[arg-type]
+    if move < CARDS:
+        if not int(deal.deck) >> move & 1:
+            raise InputError("that card is not in this game.")
+        if (gone | hand) >> move & 1:
+            raise InputError("that card is still in the hand." if hand >> move & 1 else "that card was played before.")
+        if deal.voids[mover] >> fruit_of(move) & 1:
+            raise InputError(f"player_{mover} failed to follow {FRUIT_NAMES[fruit_of(move)]} earlier, so held none.")
+    deal.hand[mover] = (hand if mover == seat else 0) | (1 << move if move < CARDS else 0)
+    batch._run(flow.refresh, batch._all)
+    if not int(deal.legal) >> move & 1:
+        raise InputError(f"player_{mover} cannot play it: {batch._setup.game.why_illegal(deal, move)}.")
+    batch._run(flow.step, batch._all, np.array([move]))
+
+
+def _check_room(deal: Deal, unseen: int) -> None:
+    """Hall's condition: every group of the other seats must be able to fill its hands, given its voids."""
+    others = [other for other in range(deal.players) if other != deal.seat]
+    for group in (group for size in range(1, len(others) + 1) for group in combinations(others, size)):
+        open_fruits = {fruit for fruit in range(FRUITS) for other in group if not deal.voids[other] >> fruit & 1}
+        cards = unseen & sum(cards_of(fruit) for fruit in open_fruits)
+        if cards.bit_count() < (held := sum(int(deal.hand_size[other]) for other in group)):
+            who = " and ".join(f"player_{other}" for other in group)
+            raise InputError(f"No deal fits: {who} must hold {held} cards, but their voids leave {listed(cards) or 'none'}.")
+
+
+def _view_of(document: object) -> View:
+    position = documents.check_version(document, "position", VERSION)
+    setup = documents.read_setup(position, match="totals" in position)
+    seat = whole_number("seat", documents.required(position, "seat"), 0, setup.players - 1)
+    start = position.get("start", {})
+    if not isinstance(start, Mapping):
+        raise InputError(f'"start" must be an object with the first leader and trump, not {brief(start)}.')
+    leader, trump = documents.read_start(start, setup)
+    hand, moves = _hand(position, setup.deck), documents.required_list(position, "moves")
+    batch = Batch._of(setup, 1, seed=0)
+    batch.reset(leader=leader, trump=trump)
+    deal = batch._record(0)
+    if setup.match:
+        deal.deal, deal.totals[: setup.players] = documents.read_match(position, setup)
+
+    # Face-down cards that are given must not clash with the stand-ins for those that are not.
+    named = sum({1 << card_number(name) for name in moves[: setup.players] if "?" in moves and name != "?"})
+    for number, name in enumerate(moves, 1):
+        try:
+            _replay_move(batch, seat, hand | named if name == "?" else hand, name)
+        except InputError as error:
+            raise InputError(f"Move {number} ({brief(name)}): {error}") from None
+    if deal.over or deal.seat != seat:
+        turn = "the deal is over" if deal.over else f"seat {deal.seat} is to move"
+        raise InputError(f"After these moves {turn}, not seat {seat}. Check the seat, the leader and the moves.")
+    if hand.bit_count() != deal.hand_size[seat]:
+        raise InputError(f"The hand has {hand.bit_count()} cards, but after these moves it must have {deal.hand_size[seat]}.")
+    deal.hand[seat] = hand
+    batch._run(flow.refresh, batch._all)
+    view = batch.view()
+    for number, name in enumerate(moves, 1):
+        if name == "?" and view.moves[0, number - 1] != HIDDEN:
+            raise InputError(f'Move {number} is "?", but it is not face down now. Name the card.')
+    _check_room(deal, sum(1 << int(card) for card in np.flatnonzero(view.unseen[0])))
+    fallback = low_53(stream(0, json.dumps([hand, view.moves[0].tolist()])))
+    view._state["chance"] = whole_number("seed", position.get("seed", fallback), 0, 2**53 - 1)
+    return view
+
+
+def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
+    """A view with a row for each position. They must share their game, player count and rules."""
+    views = []
+    for number, position in enumerate([positions] if isinstance(positions, Mapping) else positions, 1):
+        try:
+            views.append(_view_of(position))
+        except InputError as error:
+            raise InputError(f"Position {number}: {error}") from None
+        if views[-1]._setup != views[0]._setup:
+            raise InputError(f"Position {number} has another game, player count or rules than the first. Group them.")
+    if not views:
+        raise InputError("There are no positions. Give at least one.")
+    first = views[0]
+    state = np.concatenate([view._state for view in views], dtype=first._state.dtype)
+    return View(first._setup, first._backend, state, first._reward)

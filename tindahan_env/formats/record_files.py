@@ -1,0 +1,84 @@
+"""Stream a `.jsonl` file of records, checking each against the rules."""
+
+import codecs
+import io
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from tindahan_env.core.checks import InputError, brief
+from tindahan_env.formats.documents import Document, parse_json
+from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, parse_record, replayed
+
+LONGEST_LINE = 1_000_000
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        with path.open("rb") as raw:
+            is_wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell writes
+            text = io.TextIOWrapper(raw, "utf-16" if is_wide else "utf-8", errors="surrogateescape")
+            yield from enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from None
+
+
+def _parse(line: str) -> Record | None:
+    if len(line.rstrip("\n").encode(errors="replace")) > LONGEST_LINE:
+        raise InputError("it is over 1 MB long. A record file has one deal a line.")
+    text = line.lstrip("\ufeff").strip()  # files that were joined have marks in the middle
+    if not text:
+        return None
+    try:
+        text.encode()
+        document = parse_json(text)
+    except UnicodeError:
+        raise InputError("it is not UTF-8 text. Save the file as UTF-8.") from None
+    except ValueError as error:
+        if line.endswith("\n") or not text.startswith("{"):
+            raise InputError(f"it is not one JSON record ({getattr(error, 'msg', error)}): {brief(text, 40)}.") from None
+        moves = text.partition('"moves"')[2].partition("]")[0].count('"') // 2
+        raise InputError(f"it is cut off after move {moves}. Remove the line, or write the file again.") from None
+    return parse_record(document)
+
+
+def _first_fault(held: list[tuple[int, Record]]) -> tuple[int, str] | None:
+    groups = defaultdict(list)
+    for line, record in held:
+        groups[repr(record.setup)].append((line, record))
+    faults = []
+    for group in groups.values():
+        try:
+            replayed([record for _, record in group])
+        except BadRecord as error:
+            faults.append((group[error.index][0], f", {error}"))
+    return min(faults, default=None)
+
+
+def checked_records(path: Path) -> Iterator[tuple[int, Record]]:
+    """Each record with its line number. All that come before a faulty one are given before it raises."""
+    lines = _lines(path)
+    while True:
+        held, fault = [], None
+        for number, line in lines:
+            try:
+                record = _parse(line)
+            except InputError as error:
+                fault = number, f"{',' if str(error).startswith('move') else ':'} {error}"
+                break
+            if record is not None:
+                held.append((number, record))
+            if len(held) == AT_ONCE:
+                break
+        fault = _first_fault(held) or fault
+        yield from (entry for entry in held if fault is None or entry[0] < fault[0])
+        if fault:
+            raise InputError(f"{path}, line {fault[0]}{fault[1]}")
+        if len(held) < AT_ONCE:
+            return
+
+
+def read_records(path: str | os.PathLike[str]) -> Iterator[Document]:
+    """The records of a file as dicts in their standard spelling, one at a time, each checked against the rules."""
+    return (record.document() for _, record in checked_records(Path(path)))

@@ -1,0 +1,163 @@
+"""A record is a whole deal, as JSON. docs/formats.md describes it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tindahan_env.core import flow
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.cards import CARD_NAMES, NONE
+from tindahan_env.core.checks import Bools, InputError, Ints, brief, one_a_row
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats import documents
+from tindahan_env.formats.documents import Document
+from tindahan_env.formats.moves import hand_numbers, move_numbers
+
+VERSION = 1
+AT_ONCE = 256  # records in memory while streaming
+
+
+class BadRecord(InputError):
+    """`index` is the record's place among those that were given."""
+
+    def __init__(self, message: str, index: int = 0) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+@dataclass(frozen=True)
+class Record:
+    """A record in numbers. Its form is checked, but not yet its moves."""
+
+    setup: Setup
+    hands: list[list[int]]
+    leader: int
+    trump: int | None
+    moves: list[int]
+    scores: list[int]
+    extras: Document  # agents, match, deal, totals
+
+    def document(self) -> Document:
+        names = self.setup.game.move_names
+        return {
+            "version": VERSION,
+            **documents.write_setup(self.setup),
+            "hands": [[CARD_NAMES[card] for card in hand] for hand in self.hands],
+            **documents.write_start(self.leader, self.trump),
+            "moves": [names[move] for move in self.moves],
+            "scores": self.scores,
+            **self.extras,
+        }
+
+
+def _by_seat(document: Mapping[str, Any], key: str, kind: type, players: int) -> list[Any]:
+    values = documents.required_list(document, key)
+    if len(values) != players or any(type(value) is not kind for value in values):
+        what = "names" if kind is str else "whole numbers"
+        raise InputError(f'"{key}" must be {players} {what}, one for each seat, not {brief(values)}.')
+    return values
+
+
+def parse_record(document: object) -> Record:
+    record = documents.check_version(document, "record", VERSION)
+    setup = documents.read_setup(record)
+    hands = hand_numbers(documents.required(record, "hands"), setup)
+    setup.card_sets([hands], 1)
+    extras = {key: record[key] for key in ("agents", "match", "deal") if record.get(key) is not None}
+    if "agents" in extras:
+        _by_seat(record, "agents", str, setup.players)
+    if "totals" in record:
+        extras["totals"] = documents.read_match(record, setup)[1]
+    moves = move_numbers(documents.required_list(record, "moves"), setup.name)
+    scores = _by_seat(record, "scores", int, setup.players)
+    return Record(setup, hands, *documents.read_start(record, setup), moves, scores, extras)
+
+
+def records_of(batch: Batch, hands_dealt: Bools, scores: Ints, extras: Sequence[Document]) -> list[Record]:
+    """The records of a batch whose deals are all over. `hands_dealt` is what `hands()` gave at their start."""
+    hands = np.nonzero(hands_dealt)[2].reshape(len(batch), batch.num_players, -1).tolist()
+    fields = (batch._state[field].tolist() for field in ("first_leader", "first_trump", "moves", "move_count"))
+    return [
+        Record(batch._setup, cards, leader, trump, moves[:count], points, extra)
+        for cards, leader, trump, moves, count, points, extra in zip(hands, *fields, scores.tolist(), extras, strict=True)
+    ]
+
+
+def dealt(records: Sequence[Record]) -> Batch:
+    """The records, which share a set-up, before their first moves."""
+    batch = Batch._of(records[0].setup, len(records), seed=0)
+    batch.reset(
+        hands=[record.hands for record in records],
+        leader=[record.leader for record in records],
+        trump=None if records[0].trump is None else np.array([record.trump for record in records]),
+    )
+    return batch
+
+
+def turns(batch: Batch, records: Sequence[Record], upto: Ints | None = None) -> Iterator[tuple[Ints, Ints]]:
+    """Play the records' moves on `batch`, giving the rows and their moves before each step.
+
+    A record with an illegal move stops there. At the end, the first such record raises `BadRecord`.
+    """
+    lengths = np.array([len(record.moves) for record in records])
+    ends = lengths if upto is None else np.minimum(lengths, upto)
+    faults: dict[int, str] = {}
+    longest = batch._state["moves"].shape[1] + 1  # one more than any deal has
+    table = np.full((len(records), longest), NONE)
+    for row, record in enumerate(records):
+        table[row, : lengths[row]] = record.moves[:longest]
+    for number in range(longest):
+        rows = np.flatnonzero(ends > number)
+        moves, over = table[rows, number], batch._state["over"][rows] == 1
+        stopped = over | batch._refused(rows, moves)
+        for row, move, is_over in zip(rows[stopped], moves[stopped], over[stopped], strict=True):
+            fault = "the deal was over before it." if is_over else batch._why_refused(row, move)
+            faults[row], ends[row] = f"move {number + 1}: {fault}", 0
+        if stopped.all():
+            break
+        yield rows[~stopped], moves[~stopped]
+        batch._run(flow.step, rows[~stopped], moves[~stopped])
+    scores = batch.scores().tolist()
+    for row, record in enumerate(records):
+        if row not in faults and upto is None and not batch._state["over"][row]:
+            faults[row] = f"move {len(record.moves) + 1} is missing: the deal is not over."
+        elif row not in faults and upto is None and scores[row] != record.scores:
+            faults[row] = f"move {len(record.moves)} ends the deal with scores {scores[row]}, not {record.scores}."
+    if faults:
+        raise BadRecord(faults[min(faults)], min(faults))
+
+
+def replayed(records: Sequence[Record], upto: Ints | None = None) -> Batch:
+    batch = dealt(records)
+    for _ in turns(batch, records, upto):
+        pass
+    return batch
+
+
+def parsed_records(records: Iterable[Mapping[str, Any]]) -> Iterator[Record]:
+    for number, record in enumerate([records] if isinstance(records, Mapping) else records, 1):
+        try:
+            yield parse_record(record)
+        except InputError as error:
+            raise InputError(f"Record {number}: {error}") from None
+
+
+def batch_from_records(records: Iterable[Mapping[str, Any]], upto: ArrayLike | None = None) -> Batch:
+    """A batch with a row for each record, after `upto` moves (one number, or one a record) or at its end.
+
+    The records must share their game, player count and rules. A deal from a match is taken as a single deal.
+    """
+    parsed = list(parsed_records(records))
+    if not parsed:
+        raise InputError("There are no records. Give at least one.")
+    for number, record in enumerate(parsed, 1):
+        if record.setup != parsed[0].setup:
+            raise InputError(f"Record {number} has another game, player count or rules than the first. Group them.")
+    try:
+        batch = replayed(parsed, None if upto is None else one_a_row("upto", upto, len(parsed), 0, 2**31))
+    except BadRecord as error:
+        raise InputError(f"Record {error.index + 1}, {error}") from None
+    return batch
