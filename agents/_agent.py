@@ -1,5 +1,8 @@
 """What an agent is, and the ways to make one of something else."""
 
+import inspect
+import json
+import traceback
 from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
@@ -9,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cards import NONE
 from tindahan_env.core.checks import Bools, InputError, Ints, brief, int_array
+from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
+from tindahan_env.formats.positions import positions_of
 
 
 @runtime_checkable
@@ -20,17 +25,41 @@ class Agent(Protocol):
         """One action for each row of the view; anything, for a finished row."""
 
 
-class BotFault(InputError):
-    """An agent failed to give a legal move. `row` is the row of its view to blame."""
+class Unfit(InputError):
+    """The agent cannot play this game at all."""
 
-    def __init__(self, message: str, row: int = 0) -> None:
-        super().__init__(message)
-        self.row = row
+
+class BotFault(InputError):
+    """An agent gave no legal move for `row` of its view."""
+
+    def __init__(self, agent: str, fault: str, view: View, row: int, stderr: str = "") -> None:
+        super().__init__()
+        self.agent, self.fault, self.row, self.stderr = agent, fault, row, stderr
+        self.position = positions_of(view[row])[0]
+
+    def __str__(self) -> str:
+        text = f"{self.agent} {self.fault}\nThe position: {json.dumps(self.position)}"
+        return f"{text}\nThe end of its standard error:\n{self.stderr}" if self.stderr else text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BotFault.__new__, (BotFault,), vars(self)
 
 
 def name_of(agent: Agent) -> str:
     name = getattr(agent, "name", None)
     return name if isinstance(name, str) else type(agent).__name__
+
+
+def close(agent: Agent) -> None:
+    """Release what an agent holds, if it has a `close` method."""
+    if callable(closer := getattr(agent, "close", None)):
+        closer()
+
+
+def check_fit(agent: Agent, setup: Setup) -> None:
+    """Let a model refuse the wrong game, or warn of other rules, before any work starts."""
+    if callable(check := getattr(agent, "_check_fit", None)):
+        check(setup)
 
 
 def checked_agent(agent: object) -> Agent:
@@ -45,16 +74,22 @@ def checked_agent(agent: object) -> Agent:
 
 
 def legal_moves(agent: Agent, view: View) -> Ints:
-    """The agent's moves, checked."""
-    answer = agent.act(view)
+    """The agent's moves for a view of live rows, checked."""
+    try:
+        answer = agent.act(view)
+    except (BotFault, Unfit):
+        raise
+    except Exception as error:
+        trace = "".join(traceback.format_tb(error.__traceback__)[1:][-3:]).rstrip()
+        raise BotFault(name_of(agent), f"raised {type(error).__name__}: {error}", view, 0, trace) from error
     try:
         moves = int_array("its actions", answer, (len(view),))
     except InputError as error:
-        raise BotFault(f"{name_of(agent)} gave a bad answer: {error}") from None
+        raise BotFault(name_of(agent), f"gave a bad answer: {error}", view, 0) from None
     refused = view._refused(view._all, moves)
     if refused.any():
         row = int(refused.argmax())
-        raise BotFault(f"{name_of(agent)} chose an illegal move: {view._why_refused(row, int(moves[row]))}", row)
+        raise BotFault(name_of(agent), f"chose an illegal move: {view._why_refused(row, int(moves[row]))}", view, row)
     return moves
 
 
@@ -100,7 +135,7 @@ class _Predictions:
     def __call__(self, observations: NDArray[np.int8], masks: Bools) -> Any:
         shapes = self._model.observation_space.shape, int(self._model.action_space.n)
         if shapes != (observations.shape[1:], masks.shape[1]):
-            raise InputError(
+            raise Unfit(
                 f"The model takes observations of shape {shapes[0]} and has {shapes[1]} actions, but this game has "
                 f"{observations.shape[1:]} and {masks.shape[1]}. Use the game that it was trained on."
             )
@@ -109,9 +144,7 @@ class _Predictions:
 
 def from_sb3(model: Any) -> Agent:
     """An agent of a live MaskablePPO model, or its policy. It plays its likeliest legal move, as the model is now."""
-    from inspect import signature
-
-    if not hasattr(model, "predict") or "action_masks" not in signature(model.predict).parameters:
+    if not hasattr(model, "predict") or "action_masks" not in inspect.signature(model.predict).parameters:
         raise InputError(f"from_sb3 needs a model that takes action masks, such as MaskablePPO, not {brief(model)}.")
     return _FromPolicy(_Predictions(model), type(model).__name__)
 
@@ -126,7 +159,7 @@ class _Restricted:
         allowed = np.asarray(self._allow(view) if callable(self._allow) else self._allow)
         actions = len(view._setup.game.move_names)
         if allowed.dtype != np.bool_ or allowed.shape not in ((actions,), (len(view), actions)):
-            raise InputError(
+            raise Unfit(
                 f"allow must give a bool array of shape ({actions},) or ({len(view)}, {actions}), "
                 f"not {allowed.dtype} of shape {allowed.shape}."
             )

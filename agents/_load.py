@@ -16,6 +16,7 @@ from typing import Any
 from tindahan_env.agents._agent import Agent, checked_agent
 from tindahan_env.agents._bots.montecarlo import MonteCarlo
 from tindahan_env.agents._bots.rule_bots import Greedy, Heuristic, Random
+from tindahan_env.agents._programs import Clocks, Program
 from tindahan_env.core.checks import InputError, brief, whole_number
 
 # Each name's versions, oldest first. A version, once released, is never changed or removed.
@@ -26,32 +27,72 @@ BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
     "montecarlo": [MonteCarlo],
 }
 _VERSIONED = re.compile(r"(?P<name>[a-z]+)(?:-v(?P<version>\d+))?(?::(?P<settings>.*))?")
-_USERS = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>[^\W\d]\w*)(?::(?P<settings>.*))?")
+_USERS = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>[^\W\d]\w*)(?::(?P<settings>.*))?")
 
 
-def load(name: str | os.PathLike[str], seed: int = 0, *, trust_pickle: bool = False) -> Agent:
-    """The agent with this name: a built-in bot, a model or run folder, or `module:Class` or `file.py:Class`.
+def load(
+    name: str | os.PathLike[str],
+    seed: int = 0,
+    *,
+    trust_pickle: bool = False,
+    move_timeout: float = Clocks.move,
+    startup_timeout: float = Clocks.startup,
+) -> Agent:
+    """The agent with this name: a built-in, `exec:COMMAND`, a model or run folder, `module:Class` or `file.py:Class`.
 
-    `trust_pickle` allows a Stable-Baselines3 `.zip`, whose loading can run any code.
+    `trust_pickle` allows a Stable-Baselines3 `.zip`, whose loading can run any code. The timeouts are for `exec:`.
     """
-    seed = whole_number("seed", seed, 0)
+    seed, clocks = whole_number("seed", seed, 0), Clocks(move_timeout, startup_timeout)
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent's name must be text or a path, not {brief(name)}.")
     text = os.fspath(name)
-    if isinstance(name, str) and (found := _VERSIONED.fullmatch(text)) and found["name"] in BUILT_IN:
-        return _built_in(found, seed)
-    if text and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on overlong names)
+    kind = kind_of(text) if isinstance(name, str) else "path" if _exists(text) else None
+    if kind == "built-in":
+        return _built_in(_parts(_VERSIONED, text), seed)
+    if kind == "program":
+        return Program(text.removeprefix("exec:"), clocks)
+    if kind == "path":
         from tindahan_env.agents._models import load_model
 
         return load_model(Path(text), trust_pickle)
-    if found := _USERS.fullmatch(text):
-        return _users(found, seed)
-    if re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
+    if kind == "class":
+        return _users(_parts(_USERS, text), seed)
+    if not isinstance(name, str) or re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
         raise InputError(f"There is no model or run folder at {brief(text, 200)}. Check the path.")
     raise InputError(
-        f"Unknown agent {brief(text)}. Choose from {', '.join(BUILT_IN)}; "
-        "or give the path of a model or run folder, or your own class as file.py:Name or module:Name."
+        f"Unknown agent {brief(text)}. Choose from {', '.join(BUILT_IN)}; or give the path of a model or run folder, "
+        "your own class as file.py:Name or module:Name, or a program as exec:COMMAND."
     )
+
+
+def _exists(text: str) -> bool:
+    return os.path.exists(text)  # noqa: PTH110 (Path takes "" for ".", and raises on overlong names)
+
+
+def _parts(pattern: re.Pattern[str], text: str) -> dict[str, str]:
+    found = pattern.fullmatch(text)
+    return found.groupdict("") if found else {}
+
+
+def kind_of(name: str) -> str | None:
+    """Which spelling a name is in, tried in order."""
+    if _parts(_VERSIONED, name).get("name") in BUILT_IN:
+        return "built-in"
+    if name.startswith("exec:"):
+        return "program"
+    return "path" if _exists(name) else "class" if _USERS.fullmatch(name) else None
+
+
+def files_of(name: str, agent: Agent) -> list[Path]:
+    """The files that say how a loaded agent plays: its weights, its source, or those named in its command."""
+    if isinstance(agent, Program):
+        return [Path(argument) for argument in agent.arguments if _exists(argument) and Path(argument).is_file()]
+    if kind_of(name) == "class":
+        source = getattr(_import(_parts(_USERS, name)["source"]), "__file__", None)
+        return [Path(source)] if source else []
+    if kind_of(name) == "path" and Path(name).is_file():
+        return [Path(name)]
+    return list(getattr(agent, "files", []))
 
 
 def as_agent(agent: object, seed: int, trust_pickle: bool = False) -> Agent:
@@ -61,7 +102,7 @@ def as_agent(agent: object, seed: int, trust_pickle: bool = False) -> Agent:
     return checked_agent(agent)
 
 
-def _settings(text: str | None) -> dict[str, Any]:
+def _settings(text: str) -> dict[str, Any]:
     """`key=value,...`, where a value is JSON if it reads as such, and otherwise text."""
     settings = {}
     for item in text.split(",") if text else []:
@@ -75,7 +116,7 @@ def _settings(text: str | None) -> dict[str, Any]:
     return settings
 
 
-def _built_in(found: re.Match[str], seed: int) -> Agent:
+def _built_in(found: dict[str, str], seed: int) -> Agent:
     name, settings = found["name"], _settings(found["settings"])
     versions = BUILT_IN[name]
     version = int(found["version"] or len(versions))
@@ -109,7 +150,7 @@ def _import(source: str) -> ModuleType:
     return sys.modules[name]
 
 
-def _users(found: re.Match[str], seed: int) -> Agent:
+def _users(found: dict[str, str], seed: int) -> Agent:
     source, name, settings = found["source"], found["name"], _settings(found["settings"])
     try:
         module = _import(source)

@@ -1,9 +1,10 @@
 """The network. Every fruit goes through the same layers, which share what they find by pooling."""
 
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from tindahan_env.core.cards import CARDS, FRUITS, RANKS, SEATS
@@ -19,7 +20,8 @@ def fruits_used(setup: Setup) -> int:
     return max(setup.kit.fruits, setup.kit.first_trumps)
 
 
-def has_fast_bfloat16(device: torch.device) -> bool:
+@cache
+def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
@@ -80,12 +82,19 @@ class Network(nn.Module):
                 span = layout.slices()[part]
                 self.overall.weight[:, span.start - layout.size : span.stop - layout.size] = 0
 
+    def fast(self) -> torch.autocast:
+        """Compute in bfloat16 within this block, on hardware where that is faster."""
+        device = self.scale.device
+        return torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
+
     def features(self, observations: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
-        kind = torch.get_autocast_dtype(observations.device.type) if _autocasting(observations) else self.scale.dtype
+        kind = torch.bfloat16 if torch.is_autocast_enabled(observations.device.type) else torch.float32
         scaled = observations.to(kind) * self.scale.to(kind)
         blocks = scaled[:, : fruits * self._fruit_size].unflatten(1, (fruits, -1)).transpose(0, 1).contiguous()
         led = blocks[:, :, self._led, None]
-        overall = torch.cat([_total(blocks * led.expand_as(blocks).contiguous()), scaled[:, FRUITS * self._fruit_size :]], dim=1)
+        overall = torch.cat(
+            [_total(blocks * led.expand_as(blocks).contiguous()), scaled[:, FRUITS * self._fruit_size :]], dim=1
+        )
         features = (self.fruit(blocks) + self.overall(overall)).relu_()
         for block in self.blocks:
             features = block(features)
@@ -111,10 +120,6 @@ class Network(nn.Module):
         return self.logits(*self.features(observations, fruits))
 
 
-def _autocasting(tensor: Tensor) -> bool:
-    return torch.is_autocast_enabled(tensor.device.type)
-
-
 def masked(logits: Tensor, masks: Tensor) -> Tensor:
     return logits.masked_fill(~masks, -1e9)
 
@@ -123,3 +128,9 @@ def padded(rows: Tensor) -> Tensor:
     """With blank rows added up to a round number: torch prepares a bfloat16 routine, slowly, for each new size."""
     step = max(16, 1 << (len(rows).bit_length() - 3)) if len(rows) > 16 else 16
     return torch.cat([rows, rows.new_zeros(-len(rows) % step, *rows.shape[1:])]) if len(rows) % step else rows
+
+
+def sample(logits: Tensor, draws: NDArray[np.float32]) -> Tensor:
+    """An action for each row by its chance, from draws above 0 and up to 1. A masked action is never taken."""
+    cumulative = logits.softmax(1).cumsum(1)
+    return (cumulative < torch.from_numpy(draws).to(logits.device)[:, None] * cumulative[:, -1:]).sum(1)

@@ -1,0 +1,1 @@
+"""Everything that learns. Private: use `tindahan train`."""

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from tindahan_env.agents._agent import Agent
-from tindahan_env.agents._network import HIDDEN_SIZE, POINTS, Network, fruits_used, masked, padded
+from tindahan_env.agents._network import HIDDEN_SIZE, POINTS, Network, fruits_used, masked, padded, sample
 from tindahan_env.agents._seating import move_opponents
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cards import CARDS, FRUITS, RANKS, SEATS, lowest, unpack
+from tindahan_env.core.cards import CARDS, FRUITS, NONE, RANKS, SEATS, lowest, unpack
 from tindahan_env.core.checks import Floats, Ints
 
 
@@ -24,9 +24,14 @@ class Experience(NamedTuple):
     masks: Tensor
     actions: Tensor
     log_chances: Tensor
-    advice: Tensor  # the teacher's move
+    spoilers: Tensor  # the move that the coach warned against, or -1
     advantages: Tensor
     returns: Tensor
+
+
+class Coaching(NamedTuple):
+    coach: Agent
+    barred_rows: int  # in the first so many rows, the move that the coach warns against is masked
 
 
 def other_hands(batch: Batch, rows: Ints, seats: Ints) -> NDArray[np.bool_]:
@@ -55,7 +60,7 @@ def collect(
     network: Network,
     seating: Ints,
     opponents: Sequence[Agent],
-    teacher: Agent | None,
+    coaching: Coaching | None,
     gae_lambda: float,
     rng: np.random.Generator,
 ) -> Experience:
@@ -71,16 +76,21 @@ def collect(
         has_choice = legal & (legal - 1) != 0
         if len(rows := live[has_choice]):
             seats = state["seat"][rows].astype(np.int64)
-            arrays = batch._observations(rows, None), other_hands(batch, rows, seats), batch._masks(rows).view(bool)
-            observations, hidden, masks = (torch.from_numpy(array).to(device) for array in arrays)
+            allowed, spoilers = batch._masks(rows).view(np.bool_), np.full(len(rows), NONE)
+            if coaching:
+                spoilers[:] = coaching.coach.act(batch._view(rows))
+                barred = np.flatnonzero((spoilers != NONE) & (rows < coaching.barred_rows))
+                allowed[barred, spoilers[barred]] = False
+            arrays = batch._observations(rows, None), other_hands(batch, rows, seats), allowed, spoilers
+            observations, hidden, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
             features, led = network.features(padded(observations), fruits)
-            log_chances = masked(network.logits(features, led)[: len(rows)], masks).log_softmax(1)
-            cumulative = log_chances.softmax(1).cumsum(1)
-            draws = torch.from_numpy(1 - rng.random((len(rows), 1), np.float32)).to(device) * cumulative[:, -1:]
-            actions = (cumulative < draws).sum(1)
-            advice = actions if teacher is None else torch.as_tensor(teacher.act(batch._view(rows)), device=device)
-            decisions.append((observations, hidden, masks, actions, log_chances.gather(1, actions[:, None])[:, 0], advice))
-            turns.append((rows, seats, network.value(features, padded(hidden))[: len(rows)].cpu().numpy().astype(np.float64)))
+            logits = masked(network.logits(features, led)[: len(rows)], masks)
+            actions = sample(logits, 1 - rng.random(len(rows), np.float32))
+            log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
+            decisions.append((observations, hidden, masks, actions, log_chances, warned))
+            turns.append(
+                (rows, seats, network.value(features, padded(hidden))[: len(rows)].cpu().numpy().astype(np.float64))
+            )
             moves[has_choice] = actions.cpu().numpy()
         batch._advance(live, moves)
 

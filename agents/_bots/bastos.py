@@ -16,7 +16,20 @@ from tindahan_env.core.bastos.rules import (
     nobodys_bastos,
     shifted_value,
 )
-from tindahan_env.core.cards import FRUITS, NONE, RANKS, Card, Cards, Fruit, Move, above, cards_of, fruit_of, just, lowest
+from tindahan_env.core.cards import (
+    FRUITS,
+    NONE,
+    RANKS,
+    Card,
+    Cards,
+    Fruit,
+    Move,
+    above,
+    cards_of,
+    fruit_of,
+    just,
+    lowest,
+)
 from tindahan_env.core.primitives import Deal, count_bits, has_bit, rule
 from tindahan_env.core.tricks import cards_beating, clockwise
 from tindahan_env.core.worlds import unseen_cards
@@ -111,7 +124,9 @@ def _win_chance(deal: Deal, w: Weights, card: Card, trump: Fruit) -> float:
         if trump == NONE:
             threat += w.declares * is_void
         elif trump not in (led, theirs):
-            threat += w.trumps_in * is_void * holds_one(deal, other, trump, above(card) if fruit == trump else deal.deck)
+            threat += (
+                w.trumps_in * is_void * holds_one(deal, other, trump, above(card) if fruit == trump else deal.deck)
+            )
         chance *= 1.0 - min(max(threat, 0.0), 1.0)
     return chance
 

@@ -80,10 +80,10 @@ class Heuristic(Greedy):
 
 
 class Coach(Greedy):
-    """Advice for self-play: the heuristic's move where it follows a plan that one slip spoils, and elsewhere -1."""
+    """Not a player: where there is a choice, it names the move that would spoil a long plan, or -1."""
 
     name = "coach"
-    _bot = "long_shot"
+    _bot = "spoiler"
 
     @classmethod
     def knows(cls, game: str) -> bool:

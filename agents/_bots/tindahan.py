@@ -182,6 +182,6 @@ def heuristic(deal: Deal, w: Weights, move: Move) -> float:
 
 
 @rule
-def long_shot(deal: Deal, w: Weights, move: Move) -> float:
-    """The heuristic while it goes for the bonus, and otherwise no opinion. Self-play does not find this by itself."""
-    return _duck(deal, w, move) if _goes_for_bonus(deal, w) else -math.inf
+def spoiler(deal: Deal, w: Weights, move: Move) -> float:
+    """For coaching self-play: on a hand weak enough for the bonus, the move that would throw it away."""
+    return 0.0 if move == SELLER and _goes_for_bonus(deal, w) else -math.inf

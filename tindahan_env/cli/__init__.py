@@ -1,0 +1,57 @@
+"""The `tindahan` command. Private: only the commands and their flags are public.
+
+Each command imports what it needs when it runs, so that `--help` answers at once.
+"""
+
+import os
+import signal
+import sys
+import warnings
+
+import typer
+
+from tindahan_env import __version__
+from tindahan_env.cli import compare, eval, replay, tournament, train
+from tindahan_env.cli.terminal import complain
+from tindahan_env.core.checks import InputError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _module in (train, eval, compare, tournament, replay):
+    app.command(_module.__name__.rpartition(".")[2])(_module.command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tindahan-env {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version and exit."),
+) -> None:
+    """Train, measure and study players of the card games Tindahan and Bastos."""
+
+
+def _leave(number: int, _: object) -> None:
+    """Unwind, so that files are saved and child processes are ended."""
+    raise SystemExit(128 + number)
+
+
+def main() -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), _leave)
+    warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
+    sys.path.append(os.getcwd())  # noqa: PTH109 (so that module:Name finds a bot here, as under `python -m`)
+    try:
+        app(prog_name="tindahan")
+    except InputError as error:
+        complain(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        complain(f"error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        sys.exit(2)
+    except MemoryError:
+        complain("error: there is not enough memory. Ask for fewer deals at once.")
+        sys.exit(2)

@@ -182,6 +182,13 @@ class Batch(Rows):
             return self._by_seat("standing").astype(np.float64)
         return self._payoffs(self._state["done"])
 
+    def _score_parts(self) -> Ints:
+        """int[size, players, parts]: the current deal's points as it stands, by the game's `score_parts`."""
+        parts = np.empty((self.num_players, len(self), len(self._setup.game.score_parts)), np.int64)
+        for seat in range(self.num_players):
+            self._run(flow.break_down, self._all, np.full(len(self), seat), parts[seat])
+        return parts.transpose(1, 0, 2)
+
     def _abandon(self, rows: Ints) -> None:
         """End episodes where they stand."""
         self._state["done"][rows] = self._state["over"][rows] = 1

@@ -47,9 +47,13 @@ class LearnerTables:
         if not pool:
             raise InputError("opponents is empty. Give an agent, a name such as 'heuristic', or a list of them.")
         self._opponents = [as_agent(opponent, seed=0) for opponent in pool]
-        self._seating = np.where(self._seating == LEARNER, LEARNER, self._rng.integers(len(pool), size=self._seating.shape))
+        self._seating = np.where(
+            self._seating == LEARNER, LEARNER, self._rng.integers(len(pool), size=self._seating.shape)
+        )
 
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None, rows: Ints | None = None) -> None:
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None, rows: Ints | None = None
+    ) -> None:
         batch = self.batch
         chosen = batch._all if rows is None else rows
         shared.restart(batch, seed, shared.set_deal(options, batch._setup, len(chosen)), rows)

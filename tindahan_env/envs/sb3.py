@@ -21,7 +21,9 @@ class TablesVecEnv(VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """One seed serves all rows, from the next `reset`. Without one, the base class would use numpy's global state."""
-        return super().seed(int(np.random.default_rng().integers(2**31)) if seed is None else whole_number("seed", seed, 0))
+        return super().seed(
+            int(np.random.default_rng().integers(2**31)) if seed is None else whole_number("seed", seed, 0)
+        )
 
     def reset(self) -> Observations:
         if any(options != self._options[0] for options in self._options):

@@ -26,7 +26,9 @@ def check_version(document: object, kind: str, newest: int) -> Mapping[str, Any]
         raise InputError(f"A {kind} must be a JSON object, not {brief(document)}.")
     version = whole_number(f"The version of a {kind}", document.get("version", 1), 1)
     if version > newest:
-        raise InputError(f"This {kind} has version {version}, and this release reads up to {newest}. Upgrade tindahan-env.")
+        raise InputError(
+            f"This {kind} has version {version}, and this release reads up to {newest}. Upgrade tindahan-env."
+        )
     return document
 
 

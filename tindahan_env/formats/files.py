@@ -1,9 +1,10 @@
 """Write files so that a reader, or a crash, never meets half of one."""
 
+import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -32,4 +33,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     with replacing(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+
+
+def write_json(path: Path, document: object) -> None:
+    write_atomically(path, json.dumps(document, indent=2) + "\n")
+
+
+def check_writable(path: Path) -> None:
+    """Refuse now what `replacing` would refuse after the work is done."""
+    with suppress(InterruptedError), replacing(path):
+        raise InterruptedError

@@ -26,7 +26,9 @@ def _decisions(records: list[Record], agent: str | None) -> Decisions:
     steps = []
     for rows, moves in turns(batch, records):
         keep = wanted[rows, seen.to_move[rows]]
-        steps.append((rows[keep], seen._observations(rows[keep], None), seen._masks(rows[keep]).view(bool), moves[keep]))
+        steps.append(
+            (rows[keep], seen._observations(rows[keep], None), seen._masks(rows[keep]).view(bool), moves[keep])
+        )
         seen._advance(rows, moves)
     rows, observations, masks, actions = map(np.concatenate, zip(*steps, strict=True))
     order = np.argsort(rows, kind="stable")
@@ -40,7 +42,7 @@ def decisions_from_records(records: Iterable[Mapping[str, Any]], agent: str | No
     """
     done = 0
     for _, alike in groupby(parsed_records(records), key=lambda record: record.setup):
-        while held := list(islice(alike, AT_ONCE)):  # noqa: B031 (it goes on where it stopped)
+        while held := list(islice(alike, AT_ONCE)):
             try:
                 yield _decisions(held, agent)
             except BadRecord as error:

@@ -72,7 +72,9 @@ def _hand(position: Mapping[str, Any], deck: int) -> int:
     for name in documents.required_list(position, "hand"):
         card = card_number(name)
         if hand >> card & 1 or not deck >> card & 1:
-            raise InputError(f"The hand holds {CARD_NAMES[card]}{' twice' if hand >> card & 1 else ', which is not in this game'}.")
+            raise InputError(
+                f"The hand holds {CARD_NAMES[card]}{' twice' if hand >> card & 1 else ', which is not in this game'}."
+            )
         hand |= 1 << card
     return hand
 
@@ -111,7 +113,9 @@ def _check_room(deal: Deal, unseen: int) -> None:
         cards = unseen & sum(cards_of(fruit) for fruit in open_fruits)
         if cards.bit_count() < (held := sum(int(deal.hand_size[other]) for other in group)):
             who = " and ".join(f"player_{other}" for other in group)
-            raise InputError(f"No deal fits: {who} must hold {held} cards, but their voids leave {listed(cards) or 'none'}.")
+            raise InputError(
+                f"No deal fits: {who} must hold {held} cards, but their voids leave {listed(cards) or 'none'}."
+            )
 
 
 def _view_of(document: object) -> View:
@@ -140,7 +144,9 @@ def _view_of(document: object) -> View:
         turn = "the deal is over" if deal.over else f"seat {deal.seat} is to move"
         raise InputError(f"After these moves {turn}, not seat {seat}. Check the seat, the leader and the moves.")
     if hand.bit_count() != deal.hand_size[seat]:
-        raise InputError(f"The hand has {hand.bit_count()} cards, but after these moves it must have {deal.hand_size[seat]}.")
+        raise InputError(
+            f"The hand has {hand.bit_count()} cards, but after these moves it must have {deal.hand_size[seat]}."
+        )
     deal.hand[seat] = hand
     batch._run(flow.refresh, batch._all)
     view = batch.view()

@@ -37,7 +37,9 @@ def _parse(line: str) -> Record | None:
         raise InputError("it is not UTF-8 text. Save the file as UTF-8.") from None
     except ValueError as error:
         if line.endswith("\n") or not text.startswith("{"):
-            raise InputError(f"it is not one JSON record ({getattr(error, 'msg', error)}): {brief(text, 40)}.") from None
+            raise InputError(
+                f"it is not one JSON record ({getattr(error, 'msg', error)}): {brief(text, 40)}."
+            ) from None
         moves = text.partition('"moves"')[2].partition("]")[0].count('"') // 2
         raise InputError(f"it is cut off after move {moves}. Remove the line, or write the file again.") from None
     return parse_record(document)

@@ -82,7 +82,9 @@ def records_of(batch: Batch, hands_dealt: Bools, scores: Ints, extras: Sequence[
     fields = (batch._state[field].tolist() for field in ("first_leader", "first_trump", "moves", "move_count"))
     return [
         Record(batch._setup, cards, leader, trump, moves[:count], points, extra)
-        for cards, leader, trump, moves, count, points, extra in zip(hands, *fields, scores.tolist(), extras, strict=True)
+        for cards, leader, trump, moves, count, points, extra in zip(
+            hands, *fields, scores.tolist(), extras, strict=True
+        )
     ]
 
 

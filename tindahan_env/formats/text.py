@@ -4,17 +4,26 @@ from tindahan_env.core.cards import FRUIT_NAMES
 from tindahan_env.formats.scene import Scene
 
 
-def as_text(scene: Scene) -> str:
+def _labels(scene: Scene) -> list[str]:
+    return [f"{'>' if seat == scene.to_move else ' '} player_{seat}" for seat in range(len(scene.hands))]
+
+
+def board_lines(scene: Scene) -> list[str]:
     def row(label: str, cells: list[str], note: str = "") -> str:
         return f"{label:<11}{''.join(cell.center(11) for cell in cells)} {note}".rstrip()
 
     board = scene.board
-    labels = [f"{'>' if seat == scene.to_move else ' '} player_{seat}" for seat in range(len(scene.hands))]
-    lines = [scene.title, "", row(board.title, list(FRUIT_NAMES[: len(board.fruits)])), row("", board.fruits)]
-    for label, cells, note in zip(labels, board.cells, scene.notes, strict=True):
-        lines.append(row(label, [cell or "." for cell in cells], note))
-    lines += ["", "hands"]
-    for label, hand in zip(labels, scene.hands, strict=True):
+    seats = zip(_labels(scene), board.cells, scene.notes, strict=True)
+    return [
+        row(board.title, list(FRUIT_NAMES[: len(board.fruits)])),
+        row("", board.fruits),
+        *(row(label, [cell or "." for cell in cells], note) for label, cells, note in seats),
+    ]
+
+
+def as_text(scene: Scene) -> str:
+    lines = [scene.title, "", *board_lines(scene), "", "hands"]
+    for label, hand in zip(_labels(scene), scene.hands, strict=True):
         lines.append(f"{label}  {' '.join(map(scene.name, hand))}".rstrip())
     lines.append("")
     for trick in scene.tricks:

@@ -1,0 +1,97 @@
+"""Intervals, ratings and the sequential test. The independent unit is always a deal, or in match play a match."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from tindahan_env.core.checks import Floats, InputError, Ints, brief, whole_number
+from tindahan_env.formats.documents import Document
+
+
+class Estimate(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+    def document(self, key: str = "margin", interval: str = "ci95") -> Document:
+        return {key: self.mean, interval: [self.low, self.high]}
+
+
+def _around(mean: float, error: float, units: int) -> Estimate:
+    half = float(stdtrit(units - 1, 0.975)) * error
+    return Estimate(mean, mean - half, mean + half)
+
+
+def estimate(values: Floats) -> Estimate:
+    """The mean, with Student's 95% interval."""
+    return _around(float(values.mean()), float(values.std(ddof=1)) / math.sqrt(len(values)), len(values))
+
+
+def share_estimate(shares: Floats) -> Estimate:
+    mean, low, high = estimate(shares)
+    return Estimate(mean, max(low, 0.0), min(high, 1.0))
+
+
+def ratings(seating: Ints, margins: Floats, agents: int) -> list[Estimate]:
+    """Fit `margin = own rating - mean of the others' ratings` to [deal, table, seat], with ratings that sum to 0.
+
+    The tables of one deal share their cards, so the errors are clustered by deal.
+    """
+    deals, _, players = seating.shape
+    grams, moments = np.empty((deals, agents, agents)), np.empty((deals, agents))
+    for start in range(0, deals, 256):  # bounds memory
+        some = slice(start, start + 256)
+        seated = np.eye(agents)[seating[some]]
+        design = (seated * players - seated.sum(axis=2, keepdims=True)) / (players - 1)
+        grams[some] = np.einsum("dtsa,dtsb->dab", design, design)
+        moments[some] = np.einsum("dtsa,dts->da", design, margins[some])
+    inverse = np.linalg.pinv(grams.sum(axis=0), rcond=1e-9, hermitian=True)
+    fitted = inverse @ moments.sum(axis=0)
+    influence = (moments - grams @ fitted) @ inverse
+    errors = np.sqrt((influence**2).sum(axis=0) * deals / (deals - 1))
+    return [_around(float(rating), float(error), deals) for rating, error in zip(fitted, errors, strict=True)]
+
+
+# The variance counts one unseen deal with a difference of this many points. Bots that seldom differ then get
+# enough deals to show it, and bots that never do still get a verdict.
+_UNSEEN_DIFFERENCE = 10.0
+
+
+@dataclass(frozen=True)
+class SequentialTest:
+    """Wald's test of "no gain" against "a gain of `min_margin`", with the variance estimated as it goes."""
+
+    min_margin: float = 0.1
+    alpha: float = 0.05  # how often an equal bot is called better
+    beta: float = 0.05  # how often one that gains `min_margin` is called not better
+    min_deals: int = 200
+    max_deals: int = 20_000
+
+    def __post_init__(self) -> None:
+        for name, top in (("min_margin", 1000), ("alpha", 0.5), ("beta", 0.5)):
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or not 0 < value < top:
+                raise InputError(f"{name} must be above 0 and below {top}, not {brief(value)}.")
+        whole_number("max_deals", self.max_deals, whole_number("min_deals", self.min_deals, 2))
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Wald's exact bounds, a little wider than his usual approximation, which leaves room for the estimate."""
+        return math.log(self.beta), -math.log(self.alpha)
+
+    def evidence(self, gains: Floats) -> float:
+        """The log of the likelihood ratio."""
+        variance = float(gains.var()) + _UNSEEN_DIFFERENCE**2 / len(gains)
+        return len(gains) * self.min_margin * (float(gains.mean()) - self.min_margin / 2) / variance
+
+    def verdict(self, gains: Floats) -> str | None:
+        """None while the test needs more deals."""
+        if len(gains) < self.min_deals:
+            return None
+        evidence, (low, high) = self.evidence(gains), self.bounds
+        if low < evidence < high:
+            return "undecided" if len(gains) >= self.max_deals else None
+        return "better" if evidence >= high else "not better"

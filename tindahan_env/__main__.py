@@ -1,0 +1,3 @@
+from tindahan_env.cli import main
+
+main()

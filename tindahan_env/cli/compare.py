@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from tindahan_env.cli import options
+from tindahan_env.cli.measuring import Shared, with_shared_flags
+
+_EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
+
+
+@with_shared_flags
+def command(
+    shared: Shared,
+    new: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
+    old: Annotated[str, typer.Argument(help="The agent to beat.")],
+    against: Annotated[str | None, typer.Option(metavar="FIELD", help="The other seats; by default OLD.")] = None,
+    min_margin: Annotated[float, typer.Option(help="The smallest gain of interest, in points.")] = 0.1,
+    alpha: Annotated[float, typer.Option(help="How often an equal bot may be called better.")] = 0.05,
+    beta: Annotated[float, typer.Option(help="How often the smallest gain may be missed.")] = 0.05,
+    min_deals: Annotated[int, typer.Option(help="Play at least so many deals.")] = 200,
+    max_deals: Annotated[int, typer.Option(help="Give up after so many.")] = 20_000,
+) -> None:
+    """Test whether NEW is better than OLD.
+
+    Exits with 0 for better, 1 for not better and 3 for undecided.
+    """
+    from tindahan_env.eval import compare
+
+    bots = shared.entrant(new), shared.entrant(old), None if against is None else shared.entrant(against)
+    with shared.measuring() as terms:
+        result = compare(
+            *bots, min_margin=min_margin, alpha=alpha, beta=beta, min_deals=min_deals, max_deals=max_deals, **terms
+        )
+    shared.report(result.to_dict())
+    raise typer.Exit(_EXIT_STATUS[result.verdict])

@@ -1,0 +1,85 @@
+"""What `eval`, `compare` and `tournament` do alike: take the same flags, run, and report."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tindahan_env.cli import options
+from tindahan_env.cli.terminal import printable, progress_bar
+from tindahan_env.core.checks import InputError
+
+
+@dataclass(frozen=True)
+class Shared:
+    game: options.Game = "tindahan"
+    players: options.Players = 4
+    rule: options.Rule = None
+    match: options.Match = False
+    seed: options.Seed = 0
+    workers: options.Workers = 1
+    json: options.Json = False
+    csv: options.Csv = None
+    html: options.Html = None
+    record: options.Record = None
+    trust_pickle: options.TrustPickle = False
+    move_timeout: options.MoveTimeout = 10.0
+    startup_timeout: options.StartupTimeout = 30.0
+
+    def entrant(self, text: str) -> Any:
+        from tindahan_env.agents._programs import Clocks
+        from tindahan_env.eval._entrants import Entrant, split_label
+
+        label, name = split_label(text)
+        return Entrant(name, label, self.trust_pickle, Clocks(self.move_timeout, self.startup_timeout))
+
+    @contextmanager
+    def measuring(self) -> Iterator[dict[str, Any]]:
+        """Gives the keyword arguments that every measure takes. A file that cannot be written is refused first."""
+        from tindahan_env.formats.files import check_writable
+
+        files = [path.resolve() for path in (self.csv, self.html, self.record) if path]
+        if len(set(files)) < len(files):
+            raise InputError("--csv, --html and --record name the same file. Give each its own.")
+        for path in filter(None, (self.csv, self.html)):
+            check_writable(path)
+        terms = {"game": self.game, "num_players": self.players, "rules": options.rules_from(self.rule)}
+        with progress_bar("playing") as show:
+            yield terms | {
+                "match": self.match,
+                "seed": self.seed,
+                "workers": self.workers,
+                "record": self.record,
+                "progress": lambda done, most: show(done / most, f"{done} of {most}"),
+            }
+
+    def report(self, result: dict[str, Any]) -> None:
+        report(result, self.json, self.csv, self.html)
+
+
+def report(result: dict[str, Any], as_json: bool, csv: Path | None = None, html: Path | None = None) -> None:
+    from tindahan_env.eval._report import as_csv, as_text, summarize
+    from tindahan_env.formats.files import write_atomically
+
+    print(json.dumps(result) if as_json else printable(as_text(summarize(result))), flush=True)
+    if csv:
+        write_atomically(csv, as_csv(result))
+    if html:
+        from tindahan_env.eval._page import as_html
+
+        write_atomically(html, as_html(result))
+
+
+def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of `Shared` as flags, in place of the command's first parameter."""
+    own, shared = (list(inspect.signature(source).parameters.values()) for source in (command, Shared))
+
+    @functools.wraps(command)
+    def flat(**given: Any) -> None:
+        command(Shared(**{flag.name: given.pop(flag.name) for flag in shared}), **given)
+
+    return options.taking(flat, [*own[1:], *shared])

@@ -1,0 +1,49 @@
+"""Standard error for messages and progress, standard output for results. Users' text is never read as markup."""
+
+import sys
+import time
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+
+
+def printable(text: str) -> str:
+    """Without the control characters that could drive a terminal; line breaks stay."""
+    return "".join(
+        ascii(letter)[1:-1] if letter not in "\n\t" and unicodedata.category(letter) in ("Cc", "Cf", "Cs") else letter
+        for letter in text
+    )
+
+
+def complain(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
+    """Gives a function of the fraction done and a note. Meanwhile, what agents print goes to standard error.
+
+    Without a terminal, the bar is printed as a line every ten seconds.
+    """
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    console, printed = Console(stderr=True), time.monotonic()
+    columns = TextColumn(title), BarColumn(24), TaskProgressColumn(), TimeElapsedColumn()
+    note_column = TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, note_column, console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("starting (the first run compiles for a while)", total=1)
+
+    def show(fraction: float, note: str) -> None:
+        nonlocal printed
+        bar.update(task, completed=fraction, description=printable(note))
+        if not console.is_terminal and time.monotonic() - printed >= 10:
+            printed = time.monotonic()
+            complain(f"{title} [{'#' * int(20 * fraction):<20}] {fraction:4.0%} {note}")
+
+    with redirect_stdout(sys.stderr):
+        if console.is_terminal:
+            with bar:
+                yield show
+        else:
+            yield show

@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tindahan_env.cli import options
+from tindahan_env.cli.measuring import Shared, with_shared_flags
+from tindahan_env.cli.terminal import complain
+
+
+@with_shared_flags
+def command(
+    shared: Shared,
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=options.AGENT_HELP)],
+    deals: options.Deals = 1000,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep progress and the result here.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the same command's run in --out.")] = False,
+    max_restarts: Annotated[int, typer.Option(help="Faults that a bot may make before it is retired.")] = 5,
+) -> None:
+    """Rate a field of agents on shared deals."""
+    from tindahan_env.eval import tournament
+
+    entrants = [shared.entrant(agent) for agent in agents]
+    try:
+        with shared.measuring() as terms:
+            result = tournament(entrants, deals=deals, out=out, resume=resume, max_restarts=max_restarts, **terms)
+    except SystemExit:
+        complain(f"Stopped. {'Add --resume to go on.' if out else 'With --out DIR, a tournament can be resumed.'}")
+        raise
+    shared.report(result.to_dict())

@@ -1,0 +1,84 @@
+import functools
+import inspect
+import json
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tindahan_env.cli import options
+from tindahan_env.cli.terminal import complain, printable, progress_bar
+from tindahan_env.train.settings import Settings, read_settings
+
+
+@contextmanager
+def training_progress(against: str) -> Iterator[Callable[[float, Any], None]]:
+    with progress_bar("training") as show:
+
+        def watch(fraction: float, headway: Any) -> None:
+            margin = f", {headway.curve[-1]['margin']:+.2f} against {against}" if headway.curve else ""
+            show(fraction, f"{headway.steps:,} decisions{margin}")
+
+        yield watch
+
+
+def _train(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the run.")],
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML; flags override them.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    rule: options.Rule = None,
+    trust_pickle: options.TrustPickle = False,
+    as_json: options.Json = False,
+    **flags: Any,
+) -> None:
+    """Train an agent, into a folder that then serves as its name."""
+    from tindahan_env.agents import load
+    from tindahan_env.agents._models import MODEL_FILE
+    from tindahan_env.train.run import CURVE_FILE, TrainingFolder, train
+
+    given = TrainingFolder.settings_in(out) if resume else {}
+    for layer in (read_settings(config) if config else {}, {k: v for k, v in flags.items() if v is not None}):
+        if "minutes" in layer or "steps" in layer:
+            given = {key: value for key, value in given.items() if key not in ("minutes", "steps")}
+        given |= layer
+    given["rules"] = {**given.get("rules", {}), **options.rules_from(rule)}
+    settings = Settings.checked(given)
+    try:
+        with training_progress(settings.eval_against) as watch:
+            headway = train(settings, out, resume, functools.partial(load, trust_pickle=trust_pickle), watch)
+    except SystemExit:
+        if (out / MODEL_FILE).exists():
+            complain(f"Stopped and saved. To go on: tindahan train --out {shlex.quote(str(out))} --resume")
+        raise
+
+    last = headway.curve[-len(settings.players) :]
+    if as_json:
+        totals = {"steps": headway.steps, "seconds": headway.seconds, "evaluations": headway.curve}
+        print(json.dumps({"version": 1, "out": str(out), "model": str(out / MODEL_FILE), **totals}))
+        return
+    lines = [f"Trained on {headway.steps:,} decisions in {headway.seconds:.0f} seconds."]
+    for point in last:
+        margin = "{:+.2f} (95%: {:+.2f} to {:+.2f})".format(point["margin"], *point["ci95"])
+        lines.append(f"Against a table of {settings.eval_against}, {point['players']} players: {margin}")
+    print(printable("\n".join([*lines, f"Model: {out / MODEL_FILE}", f"Learning curve: {out / CURVE_FILE}"])))
+
+
+def _flags() -> Iterator[inspect.Parameter]:
+    """A flag for each setting. None stands for "not given", which lets a file or a resumed run supply it."""
+    for setting in fields(Settings):
+        if setting.metadata:
+            default = setting.default
+            kind: Any = {"players": str, "opponents": list[str]}.get(setting.name, type(default))
+            shown = str(default[0] if isinstance(default, tuple) else default) if default else False
+            names = ["--opponent", "--opponents"] if setting.name == "opponents" else []
+            option = typer.Option(*names, help=setting.metadata["help"], show_default=shown)
+            yield inspect.Parameter(
+                setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+            )
+
+
+command = options.taking(_train, [*list(inspect.signature(_train).parameters.values())[:-1], *_flags()])

@@ -1,0 +1,39 @@
+"""What a training algorithm is to the run around it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+
+from tindahan_env.agents._agent import Agent
+from tindahan_env.agents._network import Network
+from tindahan_env.core.setup import Setup
+from tindahan_env.train.settings import Settings
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The settings, with what they name checked and loaded."""
+
+    settings: Settings
+    setups: list[Setup]
+    network: Network
+    opponents: list[Agent]
+
+    def learning_rate(self, fraction: float) -> float:
+        return self.settings.learning_rate * (1 - 0.98 * fraction)
+
+    def entropy(self, fraction: float) -> float:
+        return self.settings.entropy * (1 - 0.9 * fraction)
+
+
+class Learner(Protocol):
+    @property
+    def optimizers(self) -> Sequence[torch.optim.Optimizer]: ...
+
+    def play(self, iteration: int, fraction: float) -> int:
+        """Gather experience, changing no weight, and say how many decisions. `fraction` of the run is done."""
+
+    def learn(self, fraction: float) -> dict[str, float]:
+        """Learn from that experience, and give the figures to log."""

@@ -1,0 +1,93 @@
+"""Stable-Baselines3's MaskablePPO, training our network against fixed opponents."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecMonitor
+from torch import Tensor, nn
+
+from tindahan_env.agents._network import POINTS, Network, fruits_used
+from tindahan_env.envs.sb3 import make_sb3_vec_env
+from tindahan_env.train.learner import Plan
+
+_STEPS_A_ROW = 16  # about one deal
+
+
+class _Body(nn.Module):
+    """Our network where Stable-Baselines3 expects its perceptron, giving finished logits and values."""
+
+    def __init__(self, network: Network, fruits: int) -> None:
+        super().__init__()
+        self.network, self._fruits = network, fruits
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        with self.network.fast():
+            features, led = self.network.features(observations, self._fruits)
+            return self.network.logits(features, led), self.network.value(features, None)[:, None] * POINTS
+
+    def forward_actor(self, observations: Tensor) -> Tensor:
+        return self.forward(observations)[0]
+
+    def forward_critic(self, observations: Tensor) -> Tensor:
+        return self.forward(observations)[1]
+
+
+class _Policy(MaskableActorCriticPolicy):
+    def __init__(self, *spaces_and_schedule: Any, body: _Body) -> None:
+        self._parts: list[Any] = [body, nn.Identity(), nn.Identity()]
+        super().__init__(*spaces_and_schedule)
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.mlp_extractor, self.action_net, self.value_net = self._parts
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5)
+
+
+class MaskablePpoLearner:
+    """`MaskablePPO.learn` is a loop of `collect_rollouts` and `train`. The run calls them, to save in between."""
+
+    def __init__(self, plan: Plan) -> None:
+        settings, setup = plan.settings, plan.setups[0]
+        self._plan = plan
+        self._env = VecMonitor(
+            make_sb3_vec_env(
+                settings.deals, setup.name, setup.players, setup.rules, setup.match, opponents=plan.opponents
+            )
+        )
+        self._model = MaskablePPO(
+            _Policy,
+            self._env,
+            n_steps=_STEPS_A_ROW,
+            batch_size=min(settings.minibatch, settings.deals * _STEPS_A_ROW),
+            n_epochs=1,
+            gamma=1.0,
+            gae_lambda=settings.gae_lambda,
+            vf_coef=1 / POINTS**2,
+            stats_window_size=settings.deals,
+            policy_kwargs={"body": _Body(plan.network, fruits_used(setup))},
+            device=plan.network.scale.device,
+        )
+        self._model.set_logger(Logger(None, []))
+        self._callback: Any = None
+        self.optimizers = [self._model.policy.optimizer]
+
+    def play(self, iteration: int, fraction: float) -> int:
+        model = self._model
+        if self._callback is None:
+            model.set_random_seed(int(np.random.default_rng([self._plan.settings.seed, iteration]).integers(2**31)))
+            _, self._callback = model._setup_learn(0)
+        model.collect_rollouts(self._env, self._callback, model.rollout_buffer, _STEPS_A_ROW)
+        return _STEPS_A_ROW * self._env.num_envs
+
+    def learn(self, fraction: float) -> dict[str, float]:
+        model = self._model
+        model.lr_schedule = lambda _: self._plan.learning_rate(fraction)
+        model.ent_coef = self._plan.entropy(fraction)
+        model.train()
+        figures = {name: float(value) for name, value in model.logger.name_to_value.items()}
+        if model.ep_info_buffer:
+            figures["rollout/ep_rew_mean"] = float(np.mean([episode["r"] for episode in model.ep_info_buffer]))
+        return figures

@@ -1,0 +1,197 @@
+"""A training run: its folder, the loop around a learner, evaluations and checkpoints."""
+
+import platform
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.tensorboard.writer import SummaryWriter
+
+from tindahan_env import __version__
+from tindahan_env.agents._agent import Agent, check_fit, close, playout
+from tindahan_env.agents._load import load
+from tindahan_env.agents._models import MODEL_FILE, NetworkAgent, save_model, using_threads
+from tindahan_env.agents._network import Network
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.chance import stream
+from tindahan_env.core.checks import InputError, brief
+from tindahan_env.core.setup import Setup
+from tindahan_env.eval import evaluate
+from tindahan_env.formats.documents import Document, write_setup
+from tindahan_env.formats.files import write_atomically, write_json
+from tindahan_env.formats.folders import RunFolder
+from tindahan_env.train.checkpoint import CHECKPOINT_FILE, Headway, load_checkpoint, save_checkpoint
+from tindahan_env.train.curve import curve_picture
+from tindahan_env.train.learner import Learner, Plan
+from tindahan_env.train.selfplay import SelfPlayLearner
+from tindahan_env.train.settings import Settings
+
+SAVE_EVERY = 30  # seconds
+CURVE_FILE = "learning_curve.png"
+_LIBRARIES = ("numpy", "numba", "torch", "gymnasium", "pettingzoo", "stable-baselines3", "sb3-contrib")
+
+Watcher = Callable[[float, Headway], None]  # the fraction done
+
+
+class TrainingFolder(RunFolder):
+    TERMS = "run.json"
+    VERSION = 1
+
+    @classmethod
+    def settings_in(cls, path: Path) -> Document:
+        return {key: value for key, value in cls.terms_in(path).items() if key in Settings.__dataclass_fields__}
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        torch.ones(1, device=name).item()
+    except Exception:  # torch raises a different type for each way of failing
+        raise InputError(f"There is no device {brief(name)} here. Use --device cpu, or auto.") from None
+    return torch.device(name)
+
+
+def _first_network(settings: Settings, setup: Setup) -> Network:
+    if not settings.init:
+        return Network(setup.name, settings.width, settings.depth, settings.seed)
+    model = load(settings.init)
+    if not hasattr(model, "network_for"):
+        raise InputError(f"{settings.init} is not one of our networks. Start from a model, a run folder or pretrained.")
+    network: Network = model.network_for(setup)
+    return network
+
+
+def _learner(plan: Plan) -> Learner:
+    if plan.settings.algo == "selfplay":
+        return SelfPlayLearner(plan)
+    from tindahan_env.train.maskable_ppo import MaskablePpoLearner  # slow to import
+
+    return MaskablePpoLearner(plan)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C and SIGTERM back until the block ends, so that it leaves no half-updated weights."""
+    caught: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if caught:
+        signal.raise_signal(caught[0])
+
+
+class _Training:
+    def __init__(self, plan: Plan, learner: Learner, rival: Agent, out: Path) -> None:
+        self.plan, self.learner, self.rival, self.out = plan, learner, rival, out
+        self.headway = Headway()
+        if (out / CHECKPOINT_FILE).exists():
+            self.headway = load_checkpoint(out / CHECKPOINT_FILE, plan.network, learner.optimizers)
+
+    @property
+    def fraction(self) -> float:
+        settings, headway = self.plan.settings, self.headway
+        return min(1.0, headway.steps / settings.steps if settings.steps else headway.seconds / 60 / settings.minutes)
+
+    def run(self, log: Callable[[dict[str, float]], None], watch: Watcher) -> None:
+        headway, evals = self.headway, self.plan.settings.evals
+        origin = time.monotonic() - headway.seconds
+        saved = headway.seconds
+        while True:
+            if (due := int(self.fraction * evals)) > headway.evaluations:
+                log(self.evaluate(due))
+            watch(self.fraction, headway)
+            if (fraction := self.fraction) == 1:
+                return
+            started = time.monotonic()
+            steps = self.learner.play(headway.iterations, fraction)
+            with _uninterrupted():
+                figures = self.learner.learn(fraction)
+                headway.iterations, headway.steps = headway.iterations + 1, headway.steps + steps
+                headway.seconds = time.monotonic() - origin
+            log(figures | {"time/fps": steps / (time.monotonic() - started)})
+            if headway.seconds - saved >= SAVE_EVERY:
+                self.save()
+                saved = headway.seconds
+
+    def evaluate(self, number: int) -> dict[str, float]:
+        settings, headway, points = self.plan.settings, self.headway, []
+        agent = NetworkAgent(self.plan.network, "learner")
+        seed = stream(settings.seed, "evaluation")  # neither the training deals nor those of `tindahan eval`
+        for setup in self.plan.setups:
+            terms: Any = {"rules": setup.rules, "match": setup.match}
+            result = evaluate(agent, self.rival, setup.name, setup.players, settings.eval_deals, seed, **terms)
+            scores = {"margin": result.margin, "ci95": list(result.ci95), "win_rate": result.win_rate}
+            points.append({"steps": headway.steps, "seconds": headway.seconds, "players": setup.players, **scores})
+        headway.curve, headway.evaluations = headway.curve + points, number
+        ending = "_{}_players" if len(points) > 1 else ""
+        return {f"eval/{key}{ending.format(p['players'])}": p[key] for p in points for key in ("margin", "win_rate")}
+
+    def save(self) -> None:
+        plan, headway = self.plan, self.headway
+        with _uninterrupted():
+            save_checkpoint(self.out / CHECKPOINT_FILE, plan.network, self.learner.optimizers, headway)
+            about = {"algo": plan.settings.algo, "seed": plan.settings.seed, "steps": headway.steps}
+            save_model(self.out / MODEL_FILE, plan.network, plan.setups, about)
+            write_json(self.out / "progress.json", {"version": TrainingFolder.VERSION, **asdict(headway)})
+
+    def draw(self) -> None:
+        counts = [setup.players for setup in self.plan.setups]
+        curves = {f"{n} players": [point for point in self.headway.curve if point["players"] == n] for n in counts}
+        write_atomically(self.out / CURVE_FILE, curve_picture(curves, self.plan.settings.eval_against))
+
+
+def train(
+    settings: Settings,
+    out: Path,
+    resume: bool = False,
+    load_agent: Callable[..., Agent] = load,
+    watch: Watcher = lambda fraction, headway: None,
+) -> Headway:
+    """Train into the folder `out`. All input is checked before the folder is made, and any way out saves first."""
+    setups = [Setup.checked(settings.game, count, settings.rules, settings.match) for count in settings.players]
+    libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+    terms = settings.document() | {"rules": write_setup(setups[0])["rules"]}
+    folder = TrainingFolder(out, {"package": __version__, **terms, "libraries": libraries}, resume)
+    folder.check()
+    network = _first_network(settings, setups[0]).to(_device(settings.device))
+    with ExitStack() as stack:
+        rival, *opponents = agents = [
+            load_agent(name, settings.seed) for name in (settings.eval_against, *settings.opponents)
+        ]
+        for agent in agents:
+            stack.callback(close, agent)
+        for agent in (*agents, NetworkAgent(network, "learner")):
+            for setup in setups:
+                check_fit(agent, setup)
+                playout(Batch._of(setup, 1, settings.seed), agent)  # which also compiles, before the clock starts
+        stack.enter_context(using_threads(settings.threads))
+        plan = Plan(settings, setups, network, opponents)
+        learner = _learner(plan)
+        stack.enter_context(folder)
+        training = _Training(plan, learner, rival, out)
+        headway = training.headway
+        writer: Any = SummaryWriter(out / "tensorboard", purge_step=headway.steps + 1 if resume else None)  # type: ignore[no-untyped-call]
+        stack.callback(writer.close)
+
+        def log(figures: dict[str, float]) -> None:
+            for name, value in figures.items():
+                writer.add_scalar(name, value, headway.steps)
+
+        try:
+            training.run(log, watch)
+        finally:
+            training.save()
+        training.draw()
+    return headway

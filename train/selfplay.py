@@ -1,0 +1,98 @@
+"""PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tindahan_env.agents._bots.rule_bots import Coach
+from tindahan_env.agents._network import fruits_used, masked
+from tindahan_env.agents._seating import LEARNER, draw_seating
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.chance import stream
+from tindahan_env.train.learner import Plan
+from tindahan_env.train.muon import Muon
+from tindahan_env.train.rollout import Coaching, Experience, collect
+
+CLIP = 0.2
+COACHED_SHARE = 0.7  # of the run
+
+
+class SelfPlayLearner:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._network = plan, plan.network
+        settings = plan.settings
+        self._batches = [Batch._of(setup, settings.deals, stream(settings.seed, "training")) for setup in plan.setups]
+        self._coach = Coach(settings.seed) if settings.coach and Coach.knows(settings.game) else None
+        if self._coach:
+            self._coach.act(self._batches[0].view())  # compile it before the clock starts
+        inner = ("fruit", "overall", "blocks", "critic_own")
+        weights = dict(plan.network.named_parameters())
+        matrices = [weights.pop(name) for name in list(weights) if name.startswith(inner) and weights[name].ndim == 2]
+        self.optimizers = [Muon(matrices), torch.optim.Adam(weights.values(), eps=1e-6)]
+
+    def _coaching(self, fraction: float) -> float:
+        """From 1 at the start to 0."""
+        return max(0.0, 1 - fraction / COACHED_SHARE) if self._coach else 0.0
+
+    def play(self, iteration: int, fraction: float) -> int:
+        settings, opponents = self._plan.settings, self._plan.opponents
+        self._rng = np.random.default_rng([settings.seed, iteration])
+        self._batch = batch = self._batches[iteration % len(self._batches)]
+        batch.reset(deals=iteration * len(batch) + batch._all)
+        seating = np.full((len(batch), batch.num_players), LEARNER)
+        if opponents:
+            _, seating = draw_seating(self._rng, len(batch), batch.num_players, len(opponents))
+        coaching = None
+        if self._coach and self._coaching(fraction):
+            coaching = Coaching(self._coach, round(2 * self._coaching(fraction) * len(batch)))
+        with self._network.fast():
+            self._experience = collect(
+                batch, self._network, seating, opponents, coaching, settings.gae_lambda, self._rng
+            )
+        return len(self._experience.actions)
+
+    def learn(self, fraction: float) -> dict[str, float]:
+        """One pass over the experience. The few decisions left over are dropped, so that all steps have one size."""
+        experience, count = self._experience, len(self._experience.actions)
+        size = min(self._plan.settings.minibatch, count)
+        order = torch.from_numpy(self._rng.permutation(count)).to(experience.actions.device)
+        figures = []
+        for start in range(0, count - size + 1, size):
+            some = Experience(*(column.index_select(0, order[start : start + size]) for column in experience))
+            loss, terms = self._loss(some, fraction)
+            self._network.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
+            for optimizer in self.optimizers:
+                optimizer.param_groups[0]["lr"] = self._plan.learning_rate(fraction)
+                optimizer.step()
+            figures.append({name: term.item() for name, term in terms.items()})
+        return {f"train/{name}": float(np.mean([step[name] for step in figures])) for name in figures[0]}
+
+    def _loss(self, some: Experience, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
+        network = self._network
+        with network.fast():
+            features, led = network.features(some.observations, fruits_used(self._batch._setup))
+            logits, values = network.logits(features, led), network.value(features, some.hidden)
+        log_chances = masked(logits, some.masks).log_softmax(1)
+        ratios = (log_chances.gather(1, some.actions[:, None])[:, 0] - some.log_chances).exp()
+        advantages = (some.advantages - some.advantages.mean()) / (some.advantages.std(correction=0) + 1e-8)
+        terms = {
+            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages).mean(),
+            "value_loss": (values - some.returns).square().mean(),
+            "entropy": -(log_chances.softmax(1) * log_chances).sum(1).mean(),
+            "clip_fraction": ((ratios - 1).abs() > CLIP).float().mean(),
+        }
+        loss = terms["policy_loss"] + terms["value_loss"] - self._plan.entropy(fraction) * terms["entropy"]
+        if coaching := self._coaching(fraction):
+            terms["coach_loss"] = _coach_loss(logits, some)
+            loss = loss + self._plan.settings.coach * coaching * terms["coach_loss"]
+        return loss, terms
+
+
+def _coach_loss(logits: Tensor, some: Experience) -> Tensor:
+    """Minus the log of the chance of avoiding the spoiler, had it not been barred."""
+    rows = some.spoilers.ge(0).nonzero()[:, 0]
+    spoilers = some.spoilers[rows, None]
+    others = masked(logits[rows], some.masks[rows].scatter(1, spoilers, False)).logsumexp(1)
+    return torch.nn.functional.softplus(logits[rows].gather(1, spoilers)[:, 0] - others).sum() / len(logits)

@@ -1,0 +1,108 @@
+"""Every setting of a training run. Each is a flag of `tindahan train`, and a key of its TOML file."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from tindahan_env.core.checks import InputError, brief, flag, one_of, whole_number
+
+ALGORITHMS = ("selfplay", "maskable-ppo")
+
+
+def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
+    return field(default=default, metadata={"help": meaning, "low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Settings:
+    algo: str = _setting("selfplay", "selfplay or maskable-ppo.")
+    game: str = _setting("tindahan", "tindahan or bastos.")
+    players: tuple[int, ...] = _setting((4,), "The number of players. Self-play takes several, as in 3,4,5.")
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    match: bool = _setting(False, "Train on whole matches.")
+    seed: int = _setting(0, "Fixes the deals and the first weights.", high=2**31)
+    minutes: float = _setting(0.0, "How long to train; 2 if --steps is not given either.")
+    steps: int = _setting(0, "How many of the learner's decisions to train on.")
+    opponents: tuple[str, ...] = _setting((), "An agent for the other seats; repeat it for a mix.")
+    init: str = _setting("", "A model to start from, whose width and depth it takes.")
+    device: str = _setting("cpu", "cpu, cuda, cuda:N, mps, or auto for a GPU if there is one.")
+    threads: int = _setting(2, "CPU threads for the network.", low=1, high=1024)
+    width: int = _setting(96, "Features for each fruit in the network.", low=2, high=2048)
+    depth: int = _setting(2, "Residual blocks in the network.", high=32)
+    deals: int = _setting(512, "Deals played at once.", low=2, high=1 << 16)
+    minibatch: int = _setting(2048, "Decisions in each gradient step.", low=2)
+    learning_rate: float = _setting(3e-3, "At the start; it falls to 0.", high=1)
+    entropy: float = _setting(0.08, "The entropy bonus at the start; it falls to a tenth.", high=10)
+    gae_lambda: float = _setting(0.6, "Lower leans more on the critic.", high=1)
+    coach: float = _setting(
+        1.0, "How hard self-play is led to the abstainer bonus at first; 0 for not at all.", high=100
+    )
+    eval_against: str = _setting("heuristic", "The table for the evaluations along the way.")
+    eval_deals: int = _setting(500, "Deals in each of them.", low=2)
+    evals: int = _setting(10, "How many there are.", low=1, high=10_000)
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        known = {item.name: item for item in fields(cls)}
+        values = {
+            one_of("setting", name, known): value if name == "rules" else _checked(name, value, known.get(name))
+            for name, value in given.items()
+        }
+        if given.get("minutes") and given.get("steps"):
+            raise InputError("Give --minutes or --steps, not both.")
+        if not values.get("minutes") and not values.get("steps"):
+            if "minutes" in given or "steps" in given:
+                raise InputError("There is nothing to train in no time. Give --minutes or --steps above 0.")
+            values["minutes"] = 2.0
+        if one_of("algo", values.get("algo", cls.algo), ALGORITHMS) == "maskable-ppo":
+            values["opponents"] = values.get("opponents") or ("random", "greedy", "heuristic")
+            if len(values.get("players", ())) > 1:
+                raise InputError("maskable-ppo trains for one number of players. Give one, or use --algo selfplay.")
+        return cls(**values)
+
+    def document(self) -> dict[str, Any]:
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+
+
+def _checked(name: str, value: Any, item: Any) -> Any:
+    if item is None:
+        return value
+    default, low, high = item.default, item.metadata["low"], item.metadata["high"]
+    if name == "players":
+        counts = (
+            value.replace(",", " ").split() if isinstance(value, str) else value if isinstance(value, list) else [value]
+        )
+        numbers = [int(count) if isinstance(count, str) and count.isdecimal() else count for count in counts or [value]]
+        return tuple(whole_number("The number of players", number, 0) for number in numbers)
+    if isinstance(default, bool):
+        return flag(name, value)
+    if isinstance(default, int):
+        return whole_number(name, value, int(low), None if high == math.inf else int(high))
+    if isinstance(default, float):
+        if type(value) not in (int, float) or not low <= value <= high or value == math.inf:
+            span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+            raise InputError(f"{name} must be a number {span}, not {brief(value)}.")
+        return float(value)
+    texts = value if isinstance(default, tuple) and isinstance(value, list | tuple) else [value]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{name} must be text, not {brief(value)}.")
+    return tuple(texts) if isinstance(default, tuple) else value
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A TOML file's settings. Keys may be spelled like the flags, with hyphens."""
+    try:
+        raw = path.read_bytes()
+        table = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}. Write lines like: minutes = 2") from None
+    if (version := whole_number(f"The version in {path}", table.pop("version", 1), 1)) > 1:
+        raise InputError(f"{path} has version {version}, and this release reads up to 1. Upgrade tindahan-env.")
+    if not isinstance(table.get("rules", {}), dict):
+        raise InputError(f"rules in {path} must be a table, as in: rules = {{ sellers = 6 }}")
+    return {key.replace("-", "_"): value for key, value in table.items()}
