@@ -19,12 +19,27 @@ from tindahan_env.agents._bots.rule_bots import Greedy, Heuristic, Random
 from tindahan_env.agents._programs import Clocks, Program
 from tindahan_env.core.checks import InputError, brief, whole_number
 
+
+def _pretrained(seed: int, level: int = 5) -> Agent:
+    from tindahan_env.agents._pretrained import Pretrained  # these two load torch
+
+    return Pretrained(seed, level)
+
+
+def _search(seed: int, worlds: int = 128, model: str = "pretrained") -> Agent:
+    from tindahan_env.agents._search import Search
+
+    return Search(seed, worlds, load_network_agent(str(model)))
+
+
 # Each name's versions, oldest first. A version, once released, is never changed or removed.
 BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
     "random": [Random],
     "greedy": [Greedy],
     "heuristic": [Heuristic],
     "montecarlo": [MonteCarlo],
+    "pretrained": [_pretrained],
+    "search": [_search],
 }
 _VERSIONED = re.compile(r"(?P<name>[a-z]+)(?:-v(?P<version>\d+))?(?::(?P<settings>.*))?")
 _USERS = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>[^\W\d]\w*)(?::(?P<settings>.*))?")
@@ -93,6 +108,14 @@ def files_of(name: str, agent: Agent) -> list[Path]:
     if kind_of(name) == "path" and Path(name).is_file():
         return [Path(name)]
     return list(getattr(agent, "files", []))
+
+
+def load_network_agent(name: str) -> Any:
+    """An agent that is one of our networks, and so has `network_for(setup)`."""
+    agent = load(name)
+    if not hasattr(agent, "network_for"):
+        raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
+    return agent
 
 
 def as_agent(agent: object, seed: int, trust_pickle: bool = False) -> Agent:

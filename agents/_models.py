@@ -157,8 +157,7 @@ class NetworkAgent:
     def logits(self, view: View) -> Tensor:
         self._check_fit(view._setup)
         device = self.network.scale.device
-        with using_threads(1):  # the last bits of a product change with the number of threads
-            logits = self.network(torch.from_numpy(view.observe()).to(device), fruits_used(view._setup))
+        logits = self.network(torch.from_numpy(view.observe()).to(device), fruits_used(view._setup))
         return masked(logits.cpu(), torch.from_numpy(view.action_mask()))
 
     def act(self, view: View) -> Ints:

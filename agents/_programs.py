@@ -45,9 +45,8 @@ class _Misbehaved(Exception):
     pass
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _end(process: Any) -> None:
     """Give the program a moment to leave when its input ends, then end it and all that it started."""
-    assert process.stdin and process.stdout and process.stderr
     try:
         process.stdin.close()
         with suppress(subprocess.TimeoutExpired):

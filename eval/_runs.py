@@ -1,6 +1,7 @@
 """What every kind of run does alike: cut the deals into tasks, keep records and count, and sum up a seat's play."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
@@ -81,6 +82,10 @@ def running(
 ) -> Iterator[Run]:
     with ExitStack() as stack:
         entered = stack.enter_context(closing(Field(entrants, setup, whole_number("seed", seed, 0))))
+        if "torch" in sys.modules:  # the last bits of its products change with the number of threads
+            from tindahan_env.agents._models import using_threads
+
+            stack.enter_context(using_threads(1))
         pool = stack.enter_context(Workers(entered, workers))
         yield Run(entered, pool, None if record is None else stack.enter_context(replacing(Path(record))), progress)
 

@@ -16,7 +16,7 @@ from torch.utils.tensorboard.writer import SummaryWriter
 
 from tindahan_env import __version__
 from tindahan_env.agents._agent import Agent, check_fit, close, playout
-from tindahan_env.agents._load import load
+from tindahan_env.agents._load import load, load_network_agent
 from tindahan_env.agents._models import MODEL_FILE, NetworkAgent, save_model, using_threads
 from tindahan_env.agents._network import Network
 from tindahan_env.core.batch import Batch
@@ -62,10 +62,7 @@ def _device(name: str) -> torch.device:
 def _first_network(settings: Settings, setup: Setup) -> Network:
     if not settings.init:
         return Network(setup.name, settings.width, settings.depth, settings.seed)
-    model = load(settings.init)
-    if not hasattr(model, "network_for"):
-        raise InputError(f"{settings.init} is not one of our networks. Start from a model, a run folder or pretrained.")
-    network: Network = model.network_for(setup)
+    network: Network = load_network_agent(settings.init).network_for(setup)
     return network
 
 

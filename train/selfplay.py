@@ -14,7 +14,7 @@ from tindahan_env.train.muon import Muon
 from tindahan_env.train.rollout import Coaching, Experience, collect
 
 CLIP = 0.2
-COACHED_SHARE = 0.7  # of the run
+COACHED_SHARE = 0.5  # of the run
 
 
 class SelfPlayLearner:

@@ -32,13 +32,13 @@ class Settings:
     threads: int = _setting(2, "CPU threads for the network.", low=1, high=1024)
     width: int = _setting(96, "Features for each fruit in the network.", low=2, high=2048)
     depth: int = _setting(2, "Residual blocks in the network.", high=32)
-    deals: int = _setting(512, "Deals played at once.", low=2, high=1 << 16)
-    minibatch: int = _setting(2048, "Decisions in each gradient step.", low=2)
-    learning_rate: float = _setting(3e-3, "At the start; it falls to 0.", high=1)
-    entropy: float = _setting(0.08, "The entropy bonus at the start; it falls to a tenth.", high=10)
+    deals: int = _setting(1024, "Deals played at once.", low=2, high=1 << 16)
+    minibatch: int = _setting(4096, "Decisions in each gradient step.", low=2)
+    learning_rate: float = _setting(7e-3, "At the start; it falls to 0.", high=1)
+    entropy: float = _setting(0.15, "The entropy bonus at the start; it falls to a tenth.", high=10)
     gae_lambda: float = _setting(0.6, "Lower leans more on the critic.", high=1)
     coach: float = _setting(
-        1.0, "How hard self-play is led to the abstainer bonus at first; 0 for not at all.", high=100
+        0.3, "How hard self-play is led to the abstainer bonus at first; 0 for not at all.", high=100
     )
     eval_against: str = _setting("heuristic", "The table for the evaluations along the way.")
     eval_deals: int = _setting(500, "Deals in each of them.", low=2)

@@ -163,8 +163,8 @@ def _duck(deal: Deal, w: Weights, move: Move) -> float:
         held = deal.hand[deal.seat] & cards_of(move - MARKER)
         value: float = w.duck_marker - count_bits(held)
         return value
-    value = _danger(deal, w, move) - w.duck_risk * _win_chance(deal, w, move) * w.duck_fear
-    return value
+    shed: float = _danger(deal, w, move) - w.duck_risk * _win_chance(deal, w, move) * w.duck_fear
+    return shed
 
 
 @rule

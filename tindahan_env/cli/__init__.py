@@ -11,12 +11,12 @@ import warnings
 import typer
 
 from tindahan_env import __version__
-from tindahan_env.cli import compare, eval, replay, tournament, train
+from tindahan_env.cli import compare, eval, exploit, replay, tournament, train
 from tindahan_env.cli.terminal import complain
 from tindahan_env.core.checks import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _module in (train, eval, compare, tournament, replay):
+for _module in (train, eval, compare, tournament, exploit, replay):
     app.command(_module.__name__.rpartition(".")[2])(_module.command)
 
 

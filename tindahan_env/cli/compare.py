@@ -27,7 +27,7 @@ def command(
     from tindahan_env.eval import compare
 
     bots = shared.entrant(new), shared.entrant(old), None if against is None else shared.entrant(against)
-    with shared.measuring() as terms:
+    with shared.measuring() as (terms, _):
         result = compare(
             *bots, min_margin=min_margin, alpha=alpha, beta=beta, min_deals=min_deals, max_deals=max_deals, **terms
         )

@@ -16,6 +16,6 @@ def command(
     """Measure one AGENT against a table of OPPONENT."""
     from tindahan_env.eval import evaluate
 
-    with shared.measuring() as terms:
+    with shared.measuring() as (terms, _):
         result = evaluate(shared.entrant(agent), shared.entrant(opponent), deals=deals, **terms)
     shared.report(result.to_dict())

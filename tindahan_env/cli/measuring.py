@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from tindahan_env.cli import options
@@ -38,40 +37,31 @@ class Shared:
         return Entrant(name, label, self.trust_pickle, Clocks(self.move_timeout, self.startup_timeout))
 
     @contextmanager
-    def measuring(self) -> Iterator[dict[str, Any]]:
-        """Gives the keyword arguments that every measure takes. A file that cannot be written is refused first."""
+    def measuring(self, title: str = "playing") -> Iterator[tuple[dict[str, Any], Callable[[float, str], None]]]:
+        """Gives the keyword arguments that every measure takes, and the progress bar. It checks the files first."""
         from tindahan_env.formats.files import check_writable
 
         files = [path.resolve() for path in (self.csv, self.html, self.record) if path]
         if len(set(files)) < len(files):
             raise InputError("--csv, --html and --record name the same file. Give each its own.")
-        for path in filter(None, (self.csv, self.html)):
+        for path in filter(None, (self.csv, self.html, self.record)):
             check_writable(path)
-        terms = {"game": self.game, "num_players": self.players, "rules": options.rules_from(self.rule)}
-        with progress_bar("playing") as show:
-            yield terms | {
-                "match": self.match,
-                "seed": self.seed,
-                "workers": self.workers,
-                "record": self.record,
-                "progress": lambda done, most: show(done / most, f"{done} of {most}"),
-            }
+        terms: dict[str, Any] = {"game": self.game, "num_players": self.players, "rules": options.rules_from(self.rule)}
+        terms |= {"match": self.match, "seed": self.seed, "workers": self.workers, "record": self.record}
+        with progress_bar(title) as show:
+            yield terms | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
 
     def report(self, result: dict[str, Any]) -> None:
-        report(result, self.json, self.csv, self.html)
+        from tindahan_env.eval._report import as_csv, as_text, summarize
+        from tindahan_env.formats.files import write_atomically
 
+        if self.csv:
+            write_atomically(self.csv, as_csv(result))
+        if self.html:
+            from tindahan_env.eval._page import as_html
 
-def report(result: dict[str, Any], as_json: bool, csv: Path | None = None, html: Path | None = None) -> None:
-    from tindahan_env.eval._report import as_csv, as_text, summarize
-    from tindahan_env.formats.files import write_atomically
-
-    print(json.dumps(result) if as_json else printable(as_text(summarize(result))), flush=True)
-    if csv:
-        write_atomically(csv, as_csv(result))
-    if html:
-        from tindahan_env.eval._page import as_html
-
-        write_atomically(html, as_html(result))
+            write_atomically(self.html, as_html(result))
+        print(json.dumps(result) if self.json else printable(as_text(summarize(result))), flush=True)
 
 
 def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -22,7 +22,7 @@ def command(
 
     entrants = [shared.entrant(agent) for agent in agents]
     try:
-        with shared.measuring() as terms:
+        with shared.measuring() as (terms, _):
             result = tournament(entrants, deals=deals, out=out, resume=resume, max_restarts=max_restarts, **terms)
     except SystemExit:
         complain(f"Stopped. {'Add --resume to go on.' if out else 'With --out DIR, a tournament can be resumed.'}")

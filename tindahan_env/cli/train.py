@@ -3,7 +3,6 @@ import inspect
 import json
 import shlex
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,15 +14,12 @@ from tindahan_env.cli.terminal import complain, printable, progress_bar
 from tindahan_env.train.settings import Settings, read_settings
 
 
-@contextmanager
-def training_progress(against: str) -> Iterator[Callable[[float, Any], None]]:
-    with progress_bar("training") as show:
+def watcher(show: Callable[[float, str], None], against: str) -> Callable[[float, Any], None]:
+    def watch(fraction: float, headway: Any) -> None:
+        margin = f", {headway.curve[-1]['margin']:+.2f} against {against}" if headway.curve else ""
+        show(fraction, f"{headway.steps:,} decisions{margin}")
 
-        def watch(fraction: float, headway: Any) -> None:
-            margin = f", {headway.curve[-1]['margin']:+.2f} against {against}" if headway.curve else ""
-            show(fraction, f"{headway.steps:,} decisions{margin}")
-
-        yield watch
+    return watch
 
 
 def _train(
@@ -48,7 +44,8 @@ def _train(
     given["rules"] = {**given.get("rules", {}), **options.rules_from(rule)}
     settings = Settings.checked(given)
     try:
-        with training_progress(settings.eval_against) as watch:
+        with progress_bar("training") as show:
+            watch = watcher(show, settings.eval_against)
             headway = train(settings, out, resume, functools.partial(load, trust_pickle=trust_pickle), watch)
     except SystemExit:
         if (out / MODEL_FILE).exists():

@@ -8,6 +8,8 @@ from typing import Any
 
 import numba
 
+_BOUNDS_CHECKED = vars(numba.config)["BOUNDSCHECK"]
+
 
 @cache
 def _digest(*folders: Path) -> str:
@@ -18,11 +20,11 @@ def _digest(*folders: Path) -> str:
 def compile_loop(loop: Callable[..., Any], name: str) -> Callable[..., Any]:
     """Compile `loop`, which may call anything in `core` or in its own folder. `name` must be its own.
 
-    numba notices edits only in the file of the loop itself. So the name, which numba gives its cache files, carries
-    a digest of all the sources that the loop can reach.
+    numba's cache notices edits only in the file of the loop itself, and ignores NUMBA_BOUNDSCHECK. So the name, which
+    it gives to the cache files, carries that setting and a digest of all the sources that the loop can reach.
     """
     folders = {Path(file).resolve().parent for file in (__file__, loop.__code__.co_filename)}
-    loop.__qualname__ = f"{name}_{_digest(*sorted(folders))}"
+    loop.__qualname__ = f"{name}_{_digest(*sorted(folders))}{'_checked' if _BOUNDS_CHECKED else ''}"
     compiled: Callable[..., Any]
     try:
         compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(loop)

@@ -20,7 +20,7 @@ class TablesVecEnv(VecEnv):
         super().__init__(len(tables.batch), tables.observation_space, tables.action_space)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """One seed serves all rows, from the next `reset`. Without one, the base class would use numpy's global state."""
+        """One seed serves all rows, from the next `reset`. Given none, the base class uses numpy's global state."""
         return super().seed(
             int(np.random.default_rng().integers(2**31)) if seed is None else whole_number("seed", seed, 0)
         )

@@ -1,0 +1,47 @@
+"""The shipped networks, at five levels of play."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tindahan_env.agents._models import NetworkAgent
+from tindahan_env.agents._network import Network, sample
+from tindahan_env.core.chance import derive, stream
+from tindahan_env.core.checks import Ints, whole_number
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
+
+WEIGHTS = Path(__file__).with_name("weights")
+# A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.
+_TEMPERATURES = {1: 16.0, 2: 8.0, 3: 4.5, 4: 2.5}
+
+
+class Pretrained:
+    def __init__(self, seed: int, level: int) -> None:
+        self._level = whole_number("level", level, 1, 5)
+        self._key = stream(seed, "pretrained")
+        self._models: dict[tuple[str, int], NetworkAgent] = {}
+        self.name = "pretrained-v1" if level == 5 else f"pretrained-v1:level={level}"
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for model in self._models.values() for file in model.files]
+
+    def _model(self, setup: Setup) -> NetworkAgent:
+        key = setup.name, setup.players
+        if key not in self._models:
+            self._models[key] = NetworkAgent.from_file(WEIGHTS / "{}-{}-v1.safetensors".format(*key), "pretrained")
+        return self._models[key]
+
+    def _check_fit(self, setup: Setup) -> None:
+        self._model(setup)._check_fit(setup)
+
+    def network_for(self, setup: Setup) -> Network:
+        return self._model(setup).network
+
+    def act(self, view: View) -> Ints:
+        model = self._model(view._setup)
+        if self._level not in _TEMPERATURES:
+            return model.act(view)
+        draws = ((derive(view.keys, self._key) & 0xFFFFFF) + 1).astype(np.float32) / (1 << 24)
+        return np.asarray(sample(model.logits(view) / _TEMPERATURES[self._level], draws), np.int64)

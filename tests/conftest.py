@@ -1,0 +1,28 @@
+import os
+
+# Set before numba loads, and inherited by the commands that the tests run.
+os.environ.update(NUMBA_BOUNDSCHECK="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import pytest
+from hypothesis import settings
+
+from helpers import GAMES, TABLES
+
+settings.register_profile("quick", derandomize=True, max_examples=20, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(params=["numba", "numpy"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(params=GAMES)
+def game(request):
+    return request.param
+
+
+@pytest.fixture(params=TABLES, ids=lambda table: f"{table[0]}-{table[1]}")
+def table(request):
+    """Every game at every player count, as keyword arguments."""
+    return dict(zip(("game", "num_players"), request.param, strict=True))

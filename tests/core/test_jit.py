@@ -1,0 +1,39 @@
+"""The cache of compiled code, tried on a copy of the package."""
+
+import shutil
+
+import pytest
+
+from helpers import ROOT, run_python
+
+PROBE = """
+import numpy as np
+from tindahan_env.core.cards import fruit_of
+from tindahan_env.core.jit import compile_loop
+import probe
+loop = compile_loop(probe.loop, "probe")
+print(loop(25), sum(loop.stats.cache_hits.values()))
+"""
+
+
+@pytest.fixture
+def copy(tmp_path):
+    shutil.copytree(ROOT / "tindahan_env", tmp_path / "tindahan_env", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "probe").mkdir()
+    source = "from tindahan_env.core.cards import fruit_of\ndef loop(card):\n    return fruit_of(card)\n"
+    (tmp_path / "probe" / "__init__.py").write_text(source)
+    return tmp_path
+
+
+def test_an_edit_to_another_file_is_noticed(copy):
+    assert [run_python(PROBE, copy), run_python(PROBE, copy)] == ["2 0", "2 1"]
+    cards = copy / "tindahan_env" / "core" / "cards.py"
+    cards.write_text(cards.read_text().replace("return card // RANKS", "return card // RANKS + 100"))
+    assert run_python(PROBE, copy) == "102 0"
+
+
+def test_it_runs_where_nothing_can_be_written(copy):
+    """A file in the place of each cache folder stops even the superuser."""
+    blocker = copy / "probe" / "__pycache__"
+    blocker.touch()
+    assert run_python(PROBE, copy, XDG_CACHE_HOME=str(blocker), HOME=str(blocker), NUMBA_CACHE_DIR="") == "2 0"
