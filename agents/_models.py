@@ -14,7 +14,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from tindahan_env import __version__
+from tindahan_env._version import __version__
 from tindahan_env.agents._agent import Agent, Unfit, from_sb3
 from tindahan_env.agents._network import Network, fruits_used, masked
 from tindahan_env.core.checks import InputError, Ints, whole_number

@@ -23,7 +23,7 @@ def fruits_used(setup: Setup) -> int:
 @cache
 def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
@@ -90,7 +90,7 @@ class Network(nn.Module):
     def features(self, observations: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
         kind = torch.bfloat16 if torch.is_autocast_enabled(observations.device.type) else torch.float32
         scaled = observations.to(kind) * self.scale.to(kind)
-        blocks = scaled[:, : fruits * self._fruit_size].unflatten(1, (fruits, -1)).transpose(0, 1).contiguous()
+        blocks = torch.unflatten(scaled[:, : fruits * self._fruit_size], 1, (fruits, -1)).transpose(0, 1).contiguous()
         led = blocks[:, :, self._led, None]
         overall = torch.cat(
             [_total(blocks * led.expand_as(blocks).contiguous()), scaled[:, FRUITS * self._fruit_size :]], dim=1

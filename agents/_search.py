@@ -44,7 +44,7 @@ class Search:
     def act(self, view: View) -> Ints:
         self._check_fit(view._setup)
         logits = self._logits(view, view._all)
-        moves = logits.argmax(axis=1)
+        moves: Ints = logits.argmax(axis=1)
         least = np.maximum(logits.max(axis=1) - _LONG_ODDS, np.sort(logits, axis=1)[:, -_CANDIDATES])
         tried = view.action_mask() & (logits >= least[:, None])
         for row, margins, weights in self._trials(view, tried & (tried.sum(axis=1, keepdims=True) > 1)):
@@ -52,7 +52,7 @@ class Search:
             gains, errors = _mean_and_error(margins - margins[candidates == moves[row]], weights)
             if (sure_gains := gains - _CAUTION * errors).max() > 1e-9:
                 moves[row] = candidates[sure_gains.argmax()]
-        return moves.astype(np.int64)
+        return moves
 
     def values(self, view: View) -> tuple[Floats, Floats]:
         """Each legal move's expected margin in this deal, and its standard error: float[rows, actions], else NaN."""
@@ -105,4 +105,4 @@ class Search:
 def _mean_and_error(margins: Floats, weights: Floats) -> tuple[Floats, Floats]:
     means = margins @ weights
     spread = (margins - means[:, None]) ** 2 @ weights**2
-    return means, np.sqrt(spread / max(1 - weights @ weights, 1e-9))
+    return means, np.sqrt(spread / max(1 - float(weights @ weights), 1e-9))

@@ -3,7 +3,7 @@
 import json
 import time
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,9 +39,11 @@ class Outcome:
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
-        kinds = {"parts": np.int64, "forfeits": np.bool_, "seconds": np.float64, "moves": np.int64}
-        parts, forfeits, seconds, moves = (np.array(document[key], kind) for key, kind in kinds.items())
-        return cls(parts, forfeits, seconds, moves, document["faults"], document["records"])
+        arrays: list[Any] = [np.array(document[key]) for key in ("parts", "forfeits", "seconds", "moves")]
+        parts, forfeits, seconds, moves = arrays
+        return cls(
+            parts.astype(np.int64), forfeits.astype(bool), seconds, moves, document["faults"], document["records"]
+        )
 
 
 class _Tables:

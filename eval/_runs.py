@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tindahan_env import __version__
+from tindahan_env._version import __version__
 from tindahan_env.core.checks import Bools, Floats, Ints, whole_number
 from tindahan_env.core.rewards import payoffs, scaled_margins
 from tindahan_env.core.setup import Setup
@@ -120,7 +120,8 @@ class Showing:
 
     @property
     def margins(self) -> Floats:
-        return self.parts.sum(axis=1) / np.float64(self.unit)
+        margins: Floats = self.parts.sum(axis=1) / self.unit
+        return margins
 
     def margin_document(self, setup: Setup) -> Document:
         names = (*setup.game.score_parts, "forfeits")[: self.parts.shape[1]]

@@ -149,9 +149,9 @@ def tournament(
         tally = _Tally(run, deals, restarts, journal)
         for task, outcome in tally.outcomes():
             tally.add(task, outcome)
-        document = run.document("tournament") | {"max_restarts": restarts} | tally.document()
+        document: Document = run.document("tournament") | {"max_restarts": restarts} | tally.document()
         if journal:
             journal.finish(document)
-    rows = document["ratings"]
+    rows: list[Document] = document["ratings"]
     intervals = {row["agent"]: tuple(row["ci95"]) for row in rows}
     return Standings(document, {row["agent"]: row["rating"] for row in rows}, intervals, deals)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import gymnasium as _gymnasium
 import pettingzoo as _pettingzoo
 
+from tindahan_env._version import __version__ as __version__
+
 if TYPE_CHECKING:
     from tindahan_env import agents
     from tindahan_env.core.batch import Batch
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
     from tindahan_env.formats.record_files import read_records
     from tindahan_env.formats.records import batch_from_records
 
-__version__ = "0.1.0"
 __all__ = [
     "Batch",
     "View",

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch.utils.tensorboard.writer import SummaryWriter
 
-from tindahan_env import __version__
+from tindahan_env._version import __version__
 from tindahan_env.agents._agent import Agent, check_fit, close, playout
 from tindahan_env.agents._load import load, load_network_agent
 from tindahan_env.agents._models import MODEL_FILE, NetworkAgent, save_model, using_threads
@@ -123,7 +123,8 @@ class _Training:
                 saved = headway.seconds
 
     def evaluate(self, number: int) -> dict[str, float]:
-        settings, headway, points = self.plan.settings, self.headway, []
+        settings, headway = self.plan.settings, self.headway
+        points: list[Document] = []
         agent = NetworkAgent(self.plan.network, "learner")
         seed = stream(settings.seed, "evaluation")  # neither the training deals nor those of `tindahan eval`
         for setup in self.plan.setups:
@@ -179,7 +180,7 @@ def train(
         stack.enter_context(folder)
         training = _Training(plan, learner, rival, out)
         headway = training.headway
-        writer: Any = SummaryWriter(out / "tensorboard", purge_step=headway.steps + 1 if resume else None)  # type: ignore[no-untyped-call]
+        writer: Any = SummaryWriter(out / "tensorboard", purge_step=headway.steps + 1 if resume else None)
         stack.callback(writer.close)
 
         def log(figures: dict[str, float]) -> None:

@@ -1,7 +1,7 @@
 """The greedy and heuristic bots for Bastos. Each function gives one move a value."""
 
 from tindahan_env.agents._bots.counting import holds_one, strength
-from tindahan_env.agents._bots.loops import Weights
+from tindahan_env.agents._bots.loops import Value, Weights
 from tindahan_env.core.bastos.rules import (
     CHANGING,
     DECLARE,
@@ -30,20 +30,19 @@ from tindahan_env.core.cards import (
     just,
     lowest,
 )
-from tindahan_env.core.primitives import Deal, count_bits, has_bit, rule
+from tindahan_env.core.primitives import Deal, Int, Truth, count_bits, has_bit, rule
 from tindahan_env.core.tricks import cards_beating, clockwise
 from tindahan_env.core.worlds import unseen_cards
 
 
 @rule
-def _heads_trick(deal: Deal, card: Card) -> bool:
+def _heads_trick(deal: Deal, card: Card) -> Truth:
     counts = fruit_of(card) != bastos_fruit(deal, deal.seat)
-    heads: bool = counts and has_bit(cards_beating(deal, best_card(deal)), card)
-    return heads
+    return counts and has_bit(cards_beating(deal, best_card(deal)), card)
 
 
 @rule
-def _worth(deal: Deal, cards: Cards) -> int:
+def _worth(deal: Deal, cards: Cards) -> Int:
     """What some cards would score at today's values. It can be less than nothing."""
     worth = 0
     for fruit in range(FRUITS):
@@ -57,21 +56,21 @@ def _change(move: Move) -> tuple[Fruit, int]:
 
 
 @rule
-def greedy(deal: Deal, _: Weights, move: Move) -> float:
+def greedy(deal: Deal, _: Weights, move: Move) -> Value:
     """The points that a move takes now. It heads a trick with its highest card, and otherwise sheds its lowest."""
     if deal.phase == CHANGING:
         fruit, step = _change(move)
         return float(step * cards_won(deal, deal.seat, fruit))
     if deal.phase == DECLARING:
         return float(_worth(deal, deal.on_table)) if move == DECLARE else 0.5
-    rank: float = move % RANKS / 100
+    rank = move % RANKS / 100
     if deal.phase != LAYING and _heads_trick(deal, move):
         return _worth(deal, deal.on_table | just(move)) + rank
     return -rank
 
 
 @rule
-def _holding(deal: Deal, w: Weights, cards: Cards) -> float:
+def _holding(deal: Deal, w: Weights, cards: Cards) -> Value:
     """The summed strength of some of the seat's cards."""
     total = 0.0
     while cards:
@@ -81,17 +80,17 @@ def _holding(deal: Deal, w: Weights, cards: Cards) -> float:
 
 
 @rule
-def _lay(deal: Deal, w: Weights, card: Card) -> float:
+def _lay(deal: Deal, w: Weights, card: Card) -> Value:
     """The rest of this fruit will never win, and it gains value for the others: pick a short, weak one."""
     rest = deal.hand[deal.seat] & cards_of(fruit_of(card)) & ~just(card)
     length = count_bits(rest)
-    value: float = w.lay_length * length + w.lay_long * length * length - w.lay_strength * _holding(deal, w, rest)
+    value = w.lay_length * length + w.lay_long * length * length - w.lay_strength * _holding(deal, w, rest)
     value += w.lay_void * (length == 0) + w.lay_rank * (card % RANKS) - w.lay_top * strength(deal, card, w.decay)
     return value
 
 
 @rule
-def _stake(deal: Deal, w: Weights, fruit: Fruit) -> float:
+def _stake(deal: Deal, w: Weights, fruit: Fruit) -> Value:
     """The margin that a step up in a fruit's value brings: from the cards won, and those likely to be."""
     stake, rivals = float(cards_won(deal, deal.seat, fruit)), 0
     for place in range(1, deal.players):
@@ -109,7 +108,7 @@ def _stake(deal: Deal, w: Weights, fruit: Fruit) -> float:
 
 
 @rule
-def _win_chance(deal: Deal, w: Weights, card: Card, trump: Fruit) -> float:
+def _win_chance(deal: Deal, w: Weights, card: Card, trump: Fruit) -> Value:
     """The chance that a card which heads the trick holds, by the cards, voids and bastos of the seats to come."""
     fruit = fruit_of(card)
     led = fruit if deal.led == NONE else deal.led
@@ -132,17 +131,16 @@ def _win_chance(deal: Deal, w: Weights, card: Card, trump: Fruit) -> float:
 
 
 @rule
-def _trick_margin(deal: Deal, w: Weights, card: Card, winning: float) -> float:
+def _trick_margin(deal: Deal, w: Weights, card: Card, winning: float) -> Value:
     """A trick that the seat does not take counts, shared out, against it."""
     led = fruit_of(card) if deal.led == NONE else deal.led
     to_come = deal.players - deal.acted - 1
     worth = _worth(deal, deal.on_table | just(card)) + to_come * (w.follows * deal.values[led] + w.to_come)
-    margin: float = winning * (worth + w.any_trick * deal.players) - (1.0 - winning) * worth * w.feeds
-    return margin
+    return winning * (worth + w.any_trick * deal.players) - (1.0 - winning) * worth * w.feeds
 
 
 @rule
-def _card(deal: Deal, w: Weights, card: Card) -> float:
+def _card(deal: Deal, w: Weights, card: Card) -> Value:
     hand, fruit = deal.hand[deal.seat], fruit_of(card)
     off_fruit = deal.led not in (NONE, fruit)
     winning = _win_chance(deal, w, card, deal.trump) if _heads_trick(deal, card) else 0.0
@@ -167,7 +165,7 @@ def _card(deal: Deal, w: Weights, card: Card) -> float:
 
 
 @rule
-def _declaration(deal: Deal, w: Weights, card: Card) -> float:
+def _declaration(deal: Deal, w: Weights, card: Card) -> Value:
     """This trick, the tricks that the seat's length in the fruit will bring, and the cost to the fruit's value."""
     fruit = fruit_of(card)
     mine = deal.hand[deal.seat] & cards_of(fruit) & ~just(card)
@@ -177,12 +175,12 @@ def _declaration(deal: Deal, w: Weights, card: Card) -> float:
     per_card = _worth(deal, out) / max(count_bits(out), 1)
     winning = 0.0 if deal.on_table & above(card) else _win_chance(deal, w, card, fruit)
     fall = deal.values[fruit] - shifted_value(deal, fruit, -deal.trump_cost)
-    value: float = _trick_margin(deal, w, card, winning) + edge * (per_card + w.trump_always) + w.declare
+    value = _trick_margin(deal, w, card, winning) + edge * (per_card + w.trump_always) + w.declare
     return value - fall * _stake(deal, w, fruit)
 
 
 @rule
-def heuristic(deal: Deal, w: Weights, move: Move) -> float:
+def heuristic(deal: Deal, w: Weights, move: Move) -> Value:
     if deal.phase == LAYING:
         return _lay(deal, w, move)
     if deal.phase == CHANGING:

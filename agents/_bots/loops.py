@@ -15,8 +15,9 @@ from tindahan_env.core.flow import make_move
 from tindahan_env.core.jit import compile_loop
 from tindahan_env.core.primitives import Deal, State, rule
 
+Value: TypeAlias = Any  # a float, worked out from untyped records
 Weights: TypeAlias = Any  # one record of named floats
-Appraisal: TypeAlias = Callable[[Deal, Weights, Move], float]
+Appraisal: TypeAlias = Callable[[Deal, Weights, Move], Value]
 
 
 @rule

@@ -49,7 +49,7 @@ def test_a_match_shows_the_standing(game):
     assert seen[layout["deals_left"]] == 1
 
 
-@pytest.mark.parametrize(("game", "digest"), [("tindahan", "OBS_tindahan"), ("bastos", "OBS_bastos")])
+@pytest.mark.parametrize(("game", "digest"), [("tindahan", "1e053707b7837d97"), ("bastos", "03f96d39b532175c")])
 def test_version_0_never_changes(game, digest):
     """The deals of a seed, the observations and the keys: models and published results rest on them."""
     batch = in_every_phase({"game": game, "num_players": 4}, size=90, match=True)

@@ -99,7 +99,7 @@ def test_worlds_are_uniform_under_overlapping_voids(table):
 
 
 def test_placing_a_seller_shows_no_void():
-    deal = deal_with(["D4", "", "", ""], lacking={1: "D"}).play("D4 seller")
+    deal = deal_with(["D4", "", "", ""], lacking={1: "D", 2: "D"}).play("D4 seller")
     assert not np.any(deal.voids)
     assert deal.batch.view().sample_worlds(200, 0).hands()[:, 1, 10:20].any(axis=1).mean() > 0.7
 

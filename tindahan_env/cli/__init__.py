@@ -10,7 +10,7 @@ import warnings
 
 import typer
 
-from tindahan_env import __version__
+from tindahan_env._version import __version__
 from tindahan_env.cli import compare, eval, exploit, replay, tournament, train
 from tindahan_env.cli.terminal import complain
 from tindahan_env.core.checks import InputError

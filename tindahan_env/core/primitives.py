@@ -25,7 +25,7 @@ State: TypeAlias = NDArray[np.void]
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Inlining is for speed, and also keeps one game's cached machine code from linking to the other's helpers.
-INLINED = {"forceinline": True, "error_model": "numpy"}
+INLINED: Any = {"forceinline": True, "error_model": "numpy"}
 
 
 def rule(function: F) -> F:
@@ -143,7 +143,7 @@ def _population(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-_popcount = intrinsic(_population)
+_popcount: Any = intrinsic(_population)
 
 
 @compiled_as(lambda bits: _popcount(bits))

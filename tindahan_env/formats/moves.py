@@ -58,8 +58,12 @@ def move_numbers(names: list[str], game: str) -> list[int]:
     return numbers
 
 
+def card_or_none(name: object) -> int | None:
+    return _look_up(name, CARD_NAMES)
+
+
 def card_number(name: object) -> int:
-    number = _look_up(name, CARD_NAMES)
+    number = card_or_none(name)
     if number is None:
         raise InputError(f"{brief(name)} is not a card. Write a fruit ({', '.join(FRUIT_LETTERS)}) and a rank: D7.")
     return number

@@ -28,7 +28,7 @@ from tindahan_env.core.primitives import Deal
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
 from tindahan_env.formats.documents import Document
-from tindahan_env.formats.moves import card_number, move_number
+from tindahan_env.formats.moves import card_number, card_or_none, move_number
 
 VERSION = 1
 
@@ -79,7 +79,7 @@ def _hand(position: Mapping[str, Any], deck: int) -> int:
     return hand
 
 
-def _replay_move(batch: Batch, seat: int, hand: int, name: object) -> None:
+def _replay_move(batch: Batch, seat: int, hand: int, name: Any, moves: list[Any]) -> None:
     """Hands are not known, so the mover is handed the card first, unless they cannot have held it."""
     deal = batch._record(0)
     mover = int(deal.seat)
@@ -87,10 +87,11 @@ def _replay_move(batch: Batch, seat: int, hand: int, name: object) -> None:
         raise InputError("the deal was over before it.")
     gone = int(deal.shown) | int(np.bitwise_or.reduce(deal.hand[SEATS:]))
     if name == "?" and mover != seat:
-        # Any card stands in: it is blanked again in the view.
-        move = members(int(deal.deck) & ~gone & ~hand)[0]
+        # Any card that nothing else names stands in: it is blanked again in the view.
+        named = {number for other in moves if (number := card_or_none(other)) is not None}
+        move = next((card for card in members(int(deal.deck) & ~gone & ~hand) if card not in named), 0)
     else:
-        move = move_number(name, batch.game)  # type: ignore[arg-type]
+        move = move_number(name, batch.game)
     if move < CARDS:
         if not int(deal.deck) >> move & 1:
             raise InputError("that card is not in this game.")
@@ -133,11 +134,9 @@ def _view_of(document: object) -> View:
     if setup.match:
         deal.deal, deal.totals[: setup.players] = documents.read_match(position, setup)
 
-    # Face-down cards that are given must not clash with the stand-ins for those that are not.
-    named = sum({1 << card_number(name) for name in moves[: setup.players] if "?" in moves and name != "?"})
     for number, name in enumerate(moves, 1):
         try:
-            _replay_move(batch, seat, hand | named if name == "?" else hand, name)
+            _replay_move(batch, seat, hand, name, moves)
         except InputError as error:
             raise InputError(f"Move {number} ({brief(name)}): {error}") from None
     if deal.over or deal.seat != seat:

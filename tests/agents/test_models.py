@@ -1,0 +1,79 @@
+import json
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+
+from helpers import DATA, in_every_phase
+from tindahan_env import Batch, agents, observation_layout
+from tindahan_env.agents._models import read_tensors, write_tensors
+from tindahan_env.agents._network import Network, masked, sample
+from tindahan_env.eval import evaluate
+
+STORED = DATA / "v1" / "run" / "model.safetensors"
+
+
+def test_the_stored_model_of_version_1_plays_as_it_did():
+    expected = json.loads((DATA / "v1" / "model_logits.json").read_text())
+    logits = agents.load(STORED.parent).logits(in_every_phase({}, size=8).view())
+    assert np.allclose(logits[logits > -1e8], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: data[:-9], "is damaged"),
+        (lambda data: b"", "is damaged"),
+        (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "do not match their checksum"),
+        (lambda data: safetensors.torch.save({"w": torch.ones(1)}), "is not a tindahan-env model"),
+        (lambda data: STORED.with_name("checkpoint.safetensors").read_bytes(), "is not a tindahan-env model"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, damage, message):
+    (tmp_path / "model.safetensors").write_bytes(damage(STORED.read_bytes()))
+    with pytest.raises(ValueError, match=message):
+        agents.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "has version 2.*Upgrade"),
+        ({"observation_version": 1}, "tindahan observations of version 1"),
+        ({"network": {"type": "fruit", "width": 10**9, "depth": 1}}, "disagree"),
+        ({"game": "bastos"}, "disagree"),
+    ],
+)
+def test_a_model_that_this_release_cannot_play_is_refused(tmp_path, change, message):
+    tensors, about = read_tensors(STORED, "model", 1)
+    write_tensors(tmp_path / "model.safetensors", tensors, {**about, **change})
+    with pytest.raises(ValueError, match=message):
+        agents.load(tmp_path)
+
+
+def test_the_other_games_model_is_refused_by_name():
+    with pytest.raises(ValueError, match="is a model for tindahan, not bastos"):
+        evaluate(STORED, "random", "bastos", deals=2)
+
+
+def test_a_model_under_other_rules_warns_once():
+    with pytest.warns(UserWarning, match="was trained with sellers=9, 4 players") as caught:
+        evaluate(STORED, "random", num_players=3, rules={"sellers": 2}, deals=4)
+    assert len(caught) == 1
+
+
+def test_swapping_two_fruits_swaps_their_moves(game):
+    seen, network = torch.from_numpy(in_every_phase({"game": game}).observe()), Network(game, 16, 2)
+    size = observation_layout(game)["durian.hand"].start
+    swapped = torch.cat([seen[:, size : 2 * size], seen[:, :size], seen[:, 2 * size :]], dim=1)
+    order = [*range(10, 20), *range(10), *range(20, 50), 51, 50, 52, 53, 54]
+    order += [55] if game == "tindahan" else [56, 55, 57, 58, 59, 60, 61]
+    assert torch.allclose(network(swapped, 4), network(seen, 4)[:, order], atol=1e-5)
+
+
+def test_sampling_never_takes_a_masked_move():
+    masks = torch.from_numpy(Batch(size=50).action_mask())
+    logits = masked(80 * torch.randn(masks.shape, generator=torch.Generator().manual_seed(0)), masks)
+    for draw in (2.0**-24, 0.5, 1.0):
+        assert masks[range(50), sample(logits, np.full(50, draw, np.float32))].all()

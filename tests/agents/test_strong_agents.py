@@ -1,0 +1,64 @@
+import warnings
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from helpers import ROOT, advanced, in_every_phase
+from tindahan_env import Batch, agents
+from tindahan_env.agents._beliefs import likely_worlds
+from tindahan_env.eval import evaluate
+
+
+def test_pretrained_beats_the_heuristic_at_every_table(table):
+    with warnings.catch_warnings(action="error"):
+        assert evaluate("pretrained", "heuristic", **table, deals=100).ci95[0] > 0
+
+
+def test_each_level_beats_the_one_before(game):
+    for weaker, stronger in pairwise(f"pretrained:level={level}" for level in range(1, 6)):
+        assert evaluate(stronger, weaker, game, 3, deals=150).ci95[0] > 0, stronger
+
+
+def test_pretrained_plays_a_deal_of_a_match_as_it_would_alone(game):
+    batch, bot = advanced(Batch(game, size=20, match=True), 100), agents.load("pretrained")
+    alone = batch.view()
+    alone._state["totals"], alone._state["deals"], alone._state["deal"] = 0, 1, 0
+    assert (alone.observe() != batch.observe()).any()
+    assert (bot.act(alone) == bot.act(batch.view())).all()
+
+
+def test_the_weights_are_small():
+    assert 0 < sum(path.stat().st_size for path in (ROOT / "agents" / "weights").iterdir()) < 10_000_000
+
+
+def test_search_values_each_legal_move_and_repeats(game):
+    batch = in_every_phase({"game": game}, size=90, match=True).take([0, 2, 9, 30, 89])
+    values, errors = agents.load("search:worlds=8").values(batch.view())
+    assert (np.isfinite(values) == batch.action_mask()).all()
+    assert (np.isfinite(errors) == batch.action_mask()).all()
+    assert np.nanmin(errors[0]) > 0
+    assert np.array_equal(values, agents.load("search:worlds=8").values(batch.view())[0], equal_nan=True)
+    assert not np.array_equal(values, agents.load("search:worlds=8", 1).values(batch.view())[0], equal_nan=True)
+
+
+def test_the_value_of_a_last_move_is_its_true_margin():
+    batch, rng = Batch("bastos", 3), np.random.default_rng(0)
+    while not (after := advanced(batch.take([0]), 1, rng)).done[0]:
+        batch = after
+    values, errors = agents.load("search:worlds=4").values(batch.view())
+    move = [move for move in after.view().moves[0] if move >= 0][-1]
+    assert (values[0, move], errors[0, move]) == pytest.approx((after.rewards()[0, batch.to_move[0]], 0))
+
+
+def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game):
+    batch, bot = Batch(game, size=24), agents.load("pretrained")
+    for _ in range(22):
+        batch.step(bot.act(batch.view()))
+    view, truth = batch.view(), batch.hands()
+    worlds, owners, weights = likely_worlds(view, 32, view.keys, agents.load("search")._logits)
+    assert np.allclose(np.bincount(owners, weights), 1)
+    weighed = np.bincount(owners, weights * (worlds.hands() & truth[owners]).sum(axis=(1, 2)))
+    uniform = (view.sample_worlds(200, 0).hands().reshape(24, 200, 4, 50) & truth[:, None]).sum(axis=(2, 3))
+    gains = weighed - uniform.mean(axis=1)
+    assert gains.mean() > 2 * gains.std() / 24**0.5

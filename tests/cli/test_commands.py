@@ -1,0 +1,138 @@
+import json
+import re
+import signal
+import sys
+
+import pytest
+
+from helpers import DATA, ROOT, program, run_python, without_timing
+from tindahan_env.cli import main
+from tindahan_env.eval import evaluate
+
+
+@pytest.fixture
+def tindahan(capsys, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder, and gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda number, handler: signal.getsignal(number))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(*arguments):
+        words = [word for part in arguments for word in (part.split() if isinstance(part, str) else part)]
+        monkeypatch.setattr(sys, "argv", ["tindahan", *map(str, words)])
+        with pytest.raises(SystemExit) as caught:
+            main()
+        return caught.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_eval_prints_the_numbers_of_evaluate_and_writes_its_files(tindahan, tmp_path):
+    rules = "--rule sellers=4 --rule stall-prizes=4,1 --rule abstain_bonus=False"
+    files = "--csv r.csv --html r.html --record r.jsonl"
+    status, out, _ = tindahan("eval greedy random --players 3 --deals 6 --seed 2 --match --json", rules, files)
+    given = {"sellers": 4, "stall_prizes": (4, 1), "abstain_bonus": False}
+    expected = evaluate("greedy", "random", num_players=3, deals=6, seed=2, match=True, rules=given).to_dict()
+    assert (status, without_timing(json.loads(out))) == (0, without_timing(expected))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["r.csv", "r.html", "r.jsonl"]
+    assert json.loads(tindahan("replay r.jsonl --json")[1])["records"] == 6 * 3 * 3
+    assert tindahan("replay r.jsonl --line 2")[1].startswith("Line 2: Tindahan, 3 players, abstain_bonus=False")
+
+
+def test_what_a_bot_prints_stays_out_of_the_json(tindahan, tmp_path):
+    source = "print('hi')\nclass Bot:\n def act(self, view):\n  print('hm')\n  return view.action_mask().argmax(1)"
+    (tmp_path / "noisy_bot.py").write_text(source)
+    _, out, errors = tindahan("eval noisy_bot:Bot random --deals 2 --json")
+    assert (json.loads(out)["deals"], errors.split()[:2]) == (2, ["hi", "hm"])
+
+
+def test_a_label_cannot_drive_the_terminal(tindahan):
+    _, out, _ = tindahan("tournament --game bastos --deals 4 random", ["[red]\x1b[2Jme=greedy"])
+    assert "[red]\\x1b[2Jme" in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "verdict", "status"),
+    [
+        ("greedy random", "better", 0),
+        ("greedy greedy", "not better", 1),
+        ("greedy greedy --max-deals 200", "undecided", 3),
+    ],
+)
+def test_compare_exits_by_its_verdict(tindahan, arguments, verdict, status):
+    found, out, _ = tindahan("compare --json", arguments)
+    assert (found, json.loads(out)["verdict"]) == (status, verdict)
+
+
+def test_flags_override_a_settings_file_and_a_resume_needs_neither(tindahan, tmp_path):
+    tiny = "--steps 500 --width 8 --deals 8 --eval-deals 2 --evals 1 --opponent greedy --opponent random --json"
+    status, out, _ = tindahan(
+        "train --out run --config", [DATA / "v1" / "settings.toml"], tiny, "--rule trick_points=3"
+    )
+    terms = json.loads((tmp_path / "run" / "run.json").read_text())
+    assert (status, terms["players"], terms["steps"], terms["minutes"]) == (0, [3, 4], 500, 0)
+    assert (terms["rules"], terms["opponents"]) == ({"sellers": 6, "trick_points": 3}, ["greedy", "random"])
+    assert json.loads(tindahan("train --out run --resume --json")[1]) == json.loads(out)
+    assert "has seed 0, not 1" in tindahan("train --out run --resume --seed 1")[2]
+
+
+def test_exploit_reports_a_best_responses_margin(tindahan, tmp_path):
+    status, out, _ = tindahan("exploit random --game bastos --steps 1 --deals 20 --threads 1 --json")
+    result = json.loads(out)
+    assert (status, result["training"]["init"], list(tmp_path.iterdir())) == (0, "pretrained", [])
+    assert 0 < result["ci95"][0] < result["margin"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("eval clever random", "Unknown agent 'clever'"),
+        ("eval random random --players 6", "from 3 to 5"),
+        ("eval random random --game bastos --players 5", "from 3 to 4"),
+        ("eval random random --game poker", "tindahan, bastos"),
+        ("eval random random --deals 0", "deals must be"),
+        ("eval random random --seed -1", "seed must be"),
+        ("eval random random --workers 0", "workers must be"),
+        ("eval random random --move-timeout 0", "move timeout"),
+        ("eval random random --rule sellers", "KEY=VALUE"),
+        ("eval random random --rule sellers=many", "from 1 to 15, not 'many'"),
+        ("eval random random --rule start_value=1", "a rule of bastos"),
+        ("eval runs/none random", "no model or run folder"),
+        ("eval random random --html missing/r.html", "Cannot write missing/r.html"),
+        ("eval random random --csv .", "is a folder"),
+        ("eval random random --csv r --html r", "the same file"),
+        ("compare random random --alpha 2", "alpha must be"),
+        ("tournament random", "at least two"),
+        ("tournament random greedy --resume", "--out"),
+        ("tournament random greedy --out none --resume", "no run to resume"),
+        ("train --out run --minutes -1", "minutes must be"),
+        ("train --out run --config none.toml", "Cannot read none.toml"),
+        ("train --out run --resume", "no run to resume"),
+        ("exploit clever", "Unknown agent"),
+        ("replay none.jsonl", "Cannot read none.jsonl"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(tindahan, tmp_path, arguments, message):
+    status, out, errors = tindahan(arguments)
+    assert (status, out, list(tmp_path.iterdir())) == (2, "", [])
+    assert re.fullmatch(f"error: .*{message}.*\n", errors)
+
+
+@pytest.mark.parametrize("command", ["eval", "compare"])
+def test_a_bots_fault_stops_the_command(tindahan, command):
+    status, _, errors = tindahan(command, [f"mine={program('crash')}"], "random")
+    assert (status, errors.splitlines()[0]) == (2, "error: mine exited with status 7 before it answered.")
+
+
+def test_the_package_and_its_help_load_nothing_heavy():
+    code = """
+import sys, tindahan_env.cli
+try:
+    tindahan_env.cli.app(["train", "--help"])
+except SystemExit:
+    print({"numba", "torch", "matplotlib"} & set(sys.modules))
+tindahan_env.eval.evaluate("random", "random", deals=2), tindahan_env.env().reset()
+print({"torch", "matplotlib"} & set(sys.modules))
+"""
+    assert run_python(code, ROOT).splitlines()[-2:] == ["set()", "set()"]

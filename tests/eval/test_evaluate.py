@@ -1,0 +1,122 @@
+import hashlib
+
+import numpy as np
+import pytest
+
+from helpers import DATA, ROOT, program, without_timing
+from tindahan_env import Batch, agents, batch_from_records, read_records
+from tindahan_env.eval import compare, evaluate
+from tindahan_env.eval._entrants import split_label
+
+
+@pytest.mark.parametrize("match", [False, True])
+def test_an_agent_against_itself_comes_out_at_exactly_zero(table, match):
+    result = evaluate("random", "random", **table, deals=30, match=match)
+    assert (result.margin, result.ci95, result.margins.tolist()) == (0, (0, 0), [0] * 30)
+    assert result.win_rate == pytest.approx(1 / table["num_players"])
+
+
+def test_the_same_seed_gives_the_same_numbers_and_another_does_not(game):
+    first, again, other = (evaluate("greedy", "random", game, deals=50, seed=seed) for seed in (4, 4, 5))
+    assert without_timing(first.to_dict()) == without_timing(again.to_dict())
+    assert first.margin != other.margin
+
+
+@pytest.mark.parametrize("match", [False, True])
+def test_the_figures_follow_from_the_records(tmp_path, game, match):
+    result = evaluate("greedy", "random", game, 3, deals=20, seed=2, match=match, record=tmp_path / "deals.jsonl")
+    records = list(read_records(tmp_path / "deals.jsonl"))
+    episodes = records[:: 3 if match else 1]
+    assert [record["agents"].index("greedy") for record in episodes] == [0, 1, 2] * 20
+    assert (batch_from_records(episodes, upto=0).hands() == Batch(game, 3, 20, seed=2).hands().repeat(3, axis=0)).all()
+    scores = np.array([record["scores"] for record in records]).reshape(20, 3, -1, 3).sum(axis=2)
+    own = scores.diagonal(axis1=1, axis2=2)
+    margins = (own - (scores.sum(axis=2) - own) / 2).mean(axis=1)
+    best = scores.max(axis=2)
+    assert result.margins == pytest.approx(margins)
+    assert result.ci95 == pytest.approx(
+        margins.mean() + np.array([-1, 1]) * 2.093 * margins.std(ddof=1) / 20**0.5, 1e-3
+    )
+    assert result.win_rate == pytest.approx(((own == best) / (scores == best[..., None]).sum(axis=2)).mean())
+    assert sum(part["margin"] for part in result.to_dict()["parts"].values()) == pytest.approx(result.margin)
+
+
+def test_the_breakdown_shows_what_an_agent_gave_up():
+    bot = agents.load("greedy")
+    parts = evaluate(agents.restrict(bot, np.arange(56) != 55), bot, deals=100).to_dict()["parts"]
+    assert list(parts) == ["tricks", "stalls", "cards left", "bonus"]
+    assert parts["stalls"]["ci95"][1] < 0 < parts["cards left"]["ci95"][0]
+
+
+def test_a_result_holds_what_it_takes_to_repeat_it():
+    model = DATA / "v1" / "run"
+    result = evaluate(model, "heuristic", deals=4, seed=8).to_dict()
+    digest = hashlib.sha256((model / "model.safetensors").read_bytes()).hexdigest()
+    assert [(agent["name"], agent["sha256"]) for agent in result["agents"]] == [
+        (str(model), {"model.safetensors": digest}),
+        ("heuristic-v1", {}),
+    ]
+    assert (result["seed"], result["rules"], result["version"]) == (8, {}, 1)
+    assert min(result["seconds_per_move"].values()) > 0
+
+
+def test_workers_give_the_same_numbers_and_records(tmp_path):
+    live = agents.from_policy(lambda observations, masks: print("noise") or masks.argmax(axis=1))
+    for pair in [(live, program("fair")), ("pretrained:level=3", f"{ROOT}/examples/rule_bot.py:RuleBot")]:
+        one, two = (evaluate(*pair, deals=24, workers=count, record=tmp_path / str(count)) for count in (1, 2))
+        assert without_timing(one.to_dict()) == without_timing(two.to_dict())
+        assert (tmp_path / "1").read_text() == (tmp_path / "2").read_text()
+
+
+def raises(observations, masks):
+    return 1 / 0
+
+
+@pytest.mark.parametrize(
+    ("policy", "message", "workers"),
+    [
+        (raises, "raised ZeroDivisionError", 1),
+        (lambda observations, masks: masks.argmin(axis=1), "chose an illegal move", 2),
+        (lambda observations, masks: [0], "gave a bad answer: its actions must have shape", 1),
+    ],
+)
+def test_a_fault_stops_the_run_and_keeps_an_older_record_file(tmp_path, policy, message, workers):
+    (tmp_path / "deals.jsonl").write_text("precious")
+    with pytest.raises(ValueError, match=f"(?s){message}.*The position"):
+        evaluate(agents.from_policy(policy), "random", deals=8, workers=workers, record=tmp_path / "deals.jsonl")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("match", [False, True])
+def test_compare_reaches_each_verdict(game, match):
+    terms = {"game": game, "match": match, "min_deals": 60}
+    assert compare("greedy", "random", **terms).verdict == "better"
+    assert compare("random", "greedy", against="random", **terms).verdict == "not better"
+    alike = compare("greedy", "greedy", against="random", **terms)
+    assert (alike.verdict, alike.margin, alike.deals) == ("not better", 0, 250)
+    unclear = compare(agents.load("random", seed=1), "random", **terms, max_deals=70)
+    assert (unclear.verdict, unclear.deals) == ("undecided", 70)
+
+
+def test_compare_seats_both_bots_alike_against_the_field():
+    result = compare("heuristic", "greedy", "random", min_deals=100, max_deals=100)
+    new, old = (evaluate(bot, "random", deals=100).margin for bot in ("heuristic", "greedy"))
+    assert result.margin == pytest.approx(new - old)
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "name"),
+    [
+        ("greedy", None, "greedy"),
+        ("mc=montecarlo:worlds=8", "mc", "montecarlo:worlds=8"),
+        ("montecarlo:worlds=8", None, "montecarlo:worlds=8"),
+        ("exec:bot --depth=3", None, "exec:bot --depth=3"),
+        ("v2=exec:bot --as=random", "v2", "exec:bot --as=random"),
+        ("=1+1=greedy", "=1+1", "greedy"),
+        ("</b>=greedy", "</b>", "greedy"),
+        ("mine=clever", "mine", "clever"),
+        ("runs/lr=0.1", None, "runs/lr=0.1"),
+    ],
+)
+def test_labels(text, label, name):
+    assert split_label(text) == (label, name)

@@ -1,0 +1,167 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from helpers import DATA
+from tindahan_env import Batch, agents
+from tindahan_env.agents._bots.rule_bots import Coach
+from tindahan_env.agents._network import POINTS, Network
+from tindahan_env.eval import evaluate
+from tindahan_env.train.muon import _orthogonal
+from tindahan_env.train.rollout import Coaching, advantages_of, collect
+from tindahan_env.train.run import TrainingFolder, train
+from tindahan_env.train.settings import Settings, read_settings
+
+TINY = {"width": 16, "depth": 1, "deals": 32, "minibatch": 128, "threads": 1, "evals": 2, "eval_deals": 4}
+
+
+def settings(**given):
+    return Settings.checked(TINY | {"steps": 4000, "eval_against": "random"} | given)
+
+
+def weights(run):
+    return (run / "model.safetensors").read_bytes()
+
+
+def stop_halfway(fraction, headway):
+    if fraction > 0.45:
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("algo", ["selfplay", "maskable-ppo"])
+def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, game, algo):
+    given = {"opponents": ["random"], "minibatch": 256, "learning_rate": 0.003} if algo == "maskable-ppo" else {}
+    headway = train(settings(algo=algo, game=game, seed=5, steps=60_000, deals=64, width=32, **given), tmp_path)
+    assert evaluate(tmp_path, "random", game, deals=100).ci95[0] > 1
+    terms = json.loads((tmp_path / "run.json").read_text())
+    assert (terms["version"], terms["seed"], terms["algo"], terms["libraries"]["numpy"]) == (1, 5, algo, np.__version__)
+    logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.value for event in logs.Scalars("eval/margin")] == pytest.approx([p["margin"] for p in headway.curve])
+    assert (len(headway.curve), len(logs.Scalars("train/value_loss"))) == (2, headway.iterations)
+    assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {},
+        {"game": "bastos", "players": "3,4", "threads": 2},
+        {"match": True, "deals": 8, "opponents": ["random", "greedy"]},
+    ],
+    ids=["alone", "mixed counts", "matches against bots"],
+)
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given):
+    asked = settings(**given, steps=8000)
+    train(asked, tmp_path / "whole")
+    with pytest.raises(KeyboardInterrupt):
+        train(asked, tmp_path / "broken", watch=stop_halfway)
+    assert weights(tmp_path / "broken") != weights(tmp_path / "whole")
+    train(Settings.checked(TrainingFolder.settings_in(tmp_path / "broken")), tmp_path / "broken", resume=True)
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+
+
+def test_maskable_ppo_resumes_too(tmp_path):
+    asked = settings(algo="maskable-ppo", opponents=["random"])
+    with pytest.raises(KeyboardInterrupt):
+        train(asked, tmp_path, watch=stop_halfway)
+    starts = []
+    train(asked, tmp_path, resume=True, watch=lambda fraction, headway: starts.append(headway.steps))
+    assert (starts[0], starts[-1]) == (2048, 4096)
+
+
+def test_the_stored_run_of_version_1_resumes(tmp_path):
+    out, starts = shutil.copytree(DATA / "v1" / "run", tmp_path / "run"), []
+    stopped_at = json.loads((out / "progress.json").read_text())["steps"]
+    train(Settings.checked(TrainingFolder.settings_in(out)), out, True, watch=lambda _, way: starts.append(way.steps))
+    assert 0 < starts[0] == stopped_at < 4000 <= starts[-1]
+
+
+def test_a_run_starts_from_a_model(tmp_path):
+    train(settings(init="pretrained", learning_rate=0, steps=1), tmp_path)
+    assert not evaluate(tmp_path, "pretrained", deals=10).margins.any()
+
+
+def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
+    def try_again(fraction, headway):
+        with pytest.raises(ValueError, match="is in use"):
+            train(settings(steps=1), tmp_path, resume=True)
+
+    train(settings(steps=1), tmp_path, watch=try_again)
+    before = weights(tmp_path)
+    with pytest.raises(ValueError, match="already holds a run"):
+        train(settings(steps=1), tmp_path)
+    with pytest.raises(ValueError, match=r"has entropy 0\.15, not 0\.5"):
+        train(settings(steps=1, entropy=0.5), tmp_path, resume=True)
+    with pytest.raises(ValueError, match="not an empty folder"):
+        train(settings(), tmp_path / "tensorboard")
+    assert weights(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"algo": "dqn"}, "selfplay, maskable-ppo"),
+        ({"minutes": 1}, "not both"),
+        ({"steps": 0}, "above 0"),
+        ({"players": "4,6"}, "from 3 to 5, not 6"),
+        ({"players": "four"}, "whole number"),
+        ({"players": "3,4", "algo": "maskable-ppo"}, "one number of players"),
+        ({"entropy": float("nan")}, "entropy must be a number"),
+        ({"widht": 3}, "Unknown setting 'widht'"),
+        ({"opponents": ["clever"]}, "Unknown agent"),
+        ({"opponents": [str(DATA / "v1" / "run")], "game": "bastos"}, "a model for tindahan"),
+        ({"init": "greedy"}, "not one of our networks"),
+        ({"device": "cuda:99"}, "no device 'cuda:99'"),
+    ],
+)
+def test_bad_settings_leave_no_folder(tmp_path, given, message):
+    with pytest.raises(ValueError, match=message):
+        train(settings(**given), tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_stored_settings_file_of_version_1_opens_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "run.toml").write_text((DATA / "v1" / "settings.toml").read_text(), encoding, newline="\r\n")
+    found = Settings.checked(read_settings(tmp_path / "run.toml"))
+    assert (found.players, found.minutes, found.learning_rate, found.rules) == ((3, 4), 10, 0.004, {"sellers": 6})
+
+
+def test_advantages_follow_each_seats_own_decisions():
+    row = np.array([0])
+    turns = [(row, np.array([seat]), np.array([value])) for seat, value in [(0, 1.0), (1, -2.0), (0, 3.0), (0, 4.0)]]
+    advantages = advantages_of(turns, np.array([[10.0, -10.0]]), gae_lambda=0.5)
+    assert np.concatenate(advantages).tolist() == [(3 - 1) + 0.5 * 4, -10 + 2, (4 - 3) + 0.5 * 6, 10 - 4]
+
+
+def test_a_rollout_holds_the_learners_seat_alone_with_its_own_margin(game):
+    batch, seating = Batch(game), np.array([[0, 0, -1, 0]])
+    experience = collect(
+        batch, Network(game, 8, 0), seating, [agents.load("random")], None, 1.0, np.random.default_rng(0)
+    )
+    view = batch.view()
+    own_moves = iter(view.moves[0, view.movers[0] == 2].tolist())
+    assert all(move in own_moves for move in experience.actions.tolist())
+    assert np.allclose(experience.returns * POINTS, batch._earned()[0, 2], atol=1e-4)
+
+
+def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
+    bonuses = []
+    for barred_rows in (0, 200):
+        batch, coaching = Batch(num_players=5, size=200), Coaching(Coach(0), barred_rows)
+        seen = collect(
+            batch, Network("tindahan", 8, 0), np.full((200, 5), -1), [], coaching, 1.0, np.random.default_rng(0)
+        )
+        assert seen.masks[seen.spoilers == 55, 55].unique().tolist() == [not barred_rows]
+        bonuses.append((batch._score_parts()[:, :, 3] > 0).sum())
+    assert bonuses[1] > 2 * bonuses[0] + 5
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
+def test_a_muon_step_is_nearly_orthogonal(shape):
+    values = torch.linalg.svdvals(_orthogonal(torch.randn(shape, generator=torch.Generator().manual_seed(0))))
+    assert 0.6 < values.min() <= values.max() < 1.25
