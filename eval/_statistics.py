@@ -57,7 +57,7 @@ def ratings(seating: Ints, margins: Floats, agents: int) -> list[Estimate]:
 
 # The variance counts one unseen deal with a difference of this many points. Bots that seldom differ then get
 # enough deals to show it, and bots that never do still get a verdict.
-_UNSEEN_DIFFERENCE = 10.0
+_UNSEEN_DIFFERENCE = 20.0
 
 
 @dataclass(frozen=True)

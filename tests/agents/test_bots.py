@@ -52,20 +52,19 @@ def test_random_is_uniform_and_follows_its_seed():
 
 
 def test_greedy_takes_the_stall_or_the_trick_whichever_pays_more():
-    deal = deal_with(["D4 D5", "D2 D9", ""], lacking={1: "D"})
-    assert choice("greedy", deal.play("D4")) == "seller"
-    assert choice("greedy", deal.play("seller seller D5")) == "seller"
-    assert choice("greedy", deal_with(["D4", "D2 D9", ""], lacking={1: "D"}, stall_prizes=(1, 0)).play("D4")) == "D9"
+    for prizes, move in (((5, 2), "seller"), ((1, 0), "D9")):
+        deal = deal_with(["D4", "D2 D9", ""], lacking={1: "D"}, stall_prizes=prizes)
+        assert choice("greedy", deal.play("D4")) == move
 
 
 def test_the_heuristic_ducks_for_the_bonus_on_a_weak_hand_only_if_there_is_one():
-    holding = ["D9", "D1 D2 D3 M1 M2 M3 P1 P2 P3 B1", "", ""]
-    assert choice("heuristic", deal_with(holding).play("D9")) == "D3"
+    holding = ["D9", "D1 D2 D5 M1 M2 M3 P1 P2 P3 B1", "", ""]
+    assert choice("heuristic", deal_with(holding).play("D9")) == "D5"
     assert choice("heuristic", deal_with(holding, abstain_bonus=False).play("D9")) == "seller"
 
 
 def test_the_heuristic_moves_the_marker_to_its_long_fruit():
-    assert choice("heuristic", deal_with(["M2 M3 M4 M5 M6 M7 M8 M9 D5 D6", "", "", ""])) == "trump:M"
+    assert choice("heuristic", deal_with(["M4 M5 M6 M7 M8 M9 M10 D5 D6 P7", "", "", ""])) == "trump:M"
 
 
 @pytest.mark.parametrize(("value", "card"), [(2, "D9"), (-2, "D1")])
@@ -83,10 +82,10 @@ def test_in_bastos_the_heuristic_lays_its_short_fruit_and_raises_what_it_has_won
 @pytest.mark.parametrize(
     ("name", "digest"),
     [
-        ("random-v1", "BOT_random"),
-        ("greedy-v1", "BOT_greedy"),
-        ("heuristic-v1", "BOT_heuristic"),
-        ("montecarlo-v1:worlds=4", "BOT_montecarlo"),
+        ("random-v1", "9ec8280a390f5198"),
+        ("greedy-v1", "9341f93f721d3ced"),
+        ("heuristic-v1", "278b61ccf61582ac"),
+        ("montecarlo-v1:worlds=4", "16ac2fd1f7dbcb6f"),
     ],
 )
 def test_released_bots_play_the_same_for_good(name, digest):

@@ -93,7 +93,7 @@ def test_compare_reaches_each_verdict(game, match):
     assert compare("greedy", "random", **terms).verdict == "better"
     assert compare("random", "greedy", against="random", **terms).verdict == "not better"
     alike = compare("greedy", "greedy", against="random", **terms)
-    assert (alike.verdict, alike.margin, alike.deals) == ("not better", 0, 250)
+    assert (alike.verdict, alike.margin, alike.deals) == ("not better", 0, 500)
     unclear = compare(agents.load("random", seed=1), "random", **terms, max_deals=70)
     assert (unclear.verdict, unclear.deals) == ("undecided", 70)
 

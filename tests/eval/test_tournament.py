@@ -18,11 +18,11 @@ FIELD = ["random", "heuristic", "greedy"]
 @pytest.mark.parametrize("players", [3, 4, 5])
 @pytest.mark.parametrize("count", [2, 3, 4, 6, 7])
 def test_mixed_tables_are_balanced_over_seats_and_opponents(count, players):
-    tables = np.array([mixed_tables(count, players, 0, deal) for deal in range(200)])
+    tables = np.array([mixed_tables(count, players, 0, deal) for deal in range(1000)])
     assert (np.eye(count)[tables].sum(axis=1) == count - 1).all()
     met = Counter(pair for table in tables.reshape(-1, players).tolist() for pair in permutations(table, 2))
     meetings = [met[pair] for pair in permutations(range(count), 2)]
-    assert max(meetings) <= 1.08 * min(meetings)
+    assert max(meetings) <= 1.06 * min(meetings)
 
 
 @pytest.mark.parametrize("match", [False, True])

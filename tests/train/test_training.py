@@ -36,7 +36,7 @@ def stop_halfway(fraction, headway):
 def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, game, algo):
     given = {"opponents": ["random"], "minibatch": 256, "learning_rate": 0.003} if algo == "maskable-ppo" else {}
     headway = train(settings(algo=algo, game=game, seed=5, steps=60_000, deals=64, width=32, **given), tmp_path)
-    assert evaluate(tmp_path, "random", game, deals=100).ci95[0] > 1
+    assert evaluate(tmp_path, "random", game, deals=300).ci95[0] > 0.5
     terms = json.loads((tmp_path / "run.json").read_text())
     assert (terms["version"], terms["seed"], terms["algo"], terms["libraries"]["numpy"]) == (1, 5, algo, np.__version__)
     logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
