@@ -98,6 +98,12 @@ def kind_of(name: str) -> str | None:
     return "path" if _exists(name) else "class" if _USERS.fullmatch(name) else None
 
 
+def names_something(name: str) -> bool:
+    """Whether a name has a known spelling, and any Python file in it exists."""
+    source = _parts(_USERS, name)["source"] if kind_of(name) == "class" else ""
+    return _exists(source) if source.endswith(".py") else kind_of(name) is not None
+
+
 def files_of(name: str, agent: Agent) -> list[Path]:
     """The files that say how a loaded agent plays: its weights, its source, or those named in its command."""
     if isinstance(agent, Program):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tindahan_env.agents._agent import Agent, check_fit, checked_agent, close, name_of
-from tindahan_env.agents._load import files_of, kind_of, load
+from tindahan_env.agents._load import files_of, kind_of, load, names_something
 from tindahan_env.agents._programs import Clocks
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import Document
@@ -34,11 +34,12 @@ class Entrant:
 
 def split_label(text: str) -> tuple[str | None, str]:
     """`LABEL=NAME`. Names hold `=` too, so the split is the first that leaves a name on the right."""
-    cuts = [] if kind_of(text) else [place for place, letter in enumerate(text) if letter == "=" and place]
+    cuts = [] if names_something(text) else [place for place, letter in enumerate(text) if letter == "=" and place]
     for place in cuts:
-        if kind_of(text[place + 1 :]):
+        if names_something(text[place + 1 :]):
             return text[:place], text[place + 1 :]
-    return (text[: cuts[0]], text[cuts[0] + 1 :]) if cuts and "/" not in text[: cuts[0]] else (None, text)
+    label, equals, name = text.partition("=")  # it will not load; this only picks the words to refuse it in
+    return (label, name) if cuts and equals and not {"/", ":"} & set(label) else (None, text)
 
 
 class Field:

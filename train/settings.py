@@ -10,6 +10,14 @@ from typing import Any, Self
 from tindahan_env.core.checks import InputError, brief, flag, one_of, whole_number
 
 ALGORITHMS = ("selfplay", "maskable-ppo")
+# Its own defaults. It has Adam alone, which wants smaller steps.
+_MASKABLE_PPO: dict[str, Any] = {
+    "opponents": ("random", "greedy", "heuristic"),
+    "deals": 512,
+    "minibatch": 1024,
+    "learning_rate": 2e-3,
+    "entropy": 0.05,
+}
 
 
 def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
@@ -58,7 +66,7 @@ class Settings:
                 raise InputError("There is nothing to train in no time. Give --minutes or --steps above 0.")
             values["minutes"] = 2.0
         if one_of("algo", values.get("algo", cls.algo), ALGORITHMS) == "maskable-ppo":
-            values["opponents"] = values.get("opponents") or ("random", "greedy", "heuristic")
+            values = _MASKABLE_PPO | {name: value for name, value in values.items() if value != ()}
             if len(values.get("players", ())) > 1:
                 raise InputError("maskable-ppo trains for one number of players. Give one, or use --algo selfplay.")
         return cls(**values)

@@ -114,6 +114,12 @@ def test_compare_seats_both_bots_alike_against_the_field():
         ("v2=exec:bot --as=random", "v2", "exec:bot --as=random"),
         ("=1+1=greedy", "=1+1", "greedy"),
         ("</b>=greedy", "</b>", "greedy"),
+        (
+            f"mine={ROOT}/examples/rule_bot.py:RuleBot:seller_bonus=1",
+            "mine",
+            f"{ROOT}/examples/rule_bot.py:RuleBot:seller_bonus=1",
+        ),
+        ("missing.py:Bot:depth=3", None, "missing.py:Bot:depth=3"),
         ("mine=clever", "mine", "clever"),
         ("runs/lr=0.1", None, "runs/lr=0.1"),
     ],

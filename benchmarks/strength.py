@@ -1,0 +1,21 @@
+"""Every agent against tables of `heuristic` and `pretrained`, at four players: strength.py GAME [AGENT...]"""
+
+import sys
+
+from tindahan_env.eval import evaluate
+from tindahan_env.eval._report import duration
+
+LEVELS = [f"pretrained:level={level}" for level in range(1, 5)]
+DEALS = dict.fromkeys(["random", "greedy", "heuristic", *LEVELS, "pretrained"], 1000) | {
+    "montecarlo": 200,
+    "search": 100,
+}
+
+game, *chosen = sys.argv[1:]
+print("| agent | against `heuristic` | against `pretrained` | time a move | deals |\n|---|--:|--:|--:|--:|")
+for agent in chosen or DEALS:
+    deals = DEALS.get(agent, 1000)
+    results = [evaluate(agent, table, game, deals=deals) for table in ("heuristic", "pretrained")]
+    margins = " | ".join(f"{result.margin:+.2f} ± {result.ci95[1] - result.margin:.2f}" for result in results)
+    seconds = results[1].to_dict()["seconds_per_move"][agent]
+    print(f"| `{agent}` | {margins} | {duration(seconds)} | {deals:,} |", flush=True)
