@@ -35,6 +35,7 @@ class BotFault(InputError):
     def __init__(self, agent: str, fault: str, view: View, row: int, stderr: str = "") -> None:
         super().__init__()
         self.agent, self.fault, self.row, self.stderr = agent, fault, row, stderr
+        self.view_id = id(view)
         self.position = positions_of(view[row])[0]
 
     def __str__(self) -> str:
@@ -77,9 +78,11 @@ def legal_moves(agent: Agent, view: View) -> Ints:
     """The agent's moves for a view of live rows, checked."""
     try:
         answer = agent.act(view)
-    except (BotFault, Unfit):
+    except Unfit:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if isinstance(error, BotFault) and error.view_id == id(view):
+            raise  # one from deeper down, as in the agent's own playouts, names a row of another view
         trace = "".join(traceback.format_tb(error.__traceback__)[1:][-3:]).rstrip()
         raise BotFault(name_of(agent), f"raised {type(error).__name__}: {error}", view, 0, trace) from error
     try:

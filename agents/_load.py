@@ -1,5 +1,6 @@
 """From an agent's name to the agent. One spelling serves Python and the command line."""
 
+import functools
 import hashlib
 import importlib
 import importlib.util
@@ -9,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -71,7 +73,7 @@ def load(
 
         return load_model(Path(text), trust_pickle)
     if kind == "class":
-        return _users(_parts(_USERS, text), seed)
+        return _made(_class_maker(text, seed))
     if not isinstance(name, str) or re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
         raise InputError(f"There is no model or run folder at {brief(text, 200)}. Check the path.")
     raise InputError(
@@ -179,21 +181,35 @@ def _import(source: str) -> ModuleType:
     return sys.modules[name]
 
 
-def _users(found: dict[str, str], seed: int) -> Agent:
-    source, name, settings = found["source"], found["name"], _settings(found["settings"])
+def _class_maker(name: str, seed: int) -> functools.partial[Any]:
+    found = _parts(_USERS, name)
+    source, settings = found["source"], _settings(found["settings"])
     try:
         module = _import(source)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"Cannot load {source}: {type(error).__name__}: {error}. Fix the name or the code.") from error
-    make = getattr(module, name, None)
+    make = getattr(module, found["name"], None)
     if not callable(make):
-        raise InputError(f"{source} has no class {name}. Name a class with an act(view) method.")
-    try:
+        raise InputError(f"{source} has no class {found['name']}. Name a class with an act(view) method.")
+    with suppress(ValueError):  # it has no signature
         if "seed" in inspect.signature(make).parameters:
             settings.setdefault("seed", seed)
-        agent = make(**settings)
-    except Exception as error:
+    return functools.partial(make, **settings)
+
+
+def _made(maker: functools.partial[Any]) -> Agent:
+    name = getattr(maker.func, "__name__", "the agent")
+    try:
+        agent = maker()
+    except (Exception, SystemExit) as error:
         raise InputError(f"Cannot make {name}: {type(error).__name__}: {error}. Check its settings.") from error
     if not isinstance(agent, Agent):
-        raise InputError(f"{name} in {source} has no act(view) method. Give it one that returns an action a row.")
+        raise InputError(f"{name} has no act(view) method. Give it one that returns an action a row.")
     return agent
+
+
+def renewer(name: str, seed: int) -> Callable[[], Agent] | None:
+    """For a user's class that takes a seed, and so may keep a generator: a way to make it afresh."""
+    if kind_of(name) == "class" and "seed" in (maker := _class_maker(name, seed)).keywords:
+        return functools.partial(_made, maker)
+    return None

@@ -56,6 +56,8 @@ def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Tensor],
         raise InputError(f"{path}: {error}") from None
     if about.get("checksum") != checksum:
         raise InputError(f"{path} is damaged: its weights do not match their checksum. Copy or train it again.")
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise InputError(f"{path} is damaged: some of its weights are not numbers. Train it again.")
     return tensors, about
 
 
@@ -172,7 +174,7 @@ def load_model(path: Path, trust_pickle: bool) -> Agent:
     if not trust_pickle:
         raise InputError(
             f"{path} is a Stable-Baselines3 file, and loading one can run any code. If you trust its source, "
-            "pass --trust-pickle (in Python, trust_pickle=True)."
+            "pass --trust-pickle (in Python, agents.load(path, trust_pickle=True))."
         )
     from sb3_contrib import MaskablePPO
 

@@ -110,6 +110,7 @@ class _Tables:
 
 
 def play(entered: Field, task: Task) -> Outcome:
+    entered.renew()
     tables, parts, lines = _Tables(entered, task), [], []
     for deal in range(entered.setup.deals):
         if deal:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tindahan_env.agents._agent import Agent, check_fit, checked_agent, close, name_of
-from tindahan_env.agents._load import files_of, kind_of, load, names_something
+from tindahan_env.agents._load import files_of, kind_of, load, names_something, renewer
 from tindahan_env.agents._programs import Clocks
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import Document
@@ -59,13 +59,22 @@ class Field:
             self.labels.append(label)
             check_fit(agent, setup)
         self.entrants = [replace(entrant, label=label) for entrant, label in zip(given, self.labels, strict=True)]
+        self.identities = self._identify()  # now, before a file can change
+        self._renewers = [None if one.is_live else renewer(str(one.source), seed) for one in given]
+
+    def renew(self) -> None:
+        """Forget the state of users' generators, so that a task plays alike whatever ran before it."""
+        for index, make in enumerate(self._renewers):
+            if make:
+                close(self.agents[index])
+                self.agents[index] = make()
 
     def close(self) -> None:
         for entrant, agent in zip(self.entrants, self.agents, strict=True):
             if not entrant.is_live:
                 close(agent)
 
-    def identities(self) -> list[Document]:
+    def _identify(self) -> list[Document]:
         """What it takes to tell later who played: the versioned name, and a hash of each file behind it."""
         identities = []
         for entrant, agent in zip(self.entrants, self.agents, strict=True):

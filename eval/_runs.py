@@ -63,7 +63,7 @@ class Run:
         """All that it takes to repeat the run."""
         setup = self.entered.setup
         head = {"version": RESULT_VERSION, "kind": kind, "package": __version__, **write_setup(setup)}
-        return head | {"match": setup.match, "seed": self.entered.seed, "agents": self.entered.identities()}
+        return head | {"match": setup.match, "seed": self.entered.seed, "agents": self.entered.identities}
 
     def document(self, kind: str) -> Document:
         per_move = np.sum(self.seconds, axis=0) / np.maximum(np.sum(self.moves, axis=0), 1)

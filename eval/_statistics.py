@@ -31,8 +31,10 @@ def estimate(values: Floats) -> Estimate:
 
 
 def share_estimate(shares: Floats) -> Estimate:
+    """Near 0 or 1 it is kept as wide as the exact interval for no success, or no failure, in so many tries."""
     mean, low, high = estimate(shares)
-    return Estimate(mean, max(low, 0.0), min(high, 1.0))
+    never_failing = 0.025 ** (1 / len(shares))
+    return Estimate(mean, max(min(low, never_failing), 0.0), min(max(high, 1 - never_failing), 1.0))
 
 
 def ratings(seating: Ints, margins: Floats, agents: int) -> list[Estimate]:

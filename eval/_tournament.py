@@ -29,6 +29,7 @@ from tindahan_env.eval._runs import (
 )
 from tindahan_env.eval._statistics import ratings
 from tindahan_env.formats.documents import Document
+from tindahan_env.formats.files import replacing
 
 MAX_RESTARTS = 5
 
@@ -143,9 +144,11 @@ def tournament(
         raise InputError("A tournament needs a list of at least two agents.")
     if resume and out is None:
         raise InputError("To resume, name the tournament's folder with --out.")
-    with running(agents, setup, seed, workers, record, progress) as run, ExitStack() as stack:
+    with running(agents, setup, seed, workers, None, progress) as run, ExitStack() as stack:
         terms = run.terms("tournament") | {"deals": deals, "max_restarts": restarts, "record": record is not None}
         journal = None if out is None else stack.enter_context(Journal(Path(out), terms, resume))
+        if record is not None:  # only now, since it may be in the journal's folder
+            run.records = stack.enter_context(replacing(Path(record)))
         tally = _Tally(run, deals, restarts, journal)
         for task, outcome in tally.outcomes():
             tally.add(task, outcome)

@@ -83,7 +83,7 @@ class Workers:
         if len(self._started) < self._count:
             entered = self._entered
             try:
-                greeting = cloudpickle.dumps((entered.entrants, entered.setup, entered.seed))
+                greeting = cloudpickle.dumps((entered.identities, entered.entrants, entered.setup, entered.seed))
             except Exception as error:
                 raise InputError(
                     f"A live agent cannot be sent to workers ({error}). Name it, or use one worker."
@@ -120,15 +120,18 @@ def _serve() -> None:
     """A worker's life. It reads from, and answers on, pipes that only its parent holds."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what agents print must not reach the answers
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with warnings.catch_warnings(action="ignore"):  # the parent has given them
-        entered = Field(*pickle.load(sys.stdin.buffer))
-    with closing(entered), suppress(EOFError, BrokenPipeError):
-        while True:
-            outcome: Outcome | InputError
-            try:
-                outcome = play(entered, pickle.load(sys.stdin.buffer))
-            except InputError as error:
-                outcome = error
-            answers.write(pickle.dumps(outcome))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt, EOFError, BrokenPipeError), ExitStack() as stack:
+        try:
+            identities, *terms = pickle.load(sys.stdin.buffer)
+            with warnings.catch_warnings(action="ignore"):  # the parent has given them
+                entered = stack.enter_context(closing(Field(*terms)))
+            for first, now, entrant in zip(identities, entered.identities, entered.entrants, strict=True):
+                if first != now and not entrant.is_live:
+                    raise InputError(f"The files of {entrant.label} changed as the run began. Measure a copy of them.")
+            while True:
+                answers.write(pickle.dumps(play(entered, pickle.load(sys.stdin.buffer))))
+                answers.flush()
+        except InputError as error:
+            answers.write(pickle.dumps(error))
             answers.flush()

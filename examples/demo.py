@@ -32,7 +32,7 @@ except KeyboardInterrupt:
 print(f"""
 What to try next, after `source .venv/bin/activate`:
   tindahan eval {run} heuristic --html report.html    see where its points come from
-  tindahan train --init {run} --minutes 10 --out {run}-more
-  tindahan compare {run}-more {run}    did more training help?
+  tindahan train --minutes 10 --out {run}-long
+  tindahan compare {run}-long {run}    did longer training help?
   tindahan eval examples/rule_bot.py:RuleBot greedy    start a bot of your own
   tensorboard --logdir runs""")

@@ -8,8 +8,14 @@ import torch
 
 from tindahan_env.agents._agent import Agent
 from tindahan_env.agents._network import Network
+from tindahan_env.core.checks import InputError
 from tindahan_env.core.setup import Setup
 from tindahan_env.train.settings import Settings
+
+
+class Diverged(InputError):
+    def __init__(self) -> None:
+        super().__init__("Training diverged; any earlier checkpoint is kept. Start again with a lower --learning-rate.")
 
 
 @dataclass(frozen=True)

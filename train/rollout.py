@@ -14,6 +14,7 @@ from tindahan_env.agents._seating import move_opponents
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cards import CARDS, FRUITS, NONE, RANKS, SEATS, lowest, unpack
 from tindahan_env.core.checks import Floats, Ints
+from tindahan_env.train.learner import Diverged
 
 
 class Experience(NamedTuple):
@@ -86,6 +87,8 @@ def collect(
             features, led = network.features(padded(observations), fruits)
             logits = masked(network.logits(features, led)[: len(rows)], masks)
             actions = sample(logits, 1 - rng.random(len(rows), np.float32))
+            if not masks.gather(1, actions[:, None]).all():
+                raise Diverged
             log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
             decisions.append((observations, hidden, masks, actions, log_chances, warned))
             turns.append(

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from torch.utils.tensorboard.writer import SummaryWriter
 
+from tindahan_env._signals import STOP_SIGNALS
 from tindahan_env._version import __version__
 from tindahan_env.agents._agent import Agent, check_fit, close, playout
 from tindahan_env.agents._load import load, load_network_agent
@@ -29,7 +30,7 @@ from tindahan_env.formats.files import write_atomically, write_json
 from tindahan_env.formats.folders import RunFolder
 from tindahan_env.train.checkpoint import CHECKPOINT_FILE, Headway, load_checkpoint, save_checkpoint
 from tindahan_env.train.curve import curve_picture
-from tindahan_env.train.learner import Learner, Plan
+from tindahan_env.train.learner import Diverged, Learner, Plan
 from tindahan_env.train.selfplay import SelfPlayLearner
 from tindahan_env.train.settings import Settings
 
@@ -59,8 +60,8 @@ def _device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def _first_network(settings: Settings, setup: Setup) -> Network:
-    if not settings.init:
+def _first_network(settings: Settings, setup: Setup, out: Path, resume: bool) -> Network:
+    if not settings.init or (resume and (out / CHECKPOINT_FILE).exists()):
         return Network(setup.name, settings.width, settings.depth, settings.seed)
     network: Network = load_network_agent(settings.init).network_for(setup)
     return network
@@ -76,9 +77,9 @@ def _learner(plan: Plan) -> Learner:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C and SIGTERM back until the block ends, so that it leaves no half-updated weights."""
+    """Hold Ctrl-C and its kin back until the block ends, so that it leaves no half-updated weights."""
     caught: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
     handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
     try:
         yield
@@ -95,6 +96,9 @@ class _Training:
         self.headway = Headway()
         if (out / CHECKPOINT_FILE).exists():
             self.headway = load_checkpoint(out / CHECKPOINT_FILE, plan.network, learner.optimizers)
+        elif (out / MODEL_FILE).exists():
+            raise InputError(f"{out} has lost its {CHECKPOINT_FILE}. Start a new run from its model with --init.")
+        self.is_sound = True  # false while an update is half made, or has gone wrong
 
     @property
     def fraction(self) -> float:
@@ -114,7 +118,11 @@ class _Training:
             started = time.monotonic()
             steps = self.learner.play(headway.iterations, fraction)
             with _uninterrupted():
+                self.is_sound = False
                 figures = self.learner.learn(fraction)
+                if not all(weight.isfinite().all() for weight in self.plan.network.parameters()):
+                    raise Diverged
+                self.is_sound = True
                 headway.iterations, headway.steps = headway.iterations + 1, headway.steps + steps
                 headway.seconds = time.monotonic() - origin
             log(figures | {"time/fps": steps / (time.monotonic() - started)})
@@ -160,10 +168,11 @@ def train(
     """Train into the folder `out`. All input is checked before the folder is made, and any way out saves first."""
     setups = [Setup.checked(settings.game, count, settings.rules, settings.match) for count in settings.players]
     libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+    network = _first_network(settings, setups[0], out, resume).to(_device(settings.device))
+    settings = replace(settings, width=network.width, depth=network.depth)
     terms = settings.document() | {"rules": write_setup(setups[0])["rules"]}
     folder = TrainingFolder(out, {"package": __version__, **terms, "libraries": libraries}, resume)
     folder.check()
-    network = _first_network(settings, setups[0]).to(_device(settings.device))
     with ExitStack() as stack:
         rival, *opponents = agents = [
             load_agent(name, settings.seed) for name in (settings.eval_against, *settings.opponents)
@@ -189,7 +198,11 @@ def train(
 
         try:
             training.run(log, watch)
+        except Diverged:
+            training.is_sound = False
+            raise
         finally:
-            training.save()
+            if training.is_sound:
+                training.save()
         training.draw()
     return headway

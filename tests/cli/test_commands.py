@@ -66,13 +66,13 @@ def test_compare_exits_by_its_verdict(tindahan, arguments, verdict, status):
 
 
 def test_flags_override_a_settings_file_and_a_resume_needs_neither(tindahan, tmp_path):
-    tiny = "--steps 500 --width 8 --deals 8 --eval-deals 2 --evals 1 --opponent greedy --opponent random --json"
+    tiny = "--steps 500 --width 8 --deals 8 --eval-deals 2 --evals 1 --opponent g=greedy --opponent random --json"
     status, out, _ = tindahan(
         "train --out run --config", [DATA / "v1" / "settings.toml"], tiny, "--rule trick_points=3"
     )
     terms = json.loads((tmp_path / "run" / "run.json").read_text())
     assert (status, terms["players"], terms["steps"], terms["minutes"]) == (0, [3, 4], 500, 0)
-    assert (terms["rules"], terms["opponents"]) == ({"sellers": 6, "trick_points": 3}, ["greedy", "random"])
+    assert (terms["rules"], terms["opponents"]) == ({"sellers": 6, "trick_points": 3}, ["g=greedy", "random"])
     assert json.loads(tindahan("train --out run --resume --json")[1]) == json.loads(out)
     assert "has seed 0, not 1" in tindahan("train --out run --resume --seed 1")[2]
 
@@ -136,3 +136,8 @@ tindahan_env.eval.evaluate("random", "random", deals=2), tindahan_env.env().rese
 print({"torch", "matplotlib"} & set(sys.modules))
 """
     assert run_python(code, ROOT).splitlines()[-2:] == ["set()", "set()"]
+
+
+def test_a_tournament_can_report_into_its_own_folder(tindahan, tmp_path):
+    assert tindahan("tournament random greedy --deals 2 --out t --csv t/r.csv --record t/r.jsonl")[0] == 0
+    assert {"r.csv", "r.jsonl", "result.json"} <= {path.name for path in (tmp_path / "t").iterdir()}

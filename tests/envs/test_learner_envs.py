@@ -15,6 +15,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common import env_checker
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
 
+from helpers import DATA, is_running, program
 from tindahan_env import agents, make_sb3_vec_env, observation_layout
 
 
@@ -192,3 +193,14 @@ def test_a_very_sure_policy_does_not_die_of_the_simplex_check(game):
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(ValueError, match=message):
         gymnasium.make_vec(name("tindahan"), 2, **settings)
+
+
+def test_opponents_are_checked_at_once_and_ended_on_close():
+    env = make_sb3_vec_env(8, "bastos", opponents=program("fair"), seed=0)
+    env.reset()
+    with pytest.raises(ValueError, match="a model for tindahan"):
+        env.set_opponents(DATA / "v1" / "run")
+    env.step(env.action_masks().argmax(axis=1))
+    pid = env._tables._opponents[0]._running._process.pid
+    env.close()
+    assert not is_running(pid)

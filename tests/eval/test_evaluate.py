@@ -1,4 +1,5 @@
 import hashlib
+import sys
 
 import numpy as np
 import pytest
@@ -76,6 +77,8 @@ def raises(observations, masks):
     ("policy", "message", "workers"),
     [
         (raises, "raised ZeroDivisionError", 1),
+        (lambda observations, masks: sys.exit(), "raised SystemExit", 1),
+        (lambda *_: agents.playout(Batch(size=99), agents.from_policy(raises)), "raised BotFault", 1),
         (lambda observations, masks: masks.argmin(axis=1), "chose an illegal move", 2),
         (lambda observations, masks: [0], "gave a bad answer: its actions must have shape", 1),
     ],
@@ -126,3 +129,37 @@ def test_compare_seats_both_bots_alike_against_the_field():
 )
 def test_labels(text, label, name):
     assert split_label(text) == (label, name)
+
+
+SEEDED = """
+import numpy as np
+class Bot:
+    def __init__(self, seed):
+        self.rng = np.random.default_rng(seed)
+    def act(self, view):
+        return (view.action_mask() * (1 + self.rng.random((len(view), 56)))).argmax(axis=1)
+"""
+
+
+def test_a_class_with_a_generator_of_its_own_repeats_with_any_workers(tmp_path):
+    (tmp_path / "bot.py").write_text(SEEDED)
+    one, two = (evaluate(f"{tmp_path}/bot.py:Bot", "greedy", deals=16, workers=count) for count in (1, 2))
+    assert (one.margins == two.margins).all()
+
+
+def test_editing_a_bot_in_mid_run_changes_neither_the_run_nor_its_hash(tmp_path):
+    file = tmp_path / "bot.py"
+    file.write_text(SEEDED)
+    result = evaluate(f"{file}:Bot", "greedy", deals=4, progress=lambda *_: file.write_text("def ("))
+    assert result.to_dict()["agents"][0]["sha256"] == {"bot.py": hashlib.sha256(SEEDED.encode()).hexdigest()}
+
+
+def test_a_record_is_written_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "deals.jsonl")
+    evaluate("random", "random", deals=2, record=tmp_path / "link")
+    assert ((tmp_path / "link").is_symlink(), len(list(read_records(tmp_path / "deals.jsonl")))) == (True, 8)
+
+
+def test_no_wins_in_a_few_deals_is_not_proof_of_none():
+    result = evaluate("random", "heuristic", deals=5).to_dict()
+    assert result["win_rate_ci95"] == pytest.approx([0, 0.522], abs=1e-3)

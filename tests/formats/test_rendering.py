@@ -49,3 +49,9 @@ def test_human_mode_prints_each_position(capsys):
     env.reset(seed=0)
     env.step(51)
     assert re.findall(r"trump: (\w+)", capsys.readouterr().out) == ["banana", "durian"]
+
+
+def test_a_forfeit_turns_no_card_up():
+    deal = deal_with(["B3", "D7", "D1"], "bastos").play("B3 D7")
+    deal.batch._abandon(np.array([0]))
+    assert not re.search("B3|D7", as_text(scene_of(deal.batch, 0)))

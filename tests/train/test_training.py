@@ -165,3 +165,27 @@ def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
 def test_a_muon_step_is_nearly_orthogonal(shape):
     values = torch.linalg.svdvals(_orthogonal(torch.randn(shape, generator=torch.Generator().manual_seed(0))))
     assert 0.6 < values.min() <= values.max() < 1.25
+
+
+def test_a_run_that_lost_its_checkpoint_keeps_its_model(tmp_path):
+    train(settings(steps=1), tmp_path)
+    before = weights(tmp_path)
+    (tmp_path / "checkpoint.safetensors").unlink()
+    with pytest.raises(ValueError, match="has lost its checkpoint"):
+        train(settings(steps=1), tmp_path, resume=True)
+    assert weights(tmp_path) == before
+
+
+def test_a_run_resumes_after_the_model_that_it_started_from_is_gone(tmp_path):
+    source, out = shutil.copytree(DATA / "v1" / "run", tmp_path / "source"), tmp_path / "run"
+    with pytest.raises(KeyboardInterrupt):
+        train(settings(init=str(source)), out, watch=stop_halfway)
+    shutil.rmtree(source)
+    stored = Settings.checked(TrainingFolder.settings_in(out))
+    assert (stored.width, train(stored, out, resume=True).steps >= 4000) == (8, True)
+
+
+def test_a_run_that_diverges_says_so_and_saves_no_ruined_weights(tmp_path):
+    with pytest.raises(ValueError, match="Training diverged"):
+        train(settings(deals=8, width=32, depth=16, learning_rate=1, minibatch=64, evals=1), tmp_path)
+    assert not (tmp_path / "model.safetensors").exists()

@@ -6,13 +6,15 @@ Each command imports what it needs when it runs, so that `--help` answers at onc
 import os
 import signal
 import sys
+import traceback
 import warnings
 
 import typer
 
+from tindahan_env._signals import STOP_SIGNALS
 from tindahan_env._version import __version__
 from tindahan_env.cli import compare, eval, exploit, replay, tournament, train
-from tindahan_env.cli.terminal import complain
+from tindahan_env.cli.terminal import Stopped, complain
 from tindahan_env.core.checks import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -34,18 +36,19 @@ def _top(
 
 
 def _leave(number: int, _: object) -> None:
-    """Unwind, so that files are saved and child processes are ended."""
-    raise SystemExit(128 + number)
+    raise Stopped(number)
 
 
 def main() -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), _leave)
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _leave)
     warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
     sys.path.append(os.getcwd())  # noqa: PTH109 (so that module:Name finds a bot here, as under `python -m`)
     try:
         app(prog_name="tindahan")
+    except Stopped as stop:
+        sys.exit(128 + stop.args[0])
     except InputError as error:
         complain(f"error: {error}")
         sys.exit(2)
@@ -54,4 +57,7 @@ def main() -> None:
         sys.exit(2)
     except MemoryError:
         complain("error: there is not enough memory. Ask for fewer deals at once.")
+        sys.exit(2)
+    except Exception:  # a defect of ours; Python's own status, 1, would pass for a verdict of `compare`
+        traceback.print_exc()
         sys.exit(2)

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tindahan_env.cli import options
@@ -37,7 +38,9 @@ class Shared:
         return Entrant(name, label, self.trust_pickle, Clocks(self.move_timeout, self.startup_timeout))
 
     @contextmanager
-    def measuring(self, title: str = "playing") -> Iterator[tuple[dict[str, Any], Callable[[float, str], None]]]:
+    def measuring(
+        self, title: str = "playing", out: Path | None = None
+    ) -> Iterator[tuple[dict[str, Any], Callable[[float, str], None]]]:
         """Gives the keyword arguments that every measure takes, and the progress bar. It checks the files first."""
         from tindahan_env.formats.files import check_writable
 
@@ -45,7 +48,8 @@ class Shared:
         if len(set(files)) < len(files):
             raise InputError("--csv, --html and --record name the same file. Give each its own.")
         for path in filter(None, (self.csv, self.html, self.record)):
-            check_writable(path)
+            if not (out and path.resolve().parent == out.resolve()):  # the run makes that folder
+                check_writable(path)
         terms: dict[str, Any] = {"game": self.game, "num_players": self.players, "rules": options.rules_from(self.rule)}
         terms |= {"match": self.match, "seed": self.seed, "workers": self.workers, "record": self.record}
         with progress_bar(title) as show:

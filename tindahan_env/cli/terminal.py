@@ -7,6 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
 
+class Stopped(BaseException):
+    """Ctrl-C or another signal, raised so that files are saved and child processes are ended on the way out."""
+
+
 def printable(text: str) -> str:
     """Without the control characters that could drive a terminal; line breaks stay."""
     return "".join(

@@ -5,7 +5,7 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.measuring import Shared, with_shared_flags
-from tindahan_env.cli.terminal import complain
+from tindahan_env.cli.terminal import Stopped, complain
 
 
 @with_shared_flags
@@ -22,9 +22,9 @@ def command(
 
     entrants = [shared.entrant(agent) for agent in agents]
     try:
-        with shared.measuring() as (terms, _):
+        with shared.measuring(out=out) as (terms, _):
             result = tournament(entrants, deals=deals, out=out, resume=resume, max_restarts=max_restarts, **terms)
-    except SystemExit:
+    except Stopped:
         complain(f"Stopped. {'Add --resume to go on.' if out else 'With --out DIR, a tournament can be resumed.'}")
         raise
     shared.report(result.to_dict())

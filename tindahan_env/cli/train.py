@@ -1,4 +1,3 @@
-import functools
 import inspect
 import json
 import shlex
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.terminal import complain, printable, progress_bar
+from tindahan_env.cli.terminal import Stopped, complain, printable, progress_bar
 from tindahan_env.train.settings import Settings, read_settings
 
 
@@ -34,7 +33,11 @@ def _train(
     """Train an agent, into a folder that then serves as its name."""
     from tindahan_env.agents import load
     from tindahan_env.agents._models import MODEL_FILE
+    from tindahan_env.eval._entrants import split_label
     from tindahan_env.train.run import CURVE_FILE, TrainingFolder, train
+
+    def load_agent(text: str, seed: int) -> Any:
+        return load(split_label(text)[1], seed, trust_pickle=trust_pickle)
 
     given = TrainingFolder.settings_in(out) if resume else {}
     for layer in (read_settings(config) if config else {}, {k: v for k, v in flags.items() if v is not None}):
@@ -46,8 +49,8 @@ def _train(
     try:
         with progress_bar("training") as show:
             watch = watcher(show, settings.eval_against)
-            headway = train(settings, out, resume, functools.partial(load, trust_pickle=trust_pickle), watch)
-    except SystemExit:
+            headway = train(settings, out, resume, load_agent, watch)
+    except Stopped:
         if (out / MODEL_FILE).exists():
             complain(f"Stopped and saved. To go on: tindahan train --out {shlex.quote(str(out))} --resume")
         raise

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from tindahan_env.agents._agent import Agent, check_fit, close
 from tindahan_env.agents._load import as_agent
 from tindahan_env.agents._seating import LEARNER, draw_seating, move_opponents
 from tindahan_env.core.batch import Batch
@@ -35,6 +36,7 @@ class LearnerTables:
         self._has_reset = False
         self._seats, self._seating = draw_seating(self._rng, size, num_players, 1)
         self._paid, self._illegal = np.zeros(size), np.zeros(size, np.int64)
+        self._loaded: list[Agent] = []
         self.set_opponents(opponents)
         rules_of_game = self.batch._setup.game
         low, high = rules_of_game.layout.bounds()
@@ -46,7 +48,12 @@ class LearnerTables:
         pool = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
         if not pool:
             raise InputError("opponents is empty. Give an agent, a name such as 'heuristic', or a list of them.")
-        self._opponents = [as_agent(opponent, seed=0) for opponent in pool]
+        agents = [as_agent(opponent, seed=0) for opponent in pool]
+        for agent in agents:
+            check_fit(agent, self.batch._setup)
+        self.close()
+        self._opponents = agents
+        self._loaded = [agent for agent, given in zip(agents, pool, strict=True) if agent is not given]
         self._seating = np.where(
             self._seating == LEARNER, LEARNER, self._rng.integers(len(pool), size=self._seating.shape)
         )
@@ -106,6 +113,11 @@ class LearnerTables:
 
     def frames(self, mode: str | None) -> list[shared.Frame]:
         return [shared.render(self.started(), row, mode) for row in range(len(self.batch))]
+
+    def close(self) -> None:
+        """End the programs of the opponents that were loaded here by name."""
+        for agent in self._loaded:
+            close(agent)
 
     def started(self) -> Batch:
         if not self._has_reset:

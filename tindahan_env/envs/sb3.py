@@ -82,7 +82,7 @@ class TablesVecEnv(VecEnv):
         return self._tables.frames("rgb_array")
 
     def close(self) -> None:
-        """There is no window or process to release."""
+        self._tables.close()
 
 
 def make_sb3_vec_env(

@@ -42,6 +42,9 @@ class SingleEnv(gymnasium.Env[Observations, np.int64]):
     def render(self) -> Any:
         return self._tables.frames(self.render_mode)[0]
 
+    def close(self) -> None:
+        self._tables.close()
+
     def _show(self) -> tuple[Observations, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()

@@ -76,6 +76,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observations, Any, Any]):
     def render(self) -> Any:
         return tuple(self._tables.frames(self.render_mode))
 
+    def close_extras(self, **_: Any) -> None:
+        self._tables.close()
+
     def _infos(self) -> dict[str, Any]:
         if self.render_mode == "human":
             self.render()

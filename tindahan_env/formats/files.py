@@ -16,7 +16,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` when the block ends well, and vanishes otherwise."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = Path(os.path.realpath(path))  # a link stays a link
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
         file = draft.open("xb")
     except OSError as error:
@@ -26,7 +31,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -42,5 +47,6 @@ def write_json(path: Path, document: object) -> None:
 
 def check_writable(path: Path) -> None:
     """Refuse now what `replacing` would refuse after the work is done."""
-    with suppress(InterruptedError), replacing(path):
-        raise InterruptedError
+    if not path.is_fifo():  # opening and closing a pipe would end its reader
+        with suppress(InterruptedError), replacing(path):
+            raise InterruptedError

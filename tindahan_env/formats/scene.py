@@ -50,9 +50,9 @@ def _tricks(deal: Deal) -> list[Trick]:
 
 
 def scene_of(batch: Batch, row: int) -> Scene:
-    """A row as the seat to move sees it; once it is finished, with the cards left face up."""
+    """A row as the seat to move sees it."""
     done = bool(batch.done[row])
-    deal = batch._record(row) if done else batch.view(row)._record(0)
+    deal = batch.view(row)._record(0)
     game, seats = batch._setup.game, range(batch.num_players)
     board = game.board(deal)
     title = f"{game.name.title()}, trump: {'none' if deal.trump == NONE else FRUIT_NAMES[deal.trump]}"
