@@ -10,6 +10,10 @@ function choose({ legal, now, seat, seed }) {
   const cards = legal.filter(isCard).sort((a, b) => rank(a) - rank(b));
   if (cards.length === 0) return legal[seed % legal.length]; // chance comes from `seed`, so results repeat
 
+  if (now.phase === "lay") {
+    const length = (card) => cards.filter((other) => other[0] === card[0]).length;
+    return cards.sort((a, b) => length(a) - length(b))[0]; // Bastos: give up the shortest fruit
+  }
   if (legal.includes("seller")) {
     const stall = now.sellers.map((placed) => placed["BDMPR".indexOf(now.led)]);
     const rival = Math.max(...stall.filter((_, other) => other !== seat));

@@ -42,6 +42,7 @@ class SelfPlayLearner:
         seating = np.full((len(batch), batch.num_players), LEARNER)
         if opponents:
             _, seating = draw_seating(self._rng, len(batch), batch.num_players, len(opponents))
+            seating[self._rng.random(len(batch)) < settings.self_share] = LEARNER
         coaching = None
         if self._coach and self._coaching(fraction):
             coaching = Coaching(self._coach, round(2 * self._coaching(fraction) * len(batch)))

@@ -35,6 +35,7 @@ class Settings:
     minutes: float = _setting(0.0, "How long to train; 2 if --steps is not given either.")
     steps: int = _setting(0, "How many of the learner's decisions to train on.")
     opponents: tuple[str, ...] = _setting((), "An agent for the other seats; repeat it for a mix.")
+    self_share: float = _setting(0.0, "With --opponent: the share of tables that stay pure self-play.", high=1)
     init: str = _setting("", "A model to start from, whose width and depth it takes.")
     device: str = _setting("cpu", "cpu, cuda, cuda:N, mps, or auto for a GPU if there is one.")
     threads: int = _setting(2, "CPU threads for the network.", low=1, high=1024)
@@ -42,7 +43,7 @@ class Settings:
     depth: int = _setting(2, "Residual blocks in the network.", high=32)
     deals: int = _setting(1024, "Deals played at once.", low=2, high=1 << 16)
     minibatch: int = _setting(4096, "Decisions in each gradient step.", low=2)
-    learning_rate: float = _setting(7e-3, "At the start; it falls to 0.", high=1)
+    learning_rate: float = _setting(7e-3, "At the start; it falls almost to 0.", high=1)
     entropy: float = _setting(0.15, "The entropy bonus at the start; it falls to a tenth.", high=10)
     gae_lambda: float = _setting(0.6, "Lower leans more on the critic.", high=1)
     coach: float = _setting(
@@ -67,8 +68,8 @@ class Settings:
             values["minutes"] = 2.0
         if one_of("algo", values.get("algo", cls.algo), ALGORITHMS) == "maskable-ppo":
             values = _MASKABLE_PPO | {name: value for name, value in values.items() if value != ()}
-            if len(values.get("players", ())) > 1:
-                raise InputError("maskable-ppo trains for one number of players. Give one, or use --algo selfplay.")
+            if len(values.get("players", ())) > 1 or values.get("self_share"):
+                raise InputError("maskable-ppo takes one number of players, and no self-play. Use --algo selfplay.")
         return cls(**values)
 
     def document(self) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
     [
         {},
         {"game": "bastos", "players": "3,4", "threads": 2},
-        {"match": True, "deals": 8, "opponents": ["random", "greedy"]},
+        {"match": True, "deals": 8, "opponents": ["random", "greedy"], "self_share": 0.5},
     ],
     ids=["alone", "mixed counts", "matches against bots"],
 )

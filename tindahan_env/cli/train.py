@@ -73,9 +73,9 @@ def _flags() -> Iterator[inspect.Parameter]:
         if setting.metadata:
             default = setting.default
             kind: Any = {"players": str, "opponents": list[str]}.get(setting.name, type(default))
-            shown = str(default[0] if isinstance(default, tuple) else default) if default else False
+            shown = f"  [default: {default[0] if isinstance(default, tuple) else default}]" if default else ""
             names = ["--opponent", "--opponents"] if setting.name == "opponents" else []
-            option = typer.Option(*names, help=setting.metadata["help"], show_default=shown)
+            option = typer.Option(*names, help=setting.metadata["help"] + shown, show_default=False)
             yield inspect.Parameter(
                 setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
             )

@@ -39,7 +39,7 @@ class RunFolder:
         if self._resume:
             before = self.terms_in(self.path)
             for key, value in self._terms.items():
-                if key not in _FREE_TO_CHANGE and before.get(key) != value:
+                if key not in _FREE_TO_CHANGE and before.get(key, value) != value:  # older runs lack newer terms
                     was, now = _first_difference(before.get(key), value)
                     raise InputError(
                         f"The run in {self.path} has {key} {brief(was, 200)}, not {brief(now, 200)}. "
