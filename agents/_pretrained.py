@@ -13,7 +13,7 @@ from tindahan_env.core.view import View
 
 WEIGHTS = Path(__file__).with_name("weights")
 # A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.
-_TEMPERATURES = {1: 16.0, 2: 8.0, 3: 4.5, 4: 2.5}
+_TEMPERATURES = {1: 22.0, 2: 12.0, 3: 7.5, 4: 4.5}
 
 
 class Pretrained:

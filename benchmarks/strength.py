@@ -8,7 +8,7 @@ from tindahan_env.eval._report import duration
 LEVELS = [f"pretrained:level={level}" for level in range(1, 5)]
 DEALS = dict.fromkeys(["random", "greedy", "heuristic", *LEVELS, "pretrained"], 1000) | {
     "montecarlo": 200,
-    "search": 100,
+    "search": 80,
 }
 
 game, *chosen = sys.argv[1:]
