@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tindahan_env.agents._bots.loops import Appraisal, chooser
-from tindahan_env.core.cards import NONE, lowest
+from tindahan_env.core.cards import NONE
 from tindahan_env.core.chance import below, derive, stream
 from tindahan_env.core.checks import Ints
 from tindahan_env.core.jit import compile_loop
@@ -35,10 +35,11 @@ def _random_chooser(game: str) -> Callable[[State, int, Ints], None]:
     def choose(state: State, key: int, moves: Ints) -> None:
         for row in range(len(state)):
             deal: Deal = state[row]
-            legal = deal.legal
-            for _ in range(below(derive(key, deal.chance), count_bits(legal))):
-                legal &= legal - 1
-            moves[row] = lowest(legal) if legal else NONE
+            skip, move = below(derive(key, deal.chance), count_bits(deal.legal)), 0
+            for halving in range(6):  # the last move with at most `skip` legal ones before it
+                span = 32 >> halving
+                move += span * (count_bits(deal.legal & ~(-1 << (move + span))) <= skip)
+            moves[row] = move if deal.legal else NONE
 
     return compile_loop(choose, f"choose_{game}_random")
 

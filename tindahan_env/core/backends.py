@@ -35,3 +35,29 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
             operation(state[rows[index]], values[index], out[index])
 
     return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_{operation.__name__}")
+
+
+@cache
+def copier(operation: Operation, backend: str, game: str) -> Callable[[State, Ints], State]:
+    """A function of (state, rows) that gives a copy of those rows with `operation` done to each."""
+
+    def on_vectors(state: State, rows: Ints) -> State:
+        copy, every = state.take(rows), np.arange(len(rows))
+        runner(operation, backend, game)(copy, every, every, NO_OUTPUT)
+        return copy
+
+    def loop(source: Ints, rows: Ints, words: Ints, copy: State) -> None:
+        for index in range(len(rows)):
+            old, new = source[rows[index]], words[index]
+            for word in range(len(new)):
+                new[word] = old[word]
+            operation(copy[index], 0, new)  # while the record is still in the processor's cache
+
+    compiled = compile_loop(loop, f"{game}_copy_and_{operation.__name__}")
+
+    def one_by_one(state: State, rows: Ints) -> State:
+        copy, shape = np.empty(len(rows), state.dtype), (-1, state.itemsize // 8)
+        compiled(state.view(np.int64).reshape(shape), rows, copy.view(np.int64).reshape(shape), copy)
+        return copy
+
+    return on_vectors if backend == "numpy" else one_by_one

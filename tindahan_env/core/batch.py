@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tindahan_env.core import flow
-from tindahan_env.core.backends import BACKENDS
+from tindahan_env.core.backends import BACKENDS, copier
 from tindahan_env.core.cards import CARDS, unpack
-from tindahan_env.core.chance import derive, stream
+from tindahan_env.core.chance import stream
 from tindahan_env.core.checks import (
     Bools,
     Floats,
@@ -100,7 +100,7 @@ class Batch(Rows):
         """
         chosen = self._all if rows is None else row_numbers(rows, len(self))
         count = len(chosen)
-        if rows is not None and len(np.unique(chosen)) < count:
+        if rows is not None and len(set(chosen.tolist())) < count:
             raise InputError("rows names a row twice. Name each row to restart once.")
         first = 0 if self._unplayed and rows is None else self._next_deal
         numbers = np.arange(first, first + count) if deals is None else one_a_row("deals", deals, count, 0, _LAST_DEAL)
@@ -110,10 +110,10 @@ class Batch(Rows):
 
         self._next_deal, self._unplayed = first + (count if deals is None else 0), False
         for purpose, key in self._streams.items():
-            self._state[purpose][chosen] = derive(np.full(count, key), numbers)
+            self._state[purpose][chosen] = key
         self._state["first_leader"][chosen] = leaders
         self._state["first_trump"][chosen] = trumps
-        self._run(flow.begin, chosen)
+        self._run(flow.begin, chosen, numbers)
         if cards is not None:
             self._state["hand"][chosen, : self.num_players] = cards
             self._run(flow.refresh, chosen)
@@ -158,9 +158,8 @@ class Batch(Rows):
         return self._view(self._all if rows is None else row_numbers(rows, len(self)))
 
     def _view(self, rows: Ints) -> View:
-        view = View(self._setup, self._backend, self._state.take(rows), self._reward)
-        view._run(flow.hide, view._all)
-        return view
+        state = copier(flow.hide, self._backend, self.game)(self._state, rows)
+        return View(self._setup, self._backend, state, self._reward)
 
     def _advance(self, rows: Ints, moves: Ints) -> None:
         """Make moves that are known to be legal."""

@@ -51,21 +51,33 @@ _start, _legal, _move, _score, _observe, log_piles = map(
 )
 
 
+_EACH_SEAT = sum(1 << 8 * seat for seat in range(SEATS))  # a 1 in each seat's byte
+
+
+@rule
+def _from_seat(seat: Seat) -> Int:
+    return _EACH_SEAT & -(1 << 8 * seat)
+
+
 @rule
 def _deal_cards(deal: Deal) -> None:
-    """Each card goes to a uniformly chosen free place: in a hand or, if cards are over, aside."""
-    key = derive(deal.shuffle, deal.deal)
-    places = count_bits(deal.deck)
+    """Each card goes to a uniformly chosen free place: in a hand or, if cards are over, aside.
+
+    The free places are numbered through the hands in order. For speed, `ends` has a byte for each seat, which says
+    where its places end; one subtraction then compares a place with them all.
+    """
+    key, places, ends = derive(deal.shuffle, deal.deal), count_bits(deal.deck), 0
+    for seat in range(deal.players):
+        put(deal.hand_size, seat, deal.cards_each)
+        ends = ends + deal.cards_each * _from_seat(seat)
     for card in range(CARDS):
         in_game = has_bit(deal.deck, card)
-        place = select(in_game, below(derive(key, card), places), NONE)
+        place = below(derive(key, card), places)
+        hands_before = count_bits(((place + 128) * _EACH_SEAT - ends) & 128 * _EACH_SEAT)
+        is_dealt = in_game & (hands_before < deal.players)
+        add(deal.hand, select(is_dealt, hands_before, 0), select(is_dealt, just(card), 0))
+        ends = ends - select(is_dealt, _from_seat(hands_before), 0)
         places = places - one_if(in_game)
-        for seat in range(deal.players):
-            room = deal.cards_each - at(deal.hand_size, seat)
-            lands_here = one_if((place >= 0) & (place < room))
-            add(deal.hand, seat, lands_here * just(card))
-            add(deal.hand_size, seat, lands_here)
-            place = place - room
 
 
 @rule
@@ -133,8 +145,10 @@ def make_move(deal: Deal, move: Move) -> None:
 
 
 @rule
-def begin(deal: Deal, _: Int, __: Field) -> None:
-    """Start an episode from its keys, first leader and first trump."""
+def begin(deal: Deal, number: Int, _: Field) -> None:
+    """Start a seed's episode of this number. The seed's keys, the first leader and the first trump are in place."""
+    deal.shuffle = derive(deal.shuffle, number)
+    deal.chance = derive(deal.chance, number)
     fill(deal.totals, 0)
     fill(deal.standing, 0)
     fill(deal.gain, 0)
