@@ -1,7 +1,7 @@
 """Speed on one thread, each row beside its peer in the same run: make bench
 
-Every loop plays uniformly random legal moves at four players, and counts only decisions in live deals. Ours pay for
-dealing; OpenSpiel's dealing is left off its clock, since from Python it is slow and would flatter us.
+Every loop plays uniformly random legal moves at four players, and counts only decisions in live deals. OpenSpiel's
+dealing is never on its clock, since from Python it is slow and would flatter us. Ours is, except in the first row.
 The rows take turns for several rounds, and each reports its best, so a busy moment costs no side more than another.
 """
 
@@ -27,7 +27,7 @@ from tindahan_env.eval import evaluate
 ROUNDS, SECONDS = 5, 0.6
 
 
-def batch_rate(game="tindahan", observe=False, backend="numba"):
+def batch_rate(game="tindahan", observe=False, backend="numba", dealing=True):
     batch, bot = Batch(game, size=4096, backend=backend), agents.load("random")
     seen = batch.observe()
     decisions, start = 0, perf_counter()
@@ -37,7 +37,9 @@ def batch_rate(game="tindahan", observe=False, backend="numba"):
         batch.step(bot.act(batch.view()))
         decisions += batch.size
         if (done := batch.done).any():
+            paused = perf_counter()
             batch.reset(done)
+            start += 0 if dealing else perf_counter() - paused
     return decisions / (perf_counter() - start)
 
 
@@ -112,7 +114,7 @@ def start_up_seconds():
 
 
 RATES = {
-    "`Batch` of 4,096: `random` chooses, then `step`": batch_rate,
+    "`Batch` of 4,096: `random` chooses, then `step`": partial(batch_rate, dealing=False),
     "OpenSpiel `oh_hell` from Python": oh_hell_rate,
     "`Batch` with observations": partial(batch_rate, observe=True),
     "`oh_hell` with `set_from`": partial(oh_hell_rate, observe=True),
@@ -124,8 +126,9 @@ RATES = {
     "mask and step, 4,096 deals": partial(mask_and_step_rate, 4096),
     "the arena with `heuristic`, in deals": arena_rate,
     "a bare loop, in deals": bare_rate,
+    "the same `Batch`, dealing included": batch_rate,
 }
-PAIRS = [(0, 1), (2, 3), (4, 5), (6, 1), (7, 0), (8, 9), (10, 11)]
+PAIRS = [(0, 1), (12, 1), (2, 3), (4, 5), (6, 1), (7, 12), (8, 9), (10, 11)]
 
 
 def main():

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 from tindahan_env import make_sb3_vec_env
 
-steps = int(sys.argv[1]) if len(sys.argv) > 1 else 5_000_000
+steps = int(sys.argv[1]) if len(sys.argv) > 1 else 3_000_000
 
 # A mix of opponents: against a single one, the agent learns its habits more than the game.
 env = VecMonitor(make_sb3_vec_env(512, opponents=["random", "greedy", "greedy", "heuristic"]))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tindahan_env.core.checks import Ints
 from tindahan_env.core.jit import compile_loop
+from tindahan_env.core.prefetch import prefetch
 from tindahan_env.core.primitives import Columns, Deal, Field, Int, Slots, State
 
 BACKENDS = ("numba", "numpy")
@@ -25,6 +26,7 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     Nothing here checks an index: the caller must have.
     """
+    reach = 1 if operation.__name__ in ("mask", "check") else 320  # those two read only `legal`, the first field
 
     def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[np.int8]) -> None:
         if len(rows):
@@ -32,6 +34,7 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[np.int8]) -> None:
         for index in range(len(rows)):
+            prefetch(state, rows, index, reach)
             operation(state[rows[index]], values[index], out[index])
 
     return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_{operation.__name__}")
@@ -46,8 +49,9 @@ def copier(operation: Operation, backend: str, game: str) -> Callable[[State, In
         runner(operation, backend, game)(copy, every, every, NO_OUTPUT)
         return copy
 
-    def loop(source: Ints, rows: Ints, words: Ints, copy: State) -> None:
+    def loop(state: State, source: Ints, rows: Ints, words: Ints, copy: State) -> None:
         for index in range(len(rows)):
+            prefetch(state, rows, index, 8 * words.shape[1])
             old, new = source[rows[index]], words[index]
             for word in range(len(new)):
                 new[word] = old[word]
@@ -57,7 +61,7 @@ def copier(operation: Operation, backend: str, game: str) -> Callable[[State, In
 
     def one_by_one(state: State, rows: Ints) -> State:
         copy, shape = np.empty(len(rows), state.dtype), (-1, state.itemsize // 8)
-        compiled(state.view(np.int64).reshape(shape), rows, copy.view(np.int64).reshape(shape), copy)
+        compiled(state, state.view(np.int64).reshape(shape), rows, copy.view(np.int64).reshape(shape), copy)
         return copy
 
     return on_vectors if backend == "numpy" else one_by_one

@@ -171,7 +171,7 @@ def refresh(deal: Deal, _: Int, __: Field) -> None:
 @rule
 def check(deal: Deal, move: Move, refused: Field) -> None:
     is_legal = (move >= 0) & (move < 63) & has_bit(deal.legal, move & 63)
-    put(refused, 0, select(is_legal | (deal.done == 1), 0, 1))
+    put(refused, 0, select(is_legal | (deal.legal == 0), 0, 1))  # only a finished deal has no move
 
 
 @rule

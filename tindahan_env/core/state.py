@@ -17,8 +17,8 @@ def deal_record(own: list[FieldSpec], piles: int, max_moves: int) -> np.dtype[An
     All but `hand`, `legal` and `shuffle` is public, and a game's `own` fields must be too.
     """
     fields: list[FieldSpec] = [
-        ("hand", "i8", SEATS * piles),  # slot s is a pile of seat s % SEATS
         ("legal", "i8"),  # the moves open to the seat to move
+        ("hand", "i8", SEATS * piles),  # slot s is a pile of seat s % SEATS
         ("shuffle", "i8"),  # the key that deals this episode's cards
         ("chance", "i8"),  # the key behind `View.keys`
         ("deck", "i8"),  # the cards in the game
