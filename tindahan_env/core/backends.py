@@ -49,9 +49,8 @@ def copier(operation: Operation, backend: str, game: str) -> Callable[[State, In
         runner(operation, backend, game)(copy, every, every, NO_OUTPUT)
         return copy
 
-    def loop(state: State, source: Ints, rows: Ints, words: Ints, copy: State) -> None:
+    def loop(source: Ints, rows: Ints, words: Ints, copy: State) -> None:
         for index in range(len(rows)):
-            prefetch(state, rows, index, 8 * words.shape[1])
             old, new = source[rows[index]], words[index]
             for word in range(len(new)):
                 new[word] = old[word]
@@ -61,7 +60,7 @@ def copier(operation: Operation, backend: str, game: str) -> Callable[[State, In
 
     def one_by_one(state: State, rows: Ints) -> State:
         copy, shape = np.empty(len(rows), state.dtype), (-1, state.itemsize // 8)
-        compiled(state, state.view(np.int64).reshape(shape), rows, copy.view(np.int64).reshape(shape), copy)
+        compiled(state.view(np.int64).reshape(shape), rows, copy.view(np.int64).reshape(shape), copy)
         return copy
 
     return on_vectors if backend == "numpy" else one_by_one

@@ -211,8 +211,11 @@ def observe(deal: Deal, seat: Seat, out: Field) -> None:
 @rule
 def hide(deal: Deal, _: Int, __: Field) -> None:
     """Blank all that the seat to move may not know, and turn `chance` into the key of this one decision."""
-    for pile in range(slot_count(deal.hand)):
-        put(deal.hand, pile, select(deal.seat == pile % SEATS, at(deal.hand, pile), 0))
+    for first in range(0, slot_count(deal.hand), SEATS):
+        own = at(deal.hand, first + deal.seat)
+        for seat in range(SEATS):
+            put(deal.hand, first + seat, 0)
+        put(deal.hand, first + deal.seat, own)
     log_piles(deal)
     deal.shuffle = 0
     deal.chance = low_53(derive(deal.chance, (deal.move_count * SEATS + deal.seat) * SEATS + deal.deal))

@@ -1,5 +1,6 @@
 """What `Batch` and `View` have in common: rows of deals under one set-up."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,18 @@ class IllegalMove(InputError):
     """A move that the rules do not allow now."""
 
 
+@lru_cache(maxsize=16)
+def _every_row(count: int) -> Ints:
+    """Shared between batches and views, so never written to."""
+    return np.arange(count, dtype=np.int64)
+
+
 class Rows:
     def __init__(self, setup: Setup, backend: str, state: State) -> None:
         self._setup = setup
         self._backend = backend
         self._state = state
-        self._all = np.arange(len(state), dtype=np.int64)
+        self._all = _every_row(len(state))
 
     def __len__(self) -> int:
         return len(self._state)
