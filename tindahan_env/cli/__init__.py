@@ -3,7 +3,9 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
+import importlib
 import os
+import pkgutil
 import signal
 import sys
 import traceback
@@ -13,13 +15,13 @@ import typer
 
 from tindahan_env._signals import STOP_SIGNALS
 from tindahan_env._version import __version__
-from tindahan_env.cli import compare, eval, exploit, replay, tournament, train
 from tindahan_env.cli.terminal import Stopped, complain
 from tindahan_env.core.checks import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _module in (train, eval, compare, tournament, exploit, replay):
-    app.command(_module.__name__.rpartition(".")[2])(_module.command)
+for _found in pkgutil.iter_modules(__path__):  # a module with a `command` is the command of its name
+    if _command := getattr(importlib.import_module(f"{__name__}.{_found.name}"), "command", None):
+        app.command(_found.name)(_command)
 
 
 def _show_version(wanted: bool) -> None:

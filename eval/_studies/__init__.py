@@ -1,0 +1,1 @@
+"""Named questions about the games, answered by play."""

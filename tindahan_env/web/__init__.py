@@ -1,0 +1,1 @@
+"""The browser table. Private: only `tindahan serve` is public."""
