@@ -24,6 +24,9 @@ class Task:
     record: bool = False
     chances: tuple[int, ...] | None = None  # the faults that each agent has left; None stops at the first
 
+    def run(self, entered: Field) -> "Outcome":
+        return _play(entered, self)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -109,8 +112,7 @@ class _Tables:
         return [json.dumps(record.document(), separators=(",", ":")) + "\n" for record in records]
 
 
-def play(entered: Field, task: Task) -> Outcome:
-    entered.renew()
+def _play(entered: Field, task: Task) -> Outcome:
     tables, parts, lines = _Tables(entered, task), [], []
     for deal in range(entered.setup.deals):
         if deal:

@@ -6,10 +6,9 @@ import numpy as np
 
 from tindahan_env.core.game import Rules
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval._arena import Task
 from tindahan_env.eval._entrants import AgentLike, Entrant
 from tindahan_env.eval._evaluate import Reported
-from tindahan_env.eval._runs import PathLike, Progress, Showing, one_against_all, running, spans
+from tindahan_env.eval._runs import PathLike, Progress, Showing, one_against_all, running
 from tindahan_env.eval._statistics import SequentialTest
 from tindahan_env.formats.documents import Document
 
@@ -40,6 +39,7 @@ def compare(
     min_deals: int = SequentialTest.min_deals,
     max_deals: int = SequentialTest.max_deals,
     workers: int = 1,
+    ray: str | None = None,
     record: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -56,17 +56,12 @@ def compare(
     players = setup.players
     tables = np.concatenate([one_against_all(bot, len(entrants) - 1, players) for bot in (0, 1)])
     news, olds, gains, trace = [], [], np.empty(0), []
-    with running(entrants, setup, seed, workers, record, progress) as run:
-        tasks = (
-            Task(span.start, np.tile(tables, (len(span), 1, 1)), record is not None)
-            for span in spans(max_deals, LOOK_EVERY)
-        )
-        for _, outcome in run.workers.in_order(tasks):
+    with running(entrants, setup, seed, workers, record, progress, ray) as run:
+        for outcome in run.outcomes(tables, max_deals, LOOK_EVERY):
             news.append(Showing.of(outcome.parts[:, :players], setup))
             olds.append(Showing.of(outcome.parts[:, players:], setup))
             gains = np.append(gains, (news[-1].parts - olds[-1].parts).sum(axis=1) / news[-1].unit)
             trace.append([len(gains), test.evidence(gains)])
-            run.count(outcome, max_deals)
             if verdict := test.verdict(gains):
                 break
         assert verdict

@@ -3,14 +3,11 @@
 import copy
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from tindahan_env.core.checks import Floats, whole_number
 from tindahan_env.core.game import Rules
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval._arena import Task
 from tindahan_env.eval._entrants import AgentLike, Entrant
-from tindahan_env.eval._runs import PathLike, Progress, Showing, one_against_all, running, spans, task_size
+from tindahan_env.eval._runs import PathLike, Progress, Showing, one_against_all, running, task_size
 from tindahan_env.formats.documents import Document
 
 
@@ -43,6 +40,7 @@ def evaluate(
     rules: Rules | None = None,
     match: bool = False,
     workers: int = 1,
+    ray: str | None = None,
     record: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -51,15 +49,9 @@ def evaluate(
     With `match=True`, `deals` counts matches. `record` names a file for the deals played.
     """
     setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2)
-    tables, pieces = one_against_all(0, 1, setup.players), []
-    with running([agent, opponent], setup, seed, workers, record, progress) as run:
-        tasks = (
-            Task(span.start, np.tile(tables, (len(span), 1, 1)), record is not None)
-            for span in spans(deals, task_size(deals, len(tables)))
-        )
-        for _, outcome in run.workers.in_order(tasks):
-            pieces.append(Showing.of(outcome.parts, setup))
-            run.count(outcome, deals)
-        showing = Showing.joined(pieces)
+    tables = one_against_all(0, 1, setup.players)
+    with running([agent, opponent], setup, seed, workers, record, progress, ray) as run:
+        outcomes = run.outcomes(tables, deals, task_size(deals, len(tables)))
+        showing = Showing.joined([Showing.of(outcome.parts, setup) for outcome in outcomes])
         document = run.document("eval") | showing.document(setup)
     return Result(document, document["margin"], tuple(document["ci95"]), document["win_rate"], deals, showing.margins)

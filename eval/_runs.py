@@ -14,7 +14,7 @@ from tindahan_env._version import __version__
 from tindahan_env.core.checks import Bools, Floats, Ints, whole_number
 from tindahan_env.core.rewards import payoffs, scaled_margins
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval._arena import Outcome
+from tindahan_env.eval._arena import Outcome, Task
 from tindahan_env.eval._entrants import AgentLike, Entrant, Field
 from tindahan_env.eval._statistics import estimate, share_estimate
 from tindahan_env.eval._workers import Workers
@@ -50,6 +50,14 @@ class Run:
     seconds: list[Floats] = field(default_factory=list)
     moves: list[Ints] = field(default_factory=list)
 
+    def outcomes(self, tables: Ints, deals: int, size: int) -> Iterator[Outcome]:
+        """Play every deal at the same tables [table, seat], `size` deals to a task. It counts each outcome."""
+        record = self.records is not None
+        tasks = (Task(span.start, np.tile(tables, (len(span), 1, 1)), record) for span in spans(deals, size))
+        for _, outcome in self.workers.in_order(tasks):
+            self.count(outcome, deals)
+            yield outcome
+
     def count(self, outcome: Outcome, most_deals: int) -> None:
         self.deals += len(outcome.parts)
         self.seconds.append(outcome.seconds)
@@ -79,6 +87,7 @@ def running(
     workers: int,
     record: PathLike | None,
     progress: Progress | None,
+    ray: str | None = None,
 ) -> Iterator[Run]:
     with ExitStack() as stack:
         entered = stack.enter_context(closing(Field(entrants, setup, whole_number("seed", seed, 0))))
@@ -86,7 +95,7 @@ def running(
             from tindahan_env.agents._models import using_threads
 
             stack.enter_context(using_threads(1))
-        pool = stack.enter_context(Workers(entered, workers))
+        pool = stack.enter_context(Workers(entered, workers, ray))
         yield Run(entered, pool, None if record is None else stack.enter_context(replacing(Path(record))), progress)
 
 

@@ -131,6 +131,7 @@ def tournament(
     out: PathLike | None = None,
     resume: bool = False,
     workers: int = 1,
+    ray: str | None = None,
     record: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Standings:
@@ -144,7 +145,7 @@ def tournament(
         raise InputError("A tournament needs a list of at least two agents.")
     if resume and out is None:
         raise InputError("To resume, name the tournament's folder with --out.")
-    with running(agents, setup, seed, workers, None, progress) as run, ExitStack() as stack:
+    with running(agents, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
         terms = run.terms("tournament") | {"deals": deals, "max_restarts": restarts, "record": record is not None}
         journal = None if out is None else stack.enter_context(Journal(Path(out), terms, resume))
         if record is not None:  # only now, since it may be in the journal's folder

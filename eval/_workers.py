@@ -16,17 +16,29 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypeVar
 
 import cloudpickle
 
 from tindahan_env.core.checks import InputError, whole_number
-from tindahan_env.eval._arena import Outcome, Task, play
 from tindahan_env.eval._entrants import Field
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # The search path comes first, since it may be what finds this package.
 _START = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import _serve; _serve()"
+
+Outcome = TypeVar("Outcome", covariant=True)
+
+
+class Runnable(Protocol[Outcome]):
+    """A task. It and its outcome can be pickled, and the outcome depends on the task and the field alone."""
+
+    def run(self, entered: Field) -> Outcome: ...
+
+
+def perform(entered: Field, task: Runnable[Outcome]) -> Outcome:
+    entered.renew()
+    return task.run(entered)
 
 
 class _Worker:
@@ -36,9 +48,9 @@ class _Worker:
         self.process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
         self._greeting = greeting
 
-    def play(self, task: Task) -> Outcome:
+    def play(self, task: Runnable[Outcome]) -> Outcome:
         try:
-            self.process.stdin.write(self._greeting + pickle.dumps(task))
+            self.process.stdin.write(self._greeting + cloudpickle.dumps(task))
             self.process.stdin.flush()
             self._greeting = b""
             outcome: Outcome | InputError = pickle.load(self.process.stdout)
@@ -60,7 +72,9 @@ class _Worker:
 
 
 class Workers:
-    def __init__(self, entered: Field, count: int) -> None:
+    def __init__(self, entered: Field, count: int, ray: str | None = None) -> None:
+        if ray is not None:
+            raise InputError("This version cannot run on Ray yet. Use --workers.")
         self._entered = entered
         self._count = whole_number("workers", count, 1, 1024)
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
@@ -77,9 +91,9 @@ class Workers:
                 cleanup.callback(worker.stop)
                 worker.process.terminate()
 
-    def _submit(self, task: Task) -> Callable[[], Outcome]:
+    def _submit(self, task: Runnable[Outcome]) -> Callable[[], Outcome]:
         if self._count == 1:
-            return lambda: play(self._entered, task)
+            return lambda: perform(self._entered, task)
         if len(self._started) < self._count:
             entered = self._entered
             try:
@@ -93,20 +107,20 @@ class Workers:
         future: Future[Outcome] = self._threads.submit(self._play_elsewhere, task)
         return future.result
 
-    def _play_elsewhere(self, task: Task) -> Outcome:
+    def _play_elsewhere(self, task: Runnable[Outcome]) -> Outcome:
         worker = self._idle.get()
         try:
             return worker.play(task)
         finally:
             self._idle.put(worker)
 
-    def play(self, task: Task) -> Outcome:
+    def play(self, task: Runnable[Outcome]) -> Outcome:
         return self._submit(task)()
 
-    def in_order(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
+    def in_order(self, tasks: Iterable[Runnable[Outcome]]) -> Iterator[tuple[Any, Outcome]]:
         """It reads only a few tasks ahead, so `tasks` may be long, or depend on the outcomes so far."""
         ahead = 1 if self._count == 1 else 2 * self._count
-        waiting: deque[tuple[Task, Callable[[], Outcome]]] = deque()
+        waiting: deque[tuple[Runnable[Outcome], Callable[[], Outcome]]] = deque()
         upcoming = iter(tasks)
         while True:
             waiting.extend((task, self._submit(task)) for task in islice(upcoming, ahead - len(waiting)))
@@ -130,7 +144,7 @@ def _serve() -> None:
                 if first != now and not entrant.is_live:
                     raise InputError(f"The files of {entrant.label} changed as the run began. Measure a copy of them.")
             while True:
-                answers.write(pickle.dumps(play(entered, pickle.load(sys.stdin.buffer))))
+                answers.write(cloudpickle.dumps(perform(entered, pickle.load(sys.stdin.buffer))))
                 answers.flush()
         except InputError as error:
             answers.write(pickle.dumps(error))

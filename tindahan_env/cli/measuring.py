@@ -22,6 +22,7 @@ class Shared:
     match: options.Match = False
     seed: options.Seed = 0
     workers: options.Workers = 1
+    ray: options.Ray = None
     json: options.Json = False
     csv: options.Csv = None
     html: options.Html = None
@@ -51,7 +52,8 @@ class Shared:
             if not (out and path.resolve().parent == out.resolve()):  # the run makes that folder
                 check_writable(path)
         terms: dict[str, Any] = {"game": self.game, "num_players": self.players, "rules": options.rules_from(self.rule)}
-        terms |= {"match": self.match, "seed": self.seed, "workers": self.workers, "record": self.record}
+        terms |= {"match": self.match, "seed": self.seed, "record": self.record}
+        terms |= {"workers": self.workers, "ray": self.ray}
         with progress_bar(title) as show:
             yield terms | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
 

@@ -23,6 +23,10 @@ Match = Annotated[bool, typer.Option("--match", help="Play whole matches; deals 
 Seed = Annotated[int, typer.Option(help="Fixes the deals and the agents' chance.")]
 Deals = Annotated[int, typer.Option(help="How many deals. Each is played from every seat.")]
 Workers = Annotated[int, typer.Option(help="Processes to play in. The numbers do not change.")]
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Play on the Ray cluster at HOST:PORT, or on a new one here with 'local'."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the result as CSV.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report with plots.")]
