@@ -160,10 +160,10 @@ class NetworkAgent:
         self._check_fit(view._setup)
         device = self.network.scale.device
         logits = self.network(torch.from_numpy(view.observe()).to(device), fruits_used(view._setup))
-        return masked(logits.cpu(), torch.from_numpy(view.action_mask()))
+        return masked(logits, torch.from_numpy(view.action_mask()).to(device))
 
     def act(self, view: View) -> Ints:
-        return np.asarray(self.logits(view).argmax(1), np.int64)
+        return np.asarray(self.logits(view).argmax(1).cpu(), np.int64)
 
 
 def load_model(path: Path, trust_pickle: bool) -> Agent:

@@ -44,4 +44,4 @@ class Pretrained:
         if self._level not in _TEMPERATURES:
             return model.act(view)
         draws = ((derive(view.keys, self._key) & 0xFFFFFF) + 1).astype(np.float32) / (1 << 24)
-        return np.asarray(sample(model.logits(view) / _TEMPERATURES[self._level], draws), np.int64)
+        return np.asarray(sample(model.logits(view) / _TEMPERATURES[self._level], draws).cpu(), np.int64)

@@ -11,15 +11,15 @@ from torch import Tensor
 _MOMENTUM = 0.9
 
 
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Five Newton-Schulz steps, which bring every singular value near 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-7)
+def _orthogonal(stack: Tensor) -> Tensor:
+    """Five Newton-Schulz steps, which bring every singular value of each matrix near 1."""
+    if stack.shape[1] > stack.shape[2]:
+        return _orthogonal(stack.mT).mT
+    stack = stack / (stack.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
-    return matrix
+        gram = stack @ stack.mT
+        stack = torch.baddbmm(stack, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), stack, beta=3.4445)
+    return stack
 
 
 class Muon(torch.optim.Optimizer):
@@ -29,8 +29,14 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for matrix in group["params"]:
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-                step = _orthogonal(matrix.grad.lerp(momentum, _MOMENTUM))
-                matrix.sub_(step, alpha=group["lr"] * 0.5 * max(matrix.shape) ** 0.5)
+            for shape in {matrix.shape for matrix in group["params"]}:  # together, since a GPU pays for each call
+                matrices = [matrix for matrix in group["params"] if matrix.shape == shape]
+                steps = _orthogonal(torch.stack([self._direction(matrix) for matrix in matrices]))
+                for matrix, step in zip(matrices, steps, strict=True):
+                    matrix.sub_(step, alpha=group["lr"] * 0.5 * max(shape) ** 0.5)
+
+    def _direction(self, matrix: Any) -> Any:
+        state = self.state[matrix]
+        if not state:
+            state["momentum"] = torch.zeros_like(matrix)
+        return matrix.grad.lerp(state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)

@@ -1,11 +1,11 @@
 """Play a batch to its end with the network, and turn each seat's decisions into a trajectory of its own."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from tindahan_env.agents._agent import Agent
@@ -35,13 +35,19 @@ class Coaching(NamedTuple):
     barred_rows: int  # in the first so many rows, the move that the coach warns against is masked
 
 
-def other_hands(batch: Batch, rows: Ints, seats: Ints) -> NDArray[np.bool_]:
-    """bool[rows, fruit, HIDDEN_SIZE]"""
-    hands = np.zeros((len(rows), SEATS - 1), np.int64)
-    others = (seats[:, None] + np.arange(1, batch.num_players)) % batch.num_players
-    hands[:, : batch.num_players - 1] = batch._state["hand"][rows[:, None], others]
-    by_fruit = unpack(hands, CARDS).reshape(len(rows), SEATS - 1, FRUITS, RANKS).transpose(0, 2, 1, 3)
-    return by_fruit.reshape(len(rows), FRUITS, HIDDEN_SIZE)
+@cache
+def _rank_flags(device: torch.device) -> Tensor:
+    return torch.from_numpy(unpack(np.arange(1 << RANKS), RANKS)).to(device)
+
+
+def other_hands(batch: Batch, rows: Ints, seats: Ints, device: torch.device) -> Tensor:
+    """bool[rows, fruit, HIDDEN_SIZE]. The sets of cards are unpacked on the device."""
+    hands, players = np.zeros((len(rows), 1, SEATS - 1), np.int64), batch.num_players
+    others = (np.arange(players)[:, None] + np.arange(1, players)) % players
+    hands[:, 0, : players - 1] = batch._state["hand"][rows[:, None], others[seats]]
+    shifts = torch.arange(0, CARDS, RANKS, device=device)[:, None]
+    ranks = (torch.from_numpy(hands).to(device) >> shifts) & ((1 << RANKS) - 1)
+    return _rank_flags(device).index_select(0, ranks.flatten()).view(len(rows), FRUITS, HIDDEN_SIZE)
 
 
 def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, gae_lambda: float) -> list[Floats]:
@@ -82,19 +88,19 @@ def collect(
                 spoilers[:] = coaching.coach.act(batch._view(rows))
                 barred = np.flatnonzero((spoilers != NONE) & (rows < coaching.barred_rows))
                 allowed[barred, spoilers[barred]] = False
-            arrays = batch._observations(rows, None), other_hands(batch, rows, seats), allowed, spoilers
-            observations, hidden, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
+            arrays = batch._observations(rows, None), allowed, spoilers
+            observations, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
+            hidden = other_hands(batch, rows, seats, device)
             features, led = network.features(padded(observations), fruits)
             logits = masked(network.logits(features, led)[: len(rows)], masks)
             actions = sample(logits, 1 - rng.random(len(rows), np.float32))
-            if not masks.gather(1, actions[:, None]).all():
-                raise Diverged
             log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
             decisions.append((observations, hidden, masks, actions, log_chances, warned))
-            turns.append(
-                (rows, seats, network.value(features, padded(hidden))[: len(rows)].cpu().numpy().astype(np.float64))
-            )
+            values = network.value(features, padded(hidden))[: len(rows)]
+            turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
             moves[has_choice] = actions.cpu().numpy()
+            if not (legal >> moves & 1).all():
+                raise Diverged
         batch._advance(live, moves)
 
     advantages = np.concatenate(advantages_of(turns, batch._earned() / POINTS, gae_lambda))

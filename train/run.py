@@ -182,6 +182,8 @@ def train(
         for agent in (*agents, NetworkAgent(network, "learner")):
             for setup in setups:
                 check_fit(agent, setup)
+                if hasattr(agent, "network_for"):
+                    agent.network_for(setup).to(network.scale.device)
                 playout(Batch._of(setup, 1, settings.seed), agent)  # which also compiles, before the clock starts
         stack.enter_context(using_threads(settings.threads))
         plan = Plan(settings, setups, network, opponents)

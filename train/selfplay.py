@@ -67,8 +67,8 @@ class SelfPlayLearner:
             for optimizer in self.optimizers:
                 optimizer.param_groups[0]["lr"] = self._plan.learning_rate(fraction)
                 optimizer.step()
-            figures.append({name: term.item() for name, term in terms.items()})
-        return {f"train/{name}": float(np.mean([step[name] for step in figures])) for name in figures[0]}
+            figures.append({name: term.detach() for name, term in terms.items()})
+        return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
 
     def _loss(self, some: Experience, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
         network = self._network
