@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import warnings
+from collections.abc import Iterable
 from html import escape
 
 import numpy as np
@@ -28,14 +29,20 @@ pre { white-space: pre-wrap; background: #f4f6f5; padding: .8rem; font-size: .85
 """
 
 
-def _image(figure: Figure, description: str) -> str:
-    figure.axes[0].spines[["top", "right"]].set_visible(False)
+def png(figure: Figure) -> bytes:
     picture = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # a name may have letters that the font lacks; the table shows it
         figure.savefig(picture, format="png", dpi=160)
-    return (
-        f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}">'
-    )
+    return picture.getvalue()
+
+
+def html_image(picture: bytes, description: str) -> str:
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(picture).decode()}">'
+
+
+def _image(figure: Figure, description: str) -> str:
+    figure.axes[0].spines[["top", "right"]].set_visible(False)
+    return html_image(png(figure), description)
 
 
 def _bar_plot(bars: list[Bar]) -> Figure:
@@ -62,29 +69,42 @@ def _evidence_plot(test: Document) -> Figure:
     return figure
 
 
-def _section(table: Table) -> str:
-    rows = "\n".join(
+def html_table(rows: list[list[str]]) -> str:
+    """The first row is the heading."""
+    lines = "\n".join(
         "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-        for number, row in enumerate(table.rows)
+        for number, row in enumerate(rows)
         for tag in ["td" if number else "th"]
     )
+    return f"<table>\n{lines}\n</table>"
+
+
+def paragraphs(lines: Iterable[str]) -> list[str]:
+    return [f"<p>{escape(line)}</p>" for line in lines]
+
+
+def page(title: str, body: list[str], style: str = "") -> str:
+    head = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(title)}</title>\n<style>{_STYLE}{style}</style>",
+    ]
+    return "\n".join([*head, f"<h1>{escape(title)}</h1>", *body, "</html>\n"])
+
+
+def _section(table: Table) -> str:
     plot = _image(_bar_plot(table.bars), f"A bar chart: {table.title}") if table.bars else ""
-    return f"<h2>{escape(table.title)}</h2>\n<section><table>\n{rows}\n</table>{plot}</section>"
+    return f"<h2>{escape(table.title)}</h2>\n<section>{html_table(table.rows)}{plot}</section>"
 
 
 def as_html(result: Document) -> str:
     summary = summarize(result)
-    body = [f"<h1>{escape(summary.title)}</h1>", *(f"<p>{escape(line)}</p>" for line in summary.findings)]
+    body = paragraphs(summary.findings)
     if "test" in result:
         body += ["<h2>The evidence, deal by deal</h2>", _image(_evidence_plot(result["test"]), "The evidence so far")]
     body += map(_section, summary.tables)
     if summary.faults:
         body += ["<h2>Faults</h2>", *(f"<pre>{escape(fault)}</pre>" for fault in summary.faults)]
-    body += ["<h2>To repeat it</h2>", *(f"<p>{escape(line)}</p>" for line in summary.terms)]
+    body += ["<h2>To repeat it</h2>", *paragraphs(summary.terms)]
     body.append(f"<details><summary>As JSON</summary><pre>{escape(json.dumps(result, indent=1))}</pre></details>")
-    head = [
-        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{escape(summary.title)}</title>\n<style>{_STYLE}</style>",
-    ]
-    return "\n".join([*head, *body, "</html>\n"])
+    return page(summary.title, body)

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tindahan_env.formats.documents import Document
@@ -87,6 +87,18 @@ def _faults(result: Document) -> list[str]:
     return notes
 
 
+def table_of(terms: Document) -> str:
+    """The game, the players and the rules that differ from the defaults."""
+    rules = "".join(f", {key}={value}" for key, value in terms["rules"].items())
+    return f"{terms['game'].title()}, {terms['players']} players{rules}"
+
+
+def identities(result: Document) -> Iterator[str]:
+    for agent in result["agents"]:
+        hashes = "".join(f", {name} sha256 {digest[:12]}" for name, digest in agent["sha256"].items())
+        yield f"{agent['label']}: {agent['name']}{hashes}"
+
+
 def summarize(result: Document) -> Summary:
     labels = [agent["label"] for agent in result["agents"]]
     unit, units = ("match", "matches") if result["match"] else ("deal", "deals")
@@ -111,15 +123,11 @@ def summarize(result: Document) -> Summary:
     timing = [[label, duration(seconds)] for label, seconds in result["seconds_per_move"].items()]
     tables.append(Table("Time per move, in batches", [["agent", "time"], *timing], []))
 
-    rules = "".join(f", {key}={value}" for key, value in result["rules"].items())
-    terms = [
-        f"{result['game'].title()}, {result['players']} players{rules}, {result['deals']:,} {units} from every seat, "
+    terms = (
+        f"{table_of(result)}, {result['deals']:,} {units} from every seat, "
         f"seed {result['seed']}, tindahan-env {result['package']}"
-    ]
-    for agent in result["agents"]:
-        hashes = "".join(f", {name} sha256 {digest[:12]}" for name, digest in agent["sha256"].items())
-        terms.append(f"{agent['label']}: {agent['name']}{hashes}")
-    return Summary(title, findings, tables, _faults(result), terms)
+    )
+    return Summary(title, findings, tables, _faults(result), [terms, *identities(result)])
 
 
 def aligned(rows: list[list[str]]) -> list[str]:
@@ -163,14 +171,20 @@ def _as_text_cell(value: object) -> object:
     return f"'{value}" if is_formula else value
 
 
-def as_csv(result: Document) -> str:
-    """One measure a row. Each row holds the terms too, so files from many runs can be stacked."""
-    terms = {key: result[key] for key in ("version", "kind", "package", "game", "players", "match", "deals", "seed")}
-    terms["rules"] = json.dumps(result["rules"])
-    agents = {agent["label"]: [agent["name"], " ".join(agent["sha256"].values())] for agent in result["agents"]}
+def csv_text(heading: list[str], rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["agent", "opponent", "measure", "value", "low", "high", "agent_name", "agent_sha256", *terms])
-    for row in _csv_rows(result):
-        writer.writerow(map(_as_text_cell, [*row, *agents[row[0]], *terms.values()]))
+    csv.writer(text).writerows([heading, *(map(_as_text_cell, row) for row in rows)])
     return text.getvalue()
+
+
+def csv_terms(result: Document, *keys: str) -> Document:
+    """Each row holds the terms too, so files from many runs can be stacked."""
+    return {key: result[key] for key in keys} | {"rules": json.dumps(result["rules"])}
+
+
+def as_csv(result: Document) -> str:
+    """One measure a row."""
+    terms = csv_terms(result, "version", "kind", "package", "game", "players", "match", "deals", "seed")
+    agents = {agent["label"]: [agent["name"], " ".join(agent["sha256"].values())] for agent in result["agents"]}
+    heading = ["agent", "opponent", "measure", "value", "low", "high", "agent_name", "agent_sha256", *terms]
+    return csv_text(heading, ([*row, *agents[row[0]], *terms.values()] for row in _csv_rows(result)))

@@ -8,13 +8,14 @@ from tindahan_env.core.checks import InputError, brief, whole_number
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 
-_FRUIT_WORDS = re.compile("|".join(FRUIT_NAMES))
+_FRUIT_WORDS = re.compile(f"({'|'.join(FRUIT_NAMES)})s?")
+_WORDS = re.compile(r"[^\s,;:\ufeff]+")
 _RANK_FIRST = re.compile(r"(\d+)([a-z])")
 
 
 def _plain(name: str) -> str:
-    """A spelling with the letter case, spaces, full fruit names and the order of fruit and rank evened out."""
-    text = _FRUIT_WORDS.sub(lambda fruit: fruit[0][0], "".join(name.lower().split()))
+    """A spelling with the letter case, spaces, colons, full fruit names and the order of fruit and rank evened out."""
+    text = _FRUIT_WORDS.sub(lambda fruit: fruit[0][0], "".join(name.lower().replace(":", " ").split()))
     swapped = _RANK_FIRST.fullmatch(text)
     return swapped[2] + swapped[1] if swapped else text
 
@@ -56,6 +57,17 @@ def move_numbers(names: list[str], game: str) -> list[int]:
         except InputError as error:
             raise InputError(f"move {len(numbers) + 1}: {error}") from None
     return numbers
+
+
+def split_moves(text: str, game: str) -> list[str]:
+    """Typed cards or moves, one an item: `"b6, durian 2 trump M"` has three. A word that is no move stays as it is."""
+    names, items = game_named(game).move_names, list[str]()
+    for word in _WORDS.findall(text):
+        if items and _look_up(both := f"{items[-1]} {word}", names) is not None and _look_up(items[-1], names) is None:
+            items[-1] = both
+        else:
+            items.append(word)
+    return items
 
 
 def card_or_none(name: object) -> int | None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,14 @@ from tindahan_env.core.cards import (
 from tindahan_env.core.chance import low_53, stream
 from tindahan_env.core.checks import InputError, brief, whole_number
 from tindahan_env.core.primitives import Deal
+from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
 from tindahan_env.formats.documents import Document
-from tindahan_env.formats.moves import card_number, card_or_none, move_number
+from tindahan_env.formats.moves import card_number, card_or_none, move_number, split_moves
 
 VERSION = 1
+_LONGEST_FILE = 1_000_000
 
 
 def positions_of(view: View) -> list[Document]:
@@ -67,19 +70,27 @@ def positions_of(view: View) -> list[Document]:
     return positions
 
 
-def _hand(position: Mapping[str, Any], deck: int) -> int:
+def _names(position: Mapping[str, Any], key: str, setup: Setup) -> list[Any]:
+    """A list, or one text as a player types it."""
+    typed = position.get(key)
+    return split_moves(typed, setup.name) if isinstance(typed, str) else documents.required_list(position, key)
+
+
+def _not_in(setup: Setup) -> str:
+    return f"not in this game ({setup.name} for {setup.players} players)"
+
+
+def _hand(position: Mapping[str, Any], setup: Setup) -> int:
     hand = 0
-    for name in documents.required_list(position, "hand"):
-        card = card_number(name)
-        if hand >> card & 1 or not deck >> card & 1:
-            raise InputError(
-                f"The hand holds {CARD_NAMES[card]}{' twice' if hand >> card & 1 else ', which is not in this game'}."
-            )
+    for card in map(card_number, _names(position, "hand", setup)):
+        if hand >> card & 1 or not setup.deck >> card & 1:
+            fault = " twice" if hand >> card & 1 else f", which is {_not_in(setup)}"
+            raise InputError(f"The hand holds {CARD_NAMES[card]}{fault}.")
         hand |= 1 << card
     return hand
 
 
-def _replay_move(batch: Batch, seat: int, hand: int, name: Any, moves: list[Any]) -> None:
+def _replay_move(batch: Batch, seat: int | None, hand: int, name: Any, moves: list[Any]) -> None:
     """Hands are not known, so the mover is handed the card first, unless they cannot have held it."""
     deal = batch._record(0)
     mover = int(deal.seat)
@@ -94,7 +105,7 @@ def _replay_move(batch: Batch, seat: int, hand: int, name: Any, moves: list[Any]
         move = move_number(name, batch.game)
     if move < CARDS:
         if not int(deal.deck) >> move & 1:
-            raise InputError("that card is not in this game.")
+            raise InputError(f"that card is {_not_in(batch._setup)}.")
         if (gone | hand) >> move & 1:
             raise InputError("that card is still in the hand." if hand >> move & 1 else "that card was played before.")
         if deal.voids[mover] >> fruit_of(move) & 1:
@@ -119,32 +130,45 @@ def _check_room(deal: Deal, unseen: int) -> None:
             )
 
 
-def _view_of(document: object) -> View:
-    position = documents.check_version(document, "position", VERSION)
-    setup = documents.read_setup(position, match="totals" in position)
-    seat = whole_number("seat", documents.required(position, "seat"), 0, setup.players - 1)
-    start = position.get("start", {})
+def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand: int, moves: list[Any]) -> Batch:
+    start = position.get("start", position)  # a record has the leader and trump at its top
     if not isinstance(start, Mapping):
         raise InputError(f'"start" must be an object with the first leader and trump, not {brief(start)}.')
     leader, trump = documents.read_start(start, setup)
-    hand, moves = _hand(position, setup.deck), documents.required_list(position, "moves")
     batch = Batch._of(setup, 1, seed=0)
     batch.reset(leader=leader, trump=trump)
     deal = batch._record(0)
     if setup.match:
         deal.deal, deal.totals[: setup.players] = documents.read_match(position, setup)
-
     for number, name in enumerate(moves, 1):
         try:
             _replay_move(batch, seat, hand, name, moves)
         except InputError as error:
             raise InputError(f"Move {number} ({brief(name)}): {error}") from None
-    if deal.over or deal.seat != seat:
-        turn = "the deal is over" if deal.over else f"seat {deal.seat} is to move"
-        raise InputError(f"After these moves {turn}, not seat {seat}. Check the seat, the leader and the moves.")
+    if deal.over:
+        raise InputError(f"After move {len(moves)} the deal is over, so nobody is to move. Check the moves.")
+    return batch
+
+
+def view_of(document: object) -> View:
+    """One position as a view of one row. Without a seat, it is that of the seat to move."""
+    position = documents.check_version(document, "position", VERSION)
+    setup = documents.read_setup(position, match="totals" in position)
+    hand, moves = _hand(position, setup), _names(position, "moves", setup)
+    if position.get("seat") is None:
+        seat = int(_replayed(position, setup, None, hand, moves).to_move[0])
+    else:
+        seat = whole_number("seat", position["seat"], 0, setup.players - 1)
+    batch = _replayed(position, setup, seat, hand, moves)
+    deal = batch._record(0)
+    if deal.seat != seat:
+        raise InputError(
+            f"After these moves seat {deal.seat} is to move, not seat {seat}. Check the seat, the leader and the moves."
+        )
     if hand.bit_count() != deal.hand_size[seat]:
         raise InputError(
-            f"The hand has {hand.bit_count()} cards, but after these moves it must have {deal.hand_size[seat]}."
+            f"The hand has {hand.bit_count()} cards, but after these moves it must have {deal.hand_size[seat]}. "
+            "Give the cards held now, and every move so far."
         )
     deal.hand[seat] = hand
     batch._run(flow.refresh, batch._all)
@@ -163,7 +187,7 @@ def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
     views = []
     for number, position in enumerate([positions] if isinstance(positions, Mapping) else positions, 1):
         try:
-            views.append(_view_of(position))
+            views.append(view_of(position))
         except InputError as error:
             raise InputError(f"Position {number}: {error}") from None
         if views[-1]._setup != views[0]._setup:
@@ -173,3 +197,15 @@ def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
     first = views[0]
     state = np.concatenate([view._state for view in views], dtype=first._state.dtype)
     return View(first._setup, first._backend, state, first._reward)
+
+
+def read_position(path: Path) -> Document:
+    """The document in a JSON file, not yet checked against the rules."""
+    try:
+        with path.open("rb") as file:
+            document = documents.parse_json(file.read(_LONGEST_FILE))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not one JSON position ({error}). docs/formats.md shows one.") from None
+    return dict(documents.check_version(document, "position", VERSION))

@@ -1,0 +1,132 @@
+"""Rank the legal moves of one position, and say where the unseen cards probably are."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from tindahan_env._version import __version__
+from tindahan_env.agents._agent import check_fit, name_of
+from tindahan_env.agents._beliefs import likely_worlds
+from tindahan_env.agents._load import load
+from tindahan_env.core.cards import CARD_NAMES, FRUIT_NAMES, NONE
+from tindahan_env.core.chance import derive, stream
+from tindahan_env.core.checks import InputError, whole_number
+from tindahan_env.core.view import View
+from tindahan_env.eval._evaluate import Reported
+from tindahan_env.eval._report import aligned, table_of
+from tindahan_env.eval._runs import PathLike
+from tindahan_env.formats.documents import Document, write_setup
+from tindahan_env.formats.positions import read_position, view_of
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Choice:
+    move: str
+    value: float  # the expected margin in this deal
+    error: float  # its standard error
+    cost: float  # how far it is behind the first move
+    cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
+
+
+@dataclass(frozen=True, eq=False)
+class Advice(Reported, Sequence[Choice]):
+    """The legal moves, best first. Printed, it is what `tindahan advise` shows."""
+
+    _choices: tuple[Choice, ...]
+    unseen: dict[str, list[float]]  # by card, then seat; what is short of 1 is set aside or face down
+
+    def __len__(self) -> int:
+        return len(self._choices)
+
+    @overload
+    def __getitem__(self, index: int) -> Choice: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Choice]: ...
+    def __getitem__(self, index: int | slice) -> Choice | Sequence[Choice]:
+        return self._choices[index]
+
+    def __str__(self) -> str:
+        about = self._document
+        trump = f"{about['trump']} is trump" if about["trump"] else "there is no trump"
+        blocks = [
+            [f"{table_of(about)}. You are player_{about['seat']}, and {trump}."],
+            ["Expected margin, +/- one standard error", *aligned(_move_rows(self._choices))],
+            ["Where the unseen cards probably are", *aligned(_unseen_rows(self.unseen, about["seat"]))],
+            [f"By {about['judge']}, seed {about['seed']}"],
+        ]
+        return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks)
+
+
+def _move_rows(choices: Sequence[Choice]) -> list[list[str]]:
+    rows = [["move", "margin", "behind the best", ""]]
+    for choice in choices:
+        gap = ["", ""] if choice is choices[0] else [f"{choice.cost:.2f} +/- {choice.cost_error:.2f}", ""]
+        if choice is not choices[0] and choice.cost <= 2 * choice.cost_error + 1e-9:
+            gap[1] = "may be as good"
+        rows.append([choice.move, f"{choice.value:+.2f} +/- {choice.error:.2f}", *gap])
+    return rows
+
+
+def _unseen_rows(unseen: Mapping[str, list[float]], seat: int) -> list[list[str]]:
+    if not unseen:
+        return [["none are left"]]
+    chances = np.array(list(unseen.values()))
+    columns = {f"player_{other}": column for other, column in enumerate(chances.T) if other != seat}
+    if (rest := 1 - chances.sum(axis=1)).max() > 1e-6:
+        columns["out of play"] = rest.clip(0)
+    cells = [[f"{chance:.0%}" for chance in row] for row in zip(*columns.values(), strict=True)]
+    return [["card", *columns], *([card, *row] for card, row in zip(unseen, cells, strict=True))]
+
+
+def _view(position: object) -> View:
+    if not isinstance(position, View):
+        return view_of(read_position(Path(position)) if isinstance(position, str | os.PathLike) else position)
+    if len(position) != 1:
+        raise InputError(f"advise takes one position, and this view has {len(position)} rows. Pass view[row].")
+    if not position.action_mask().any():
+        raise InputError("The deal is over, so there is no move to advise on.")
+    return position
+
+
+def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int = 256, seed: int = 0) -> Advice:
+    """Play each legal move out in `worlds` likely deals of the unseen cards, with `pretrained` in every seat.
+
+    `position` is a position as a dict or in a JSON file, or a view of one row.
+    """
+    from tindahan_env.agents._models import using_threads  # these load torch
+    from tindahan_env.agents._search import _mean_and_error
+
+    view, worlds, seed = _view(position), whole_number("worlds", worlds, 2, 10_000), whole_number("seed", seed, 0)
+    judge: Any = load(f"search:worlds={worlds}", seed)
+    check_fit(judge, view._setup)
+    legal = view.action_mask()
+    with using_threads(1):
+        ((_, margins, weights),) = judge._trials(view, legal)
+        likely, _, chances = likely_worlds(view, worlds, derive(view.keys, stream(seed, "unseen")), judge._logits)
+
+    values, errors = _mean_and_error(margins, weights)
+    order = np.argsort(-values, kind="stable")
+    figures = np.column_stack([values, errors, *_mean_and_error(margins[order[0]] - margins, weights)])
+    names = np.array(view._setup.game.move_names)[legal[0]]
+    choices = tuple(Choice(str(names[place]), *figures[place].tolist()) for place in order)
+    held = np.tensordot(chances, likely.hands(), axes=1).round(9)
+    unseen = {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])}
+    document: Document = {
+        "version": VERSION,
+        "kind": "advice",
+        "package": __version__,
+        **write_setup(view._setup),
+        "seat": int(view.seat[0]),
+        "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
+        "judge": name_of(judge),
+        "seed": seed,
+        "moves": [asdict(choice) for choice in choices],
+        "unseen": {card: list(row) for card, row in unseen.items()},
+    }
+    return Advice(document, choices, unseen)

@@ -1,0 +1,42 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tindahan_env.cli import options
+from tindahan_env.cli.terminal import printable, progress_bar
+from tindahan_env.core.checks import InputError
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A .jsonl file of records.")],
+    seat: Annotated[int | None, typer.Option(help="Judge only this seat's moves.")] = None,
+    line: Annotated[int | None, typer.Option(help="Judge only the record on this line.")] = None,
+    worlds: Annotated[int, typer.Option(help="Deals of the unseen cards to measure a cost in.")] = 256,
+    seed: options.Seed = 0,
+    workers: options.Workers = 1,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Mark the moves in records that cost the most, and show the better move."""
+    from tindahan_env.eval import review
+    from tindahan_env.formats.files import check_writable, write_atomically
+
+    if html:
+        if html.resolve() == file.resolve():
+            raise InputError("--html names the file of records. Give the page a file of its own.")
+        check_writable(html)
+    with progress_bar("reviewing") as show:
+        result = review(
+            file,
+            seat=seat,
+            line=line,
+            worlds=worlds,
+            seed=seed,
+            workers=workers,
+            progress=lambda done, most: show(done / most, f"move {done} of {most}"),
+        )
+    if html:
+        write_atomically(html, result.to_html())
+    print(json.dumps(result.to_dict()) if as_json else printable(str(result)))
