@@ -94,7 +94,7 @@ def _view(position: object) -> View:
     return position
 
 
-def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int = 256, seed: int = 0) -> Advice:
+def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int = 32, seed: int = 0) -> Advice:
     """Play each legal move out in `worlds` likely deals of the unseen cards, with `pretrained` in every seat.
 
     `position` is a position as a dict or in a JSON file, or a view of one row.

@@ -123,7 +123,7 @@ def review(
     *,
     seat: int | None = None,
     line: int | None = None,
-    worlds: int = 256,
+    worlds: int = 64,
     seed: int = 0,
     workers: int = 1,
     progress: Progress | None = None,
