@@ -30,11 +30,43 @@ def estimate(values: Floats) -> Estimate:
     return _around(float(values.mean()), float(values.std(ddof=1)) / math.sqrt(len(values)), len(values))
 
 
-def share_estimate(shares: Floats) -> Estimate:
+def as_share(found: Estimate, units: int) -> Estimate:
     """Near 0 or 1 it is kept as wide as the exact interval for no success, or no failure, in so many tries."""
-    mean, low, high = estimate(shares)
-    never_failing = 0.025 ** (1 / len(shares))
-    return Estimate(mean, max(min(low, never_failing), 0.0), min(max(high, 1 - never_failing), 1.0))
+    never_failing = 0.025 ** (1 / units)
+    return Estimate(found.mean, max(min(found.low, never_failing), 0.0), min(max(found.high, 1 - never_failing), 1.0))
+
+
+def share_estimate(shares: Floats) -> Estimate:
+    return as_share(estimate(shares), len(shares))
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """The sums behind a linear fit whose errors are clustered by deal. Those of different deals add.
+
+    A mean, and a ratio of sums, are fits of one term.
+    """
+
+    sums: Floats  # of each deal's moments and then its Gram matrix, flat
+    products: Floats  # of the outer product of that with itself
+    deals: int
+
+    @classmethod
+    def of(cls, grams: Floats, moments: Floats) -> "LeastSquares":
+        """From [deal, term, term] and [deal, term]."""
+        flat = np.column_stack([moments, grams.reshape(len(moments), moments.shape[1] ** 2)])
+        return cls(flat.sum(axis=0), np.einsum("da,db->ab", flat, flat), len(flat))
+
+    def __add__(self, other: "LeastSquares") -> "LeastSquares":
+        return LeastSquares(self.sums + other.sums, self.products + other.products, self.deals + other.deals)
+
+    def estimates(self) -> list[Estimate]:
+        terms = math.isqrt(len(self.sums))
+        inverse = np.linalg.pinv(self.sums[terms:].reshape(terms, terms), rcond=1e-9, hermitian=True)
+        fitted = inverse @ self.sums[:terms]
+        influence = inverse @ np.hstack([np.eye(terms), -np.kron(np.eye(terms), fitted)])  # of a deal, from its sums
+        variances = np.diag(influence @ self.products @ influence.T).clip(0) * self.deals / (self.deals - 1)
+        return [_around(float(term), math.sqrt(var), self.deals) for term, var in zip(fitted, variances, strict=True)]
 
 
 def ratings(seating: Ints, margins: Floats, agents: int) -> list[Estimate]:

@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tindahan_env.cli import options
+from tindahan_env.cli.measuring import Shared
+from tindahan_env.cli.terminal import complain, printable, progress_bar
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(help="The question. Leave it out to list them.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a CSV file, plots and a report here.")] = None,
+    agent: Annotated[str, typer.Option(help=f"Who plays every seat: {options.AGENT_HELP}")] = "pretrained",
+    game: Annotated[str | None, typer.Option(help="tindahan or bastos, for a question that is about both.")] = None,
+    players: options.Players = 4,
+    rule: options.Rule = None,
+    deals: Annotated[int | None, typer.Option(help="How many deals. Each question has its own default.")] = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = 1,
+    ray: options.Ray = None,
+    as_json: options.Json = False,
+    trust_pickle: options.TrustPickle = False,
+    move_timeout: options.MoveTimeout = Shared.move_timeout,
+    startup_timeout: options.StartupTimeout = Shared.startup_timeout,
+) -> None:
+    """Answer a question of strategy, with tables and plots."""
+    from tindahan_env.eval._study import QUESTIONS, study
+
+    if name is None:
+        listing = {key: {"question": asked.title, "games": list(asked.deals)} for key, asked in QUESTIONS.items()}
+        lines = (f"{key:<9}{about['question']} ({', '.join(about['games'])})" for key, about in listing.items())
+        print(json.dumps({"version": 1, "studies": listing}) if as_json else "\n".join(lines))
+        return
+    entrant = Shared(trust_pickle=trust_pickle, move_timeout=move_timeout, startup_timeout=startup_timeout).entrant(
+        agent
+    )
+    with progress_bar("playing") as show:
+        found = study(
+            name,
+            entrant,
+            game=game,
+            num_players=players,
+            rules=options.rules_from(rule),
+            deals=deals,
+            seed=seed,
+            out=out,
+            workers=workers,
+            ray=ray,
+            progress=lambda done, most: show(done / most, f"{done} of {most}"),
+        )
+    print(json.dumps(found.to_dict()) if as_json else printable(str(found)))
+    if out:
+        complain(f"The CSV file, the plots and the report are in {out}.")
