@@ -1,7 +1,8 @@
-"""Stream a `.jsonl` file of records, checking each against the rules."""
+"""Stream a `.jsonl` file of records, checking each against the rules, or add a record to one."""
 
 import codecs
 import io
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,16 +10,20 @@ from pathlib import Path
 
 from tindahan_env.core.checks import InputError, brief
 from tindahan_env.formats.documents import Document, parse_json
+from tindahan_env.formats.files import check_writable
 from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, parse_record, replayed
 
 LONGEST_LINE = 1_000_000
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _is_wide(raw: io.BufferedReader) -> bool:
+    return raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell writes
+
+
+def _lines(path: Path, content: bytes | None) -> Iterator[tuple[int, str]]:
     try:
-        with path.open("rb") as raw:
-            is_wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell writes
-            text = io.TextIOWrapper(raw, "utf-16" if is_wide else "utf-8", errors="surrogateescape")
+        with path.open("rb") if content is None else io.BufferedReader(io.BytesIO(content)) as raw:
+            text = io.TextIOWrapper(raw, "utf-16" if _is_wide(raw) else "utf-8", errors="surrogateescape")
             yield from enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1)
     except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from None
@@ -58,9 +63,12 @@ def _first_fault(held: list[tuple[int, Record]]) -> tuple[int, str] | None:
     return min(faults, default=None)
 
 
-def checked_records(path: Path) -> Iterator[tuple[int, Record]]:
-    """Each record with its line number. All that come before a faulty one are given before it raises."""
-    lines = _lines(path)
+def checked_records(path: Path, content: bytes | None = None) -> Iterator[tuple[int, Record]]:
+    """Each record with its line number. All that come before a faulty one are given before it raises.
+
+    Given the file's `content`, this opens nothing, and `path` only names it in messages.
+    """
+    lines = _lines(path, content)
     while True:
         held, fault = [], None
         for number, line in lines:
@@ -84,3 +92,39 @@ def checked_records(path: Path) -> Iterator[tuple[int, Record]]:
 def read_records(path: str | os.PathLike[str]) -> Iterator[Document]:
     """The records of a file as dicts in their standard spelling, one at a time, each checked against the rules."""
     return (record.document() for _, record in checked_records(Path(path)))
+
+
+def check_appendable(path: Path) -> None:
+    """Refuse now a file in which an added record would be lost, or which is not one of records."""
+    if not path.is_file():
+        check_writable(path)
+        return
+    try:
+        for _ in checked_records(path):
+            pass
+    except InputError as error:
+        raise InputError(f"{error} Deals are added only to a sound file of records: name another.") from None
+    with path.open("rb") as raw:
+        if _is_wide(raw):
+            raise InputError(f"{path} is UTF-16, and records are added as UTF-8. Save it as UTF-8, or name another.")
+    if not os.access(path, os.W_OK):
+        raise InputError(f"Cannot write {path}: it is read-only. Choose another place.")
+
+
+def append_record(path: Path, record: Record) -> None:
+    """Add a whole line or nothing, in one write, so that several tables can share a file."""
+    line = json.dumps(record.document(), separators=(",", ":")).encode() + b"\n"
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device
+            path.write_bytes(line)
+            return
+        with path.open("a+b", buffering=0) as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+            if file.read(1) not in (b"", b"\n"):
+                line = b"\n" + line
+            if (written := file.write(line)) < len(line):
+                file.truncate(file.tell() - written)
+                raise OSError(0, "there is no room")
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -6,6 +6,7 @@ from tindahan_env.core.batch import Batch
 from tindahan_env.core.cards import CARDS, FRUIT_NAMES, HIDDEN, NONE, members
 from tindahan_env.core.game import Board
 from tindahan_env.core.primitives import Deal
+from tindahan_env.core.view import View
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,16 @@ class Scene:
         return move < CARDS
 
 
-def _in_order(deal: Deal, moves: Deal, leader: int) -> list[tuple[int, int]]:
+def seen_by(batch: Batch, seat: int) -> View:
+    """What `seat` knows of a batch of one, whoever is to move. The mover's legal moves would show their hand."""
+    theirs = batch.take(0)
+    if batch.to_move[0] != seat:
+        theirs._state["seat"], theirs._state["legal"] = seat, 0
+    return theirs.view()
+
+
+def in_order(deal: Deal, moves: Deal, leader: int) -> list[tuple[int, int]]:
+    """A trick's seats and moves, from its leader on."""
     seats = [(int(leader) + place) % int(deal.players) for place in range(deal.players)]
     return [(seat, int(moves[seat])) for seat in seats if moves[seat] != NONE]
 
@@ -43,16 +53,16 @@ def _tricks(deal: Deal) -> list[Trick]:
     if deal.last_leader != NONE:
         winner = "nobody" if deal.last_winner == NONE else f"player_{deal.last_winner}"
         which = "Last trick" if deal.trick_count else "End of the last deal"
-        tricks.append(Trick(f"{which}, won by {winner}", _in_order(deal, deal.last_trick, deal.last_leader)))
-    if current := _in_order(deal, deal.trick, deal.leader):
+        tricks.append(Trick(f"{which}, won by {winner}", in_order(deal, deal.last_trick, deal.last_leader)))
+    if current := in_order(deal, deal.trick, deal.leader):
         tricks.append(Trick("This trick", current))
     return tricks
 
 
-def scene_of(batch: Batch, row: int) -> Scene:
-    """A row as the seat to move sees it."""
-    done = bool(batch.done[row])
-    deal = batch.view(row)._record(0)
+def scene_of(batch: Batch, row: int, viewer: int | None = None) -> Scene:
+    """A row as `viewer` sees it, or else the seat to move."""
+    done, mover_now = bool(batch.done[row]), int(batch.to_move[row])
+    deal = seen_by(batch.take(row), mover_now if viewer is None else viewer)._record(0)
     game, seats = batch._setup.game, range(batch.num_players)
     board = game.board(deal)
     title = f"{game.name.title()}, trump: {'none' if deal.trump == NONE else FRUIT_NAMES[deal.trump]}"
@@ -61,10 +71,10 @@ def scene_of(batch: Batch, row: int) -> Scene:
     notes = [f"tricks {deal.tricks[seat]}, {board.seats[seat]}" for seat in seats]
     if done or deal.deals > 1:
         notes = [f"{note}, points {deal.totals[seat]}" for seat, note in enumerate(notes)]
-    status = "The end." if done else f"player_{deal.seat} to move."
+    status = "The end." if done else f"player_{mover_now} to move."
     if deal.move_count:
         move, mover = deal.moves[deal.move_count - 1], deal.movers[deal.move_count - 1]
         status = f"Last move: player_{mover} {'?' if move == HIDDEN else game.move_names[move]}. {status}"
     hands = [members(deal.hand[seat]) or [HIDDEN] * deal.hand_size[seat] for seat in seats]
-    to_move = NONE if done else int(deal.seat)
+    to_move = NONE if deal.over else mover_now
     return Scene(title, game.move_names, int(deal.trump), board, notes, hands, to_move, _tricks(deal), status)

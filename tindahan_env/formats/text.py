@@ -1,19 +1,22 @@
 """A scene as plain text."""
 
+from collections.abc import Sequence
+
 from tindahan_env.core.cards import FRUIT_NAMES
 from tindahan_env.formats.scene import Scene
 
 
-def _labels(scene: Scene) -> list[str]:
-    return [f"{'>' if seat == scene.to_move else ' '} player_{seat}" for seat in range(len(scene.hands))]
+def _labels(scene: Scene, names: Sequence[str] = ()) -> list[str]:
+    names = names or [f"player_{seat}" for seat in range(len(scene.hands))]
+    return [f"{'>' if seat == scene.to_move else ' '} {name}" for seat, name in enumerate(names)]
 
 
-def board_lines(scene: Scene) -> list[str]:
+def board_lines(scene: Scene, names: Sequence[str] = ()) -> list[str]:
     def row(label: str, cells: list[str], note: str = "") -> str:
         return f"{label:<11}{''.join(cell.center(11) for cell in cells)} {note}".rstrip()
 
     board = scene.board
-    seats = zip(_labels(scene), board.cells, scene.notes, strict=True)
+    seats = zip(_labels(scene, names), board.cells, scene.notes, strict=True)
     return [
         row(board.title, list(FRUIT_NAMES[: len(board.fruits)])),
         row("", board.fruits),

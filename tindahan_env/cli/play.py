@@ -1,0 +1,15 @@
+from tindahan_env.cli.dialogue import Dialogue
+from tindahan_env.cli.seating import Seating, loaded, with_flags
+from tindahan_env.cli.terminal import complain
+
+
+@with_flags
+def command(seating: Seating) -> None:
+    """Play in the terminal. Name one --opponent for all seats, or one for each, clockwise from you."""
+    setup, seed = seating.checked()
+    from tindahan_env.web.sitting import Sitting
+
+    with loaded(seating.entrants(), seed) as opponents:
+        complain("Laying the table (the first run compiles for a while)...")
+        names = [f"player_{seat}" for seat in range(setup.players)]
+        Dialogue(Sitting(setup, seating.seat, opponents, seed, names, seating.record), seating.record).run()

@@ -1,0 +1,43 @@
+from contextlib import closing, suppress
+from typing import Annotated
+
+import typer
+
+from tindahan_env._extras import require
+from tindahan_env.cli.seating import Seating, loaded, with_flags
+from tindahan_env.cli.terminal import Stopped, complain, printable
+from tindahan_env.core.checks import InputError, whole_number
+
+
+@with_flags
+def command(
+    seating: Seating,
+    port: Annotated[int, typer.Option(help="On 127.0.0.1. With 0, any free one.")] = 8765,
+) -> None:
+    """Play in a browser. The flags fill in the page's form, and each --opponent joins the six difficulties there."""
+    require("web", "flask", "waitress")
+    setup, seed = seating.checked()
+    from tindahan_env.web import coach
+    from tindahan_env.web.app import make_app
+    from tindahan_env.web.opponents import DIFFICULTIES, of_difficulty
+    from tindahan_env.web.server import listening, make_server
+    from tindahan_env.web.tables import Tables
+
+    chosen = seating.entrants()
+    levels = [of_difficulty(level) for level in range(1, len(DIFFICULTIES) + 1)]
+    with (
+        closing(listening(whole_number("--port", port, 0, 65535))) as listener,
+        loaded(levels + (chosen if seating.opponent else []), seed) as opponents,
+    ):
+        labels = [opponent.label for opponent in opponents]
+        for label in {label for label in labels if labels.count(label) > 1}:
+            raise InputError(f"Two opponents are called {label}. Name each once, or label one: --opponent LABEL=AGENT.")
+        complain("Laying the table (the first run compiles for a while)...")
+        coach.warm_up(setup)
+        first = {"game": setup.name, "players": setup.players, "rules": setup.rules, "match": setup.match}
+        first |= {"seat": seating.seat, "opponents": labels[len(levels) :][: setup.players - 1] or [chosen[0].label]}
+        app = make_app(opponents, first, Tables(seed, seating.record), complain)
+        print(f"The table is at http://127.0.0.1:{listener.getsockname()[1]}/ until you press Ctrl-C.")
+        print(printable(f"Finished deals are added to {seating.record}."), flush=True)
+        with suppress(Stopped):
+            make_server(app, listener).run()

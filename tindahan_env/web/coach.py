@@ -1,0 +1,31 @@
+"""Hints and reviews, cut down to what a table shows."""
+
+import threading
+
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
+from tindahan_env.eval import advise, review
+from tindahan_env.formats.documents import Document
+from tindahan_env.formats.records import Record
+
+_one_at_a_time = threading.Lock()  # both set torch's threads, which the whole process shares
+
+
+def hint(view: View) -> list[Document]:
+    """The legal moves, best first, each with its expected margin and that margin's standard error."""
+    with _one_at_a_time:
+        return [{"move": one.move, "value": float(one.value), "error": float(one.error)} for one in advise(view)]
+
+
+def verdicts(record: Record, seat: int) -> list[Document]:
+    """One for each of the seat's moves that had a choice, judged on what it knew then."""
+    with _one_at_a_time:
+        (deal,) = review([record], seat=seat).to_dict()["deals"]
+    keys = ("index", "move", "best", "cost", "error", "marked")
+    return [{key: decision[key] for key in keys} for decision in deal["moves"]]
+
+
+def warm_up(setup: Setup) -> None:
+    """Load and compile now what a first hint would wait for."""
+    hint(Batch._of(setup, 1, seed=0).view())

@@ -1,0 +1,139 @@
+"""The open tables of a server, which several tabs and threads may use at once."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tindahan_env.core.chance import stream
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats.documents import Document
+from tindahan_env.web import coach
+from tindahan_env.web.frames import Frame
+from tindahan_env.web.opponents import Opponent
+from tindahan_env.web.sitting import Sitting
+
+MOST_TABLES = 32
+ABANDONED_AFTER = 3600  # seconds without a request, after which a new table may take an old one's place
+TOWNS = ("Cebu", "Iloilo", "Vigan", "Laoag", "Naga")  # the seats' names; no initial is a fruit's
+
+
+class Gone(Exception):
+    """There is no such table."""
+
+
+class Full(Exception):
+    """There is no room for another table."""
+
+
+class Stale(Exception):
+    """The request was meant for an earlier turn, as after a double click or a move in another tab."""
+
+
+def terms_of(setup: Setup) -> Document:
+    return {"game": setup.name, "rules": dict(setup.rules), "parts": setup.game.score_parts, "deals": setup.deals}
+
+
+class Table:
+    """`turn` counts every change, undo included, so that no two states of a table share one."""
+
+    def __init__(self, sitting: Sitting) -> None:
+        self.id = secrets.token_urlsafe(16)
+        self.used = time.monotonic()
+        self._sitting, self._turn, self._lock = sitting, 0, threading.RLock()
+        self._thinking = threading.Lock()  # apart from the table's lock, so that a move never waits for a hint
+        self._thought: tuple[int, list[Document]] | None = None
+
+    def state(self, paced: Sequence[Frame] | None = ()) -> Document:
+        """All that the page shows. `frames` lead up to the present, which is the last; `None` is the whole deal."""
+        with self._lock:
+            sitting, frames = self._sitting, self._sitting.frames
+            shown = frames if paced is None else paced or frames[-1:]
+            return {
+                "id": self.id,
+                "turn": self._turn,
+                **terms_of(sitting.setup),
+                "seat": sitting.seat,
+                "names": sitting.names,
+                "labels": [one.label if (one := sitting.opponents.get(s)) else "" for s in range(len(sitting.names))],
+                "deal": sitting.deal,
+                "log": [frame["said"] for frame in frames[: -len(shown)]],
+                "frames": shown,
+                "legal": sitting.legal,
+                "can_undo": sitting.can_undo,
+                "sheet": list(sitting.sheet),
+                "winners": sitting.winners,
+                "unsaved": sitting.unsaved,
+            }
+
+    def change(self, turn: object, step: Callable[[Sitting], Sequence[Frame] | None]) -> Document:
+        with self._lock:
+            self._check(turn)
+            frames = step(self._sitting)
+            self._turn += 1
+            return self.state(frames or ())
+
+    def hint(self, turn: object) -> Document:
+        with self._lock:
+            now, view = self._check(turn), self._sitting.view()
+        return {"turn": now, "moves": self._think(now, lambda: coach.hint(view))}
+
+    def review(self, turn: object) -> Document:
+        with self._lock:
+            now, record, frames = self._check(turn), self._sitting.finished(), self._sitting.frames
+        verdicts = self._think(now, lambda: coach.verdicts(record, self._sitting.seat))
+        return {"turn": now, "frames": frames, "verdicts": verdicts}
+
+    def record(self) -> Document:
+        with self._lock:
+            return self._sitting.finished().document()
+
+    def _check(self, turn: object) -> int:
+        if type(turn) is not int or turn != self._turn:
+            raise Stale
+        return turn
+
+    def _think(self, turn: int, work: Callable[[], list[Document]]) -> list[Document]:
+        """A turn has a hint or a review, never both, and it is worked out once."""
+        with self._thinking:
+            if self._thought is None or self._thought[0] != turn:
+                self._thought = self._check(turn), work()
+            return self._thought[1]
+
+
+class Tables:
+    """Each table has a seed of its own, or a second one would show the hands of the first. None is ever sent."""
+
+    def __init__(self, seed: int, file: Path | None) -> None:
+        self._seed, self._file, self._opened = seed, file, 0
+        self._tables: dict[str, Table] = {}
+        self._lock = threading.Lock()
+
+    def open(self, setup: Setup, seat: object, opponents: Sequence[Opponent]) -> Table:
+        with self._lock:
+            self._make_room()
+            number, self._opened = self._opened, self._opened + 1
+        seed = stream(self._seed, f"table {number}") if number else self._seed
+        table = Table(Sitting(setup, seat, opponents, seed, TOWNS, self._file))  # unlocked: opponents may be slow
+        with self._lock:
+            self._make_room()
+            self._tables[table.id] = table
+        return table
+
+    def __getitem__(self, name: str) -> Table:
+        if (table := self._tables.get(name)) is None:
+            raise Gone
+        table.used = time.monotonic()
+        return table
+
+    def close(self, name: str) -> None:
+        with self._lock:
+            self._tables.pop(name, None)
+
+    def _make_room(self) -> None:
+        if len(self._tables) >= MOST_TABLES:
+            idlest = min(self._tables.values(), key=lambda table: table.used)
+            if time.monotonic() - idlest.used < ABANDONED_AFTER:
+                raise Full
+            del self._tables[idlest.id]
