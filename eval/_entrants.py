@@ -81,11 +81,11 @@ class Field:
             source = "" if entrant.is_live else str(entrant.source)
             files = files_of(source, agent)
             name = source if source and kind_of(source) != "built-in" else name_of(agent)
-            hashes = {path.name: _sha256(path) for path in files if os.access(path, os.R_OK)}
+            hashes = {path.name: sha256(path) for path in files if os.access(path, os.R_OK)}
             identities.append({"label": entrant.label, "name": name, "sha256": hashes})
         return identities
 
 
-def _sha256(path: os.PathLike[str]) -> str:
+def sha256(path: os.PathLike[str]) -> str:
     with open(path, "rb") as file:  # noqa: PTH123
         return hashlib.file_digest(file, "sha256").hexdigest()

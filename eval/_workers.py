@@ -1,125 +1,158 @@
-"""Run tasks here, or in worker processes, and give back their outcomes in order.
+"""Run tasks here, in worker processes or on a Ray cluster, and give back their outcomes in order.
 
-Workers are plain subprocesses that run this module. Unlike multiprocessing's, they need no main guard in a user's
-script, take live agents from a notebook, and end their own `exec:` bots when they are told to stop.
+A thread attends each worker, and takes a task only when its worker is ready. A task has one future, so if its worker
+is lost it goes back into the queue and is still counted once.
 """
 
-import os
-import pickle
 import queue
-import signal
-import subprocess
-import sys
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from itertools import islice
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import cloudpickle
 
-from tindahan_env.core.checks import InputError, whole_number
+from tindahan_env._extras import require
+from tindahan_env._interrupts import uninterrupted
+from tindahan_env.core.checks import InputError, brief, whole_number
 from tindahan_env.eval._entrants import Field
-
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# The search path comes first, since it may be what finds this package.
-_START = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import _serve; _serve()"
-
-Outcome = TypeVar("Outcome", covariant=True)
+from tindahan_env.eval._process import Process
+from tindahan_env.eval._serving import Outcome, Runnable, greeting, outcome_in, perform
 
 
-class Runnable(Protocol[Outcome]):
-    """A task. It and its outcome can be pickled, and the outcome depends on the task and the field alone."""
+class _Worker(Protocol):
+    """A `Process`, here or on a node."""
 
-    def run(self, entered: Field) -> Outcome: ...
-
-
-def perform(entered: Field, task: Runnable[Outcome]) -> Outcome:
-    entered.renew()
-    return task.run(entered)
+    def ask(self, message: bytes) -> bytes | str: ...
+    def interrupt(self) -> None: ...
+    def stop(self) -> None: ...
 
 
-class _Worker:
-    def __init__(self, greeting: bytes) -> None:
-        pipe, environment = subprocess.PIPE, os.environ | _ONE_THREAD
-        command = [sys.executable, "-P", "-c", _START]
-        self.process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
-        self._greeting = greeting
+class _Lost(Exception):
+    pass
 
-    def play(self, task: Runnable[Outcome]) -> Outcome:
-        try:
-            self.process.stdin.write(self._greeting + cloudpickle.dumps(task))
-            self.process.stdin.flush()
-            self._greeting = b""
-            outcome: Outcome | InputError = pickle.load(self.process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            raise InputError(f"A worker ended with status {self.process.wait()}. Try one worker to see why.") from None
-        if isinstance(outcome, InputError):
-            raise outcome
-        return outcome
 
-    def stop(self) -> None:
-        try:
-            self.process.wait(5)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
-        for pipe in (self.process.stdin, self.process.stdout):
-            with suppress(OSError):
-                pipe.close()
+def ray_session(address: str, workers: int) -> AbstractContextManager[int]:
+    if not isinstance(address, str):
+        raise InputError(f"ray must be an address such as 'local' or 'HOST:PORT', not {brief(address)}.")
+    require("ray", "ray")
+    from tindahan_env.eval._cluster import session
+
+    return session(address, workers)
 
 
 class Workers:
+    """With a Ray address, a `count` of 1 stands for as many as the cluster has CPUs."""
+
     def __init__(self, entered: Field, count: int, ray: str | None = None) -> None:
-        if ray is not None:
-            raise InputError("This version cannot run on Ray yet. Use --workers.")
-        self._entered = entered
+        self._entered, self._ray = entered, ray
         self._count = whole_number("workers", count, 1, 1024)
-        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
-        self._threads = ThreadPoolExecutor(self._count)
-        self._started: list[_Worker] = []
+        self._is_here = count == 1 and ray is None
+        self._make: Callable[[], _Worker] = Process
+        self._jobs: queue.SimpleQueue[tuple[bytes, Future[Any]] | None] = queue.SimpleQueue()
+        self._notices: set[str] = set()
+        self._threads: list[threading.Thread] = []
+        self._workers: list[_Worker] = []
+        self._lock = threading.Lock()  # over `_workers`, `_losses` and `_is_closed`
+        self._losses = 0  # since a task last ended
+        self._is_closed = False
 
     def __enter__(self) -> Self:
+        self._greeting = b"" if self._is_here else greeting(self._entered, self._ray is not None)
+        with ExitStack() as stack:
+            if self._ray is not None:
+                self._count = stack.enter_context(ray_session(self._ray, self._count))
+                from tindahan_env.eval._cluster import RemoteProcess
+
+                self._make = partial(RemoteProcess, self._notices.add)
+            self._session = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        with ExitStack() as cleanup:
-            self._threads.shutdown(wait=False, cancel_futures=True)
-            for worker in self._started:
-                cleanup.callback(worker.stop)
-                worker.process.terminate()
+        with self._session, uninterrupted():
+            with self._lock:
+                self._is_closed = True
+            for worker in self._workers:
+                worker.interrupt()
+            for worker in self._workers:
+                worker.stop()
+            for _thread in self._threads:
+                self._jobs.put(None)
+            for thread in self._threads:
+                thread.join()
+
+    def _greeted(self) -> _Worker | Exception:
+        try:
+            with self._lock:
+                if self._is_closed:
+                    return InputError("The run is over.")
+                self._workers.append(worker := self._make())
+            advice = "Install this release of tindahan-env on every node." if self._ray else "Try one worker."
+            self._asked(worker, self._greeting, advice)
+        except Exception as error:
+            return error
+        return worker
+
+    def _asked(self, worker: _Worker, message: bytes, advice: str) -> Any:
+        if isinstance(answer := worker.ask(message), bytes):
+            return outcome_in(answer)
+        with self._lock:
+            if self._is_closed:
+                raise InputError("The run is over.")
+            self._workers.remove(worker)
+            self._losses += 1
+            is_hopeless = self._losses > len(self._threads) + 1  # more than one failure of a machine explains
+        worker.interrupt()
+        worker.stop()
+        raise InputError(f"{answer}, and so did others. {advice}") if is_hopeless else _Lost(answer)
+
+    def _attend(self) -> None:
+        worker = self._greeted()
+        while (job := self._jobs.get()) and not self._is_closed:
+            message, future = job
+            try:
+                if isinstance(worker, Exception):
+                    raise worker
+                outcome = self._asked(worker, message, "To see why, run without --workers and --ray.")
+                self._losses = 0
+                future.set_result(outcome)
+            except _Lost as lost:
+                self._notices.add(f"{lost}. Its task is played again.")
+                self._jobs.put(job)
+                worker = self._greeted()
+            except Exception as error:
+                future.set_exception(error)
 
     def _submit(self, task: Runnable[Outcome]) -> Callable[[], Outcome]:
-        if self._count == 1:
-            return lambda: perform(self._entered, task)
-        if len(self._started) < self._count:
-            entered = self._entered
-            try:
-                greeting = cloudpickle.dumps((entered.identities, entered.entrants, entered.setup, entered.seed))
-            except Exception as error:
-                raise InputError(
-                    f"A live agent cannot be sent to workers ({error}). Name it, or use one worker."
-                ) from None
-            self._started.append(_Worker(pickle.dumps(sys.path) + greeting))
-            self._idle.put(self._started[-1])
-        future: Future[Outcome] = self._threads.submit(self._play_elsewhere, task)
-        return future.result
+        if self._is_here:
+            return partial(perform, self._entered, task)
+        future: Future[Outcome] = Future()
+        self._jobs.put((cloudpickle.dumps(task), future))
+        if len(self._threads) < self._count:
+            with uninterrupted():
+                self._threads.append(threading.Thread(target=self._attend, daemon=True))
+                self._threads[-1].start()
+        return partial(self._result, future)
 
-    def _play_elsewhere(self, task: Runnable[Outcome]) -> Outcome:
-        worker = self._idle.get()
-        try:
-            return worker.play(task)
-        finally:
-            self._idle.put(worker)
+    def _result(self, future: Future[Outcome]) -> Outcome:
+        while True:
+            is_done = wait([future], timeout=1).done
+            while self._notices:
+                warnings.warn(self._notices.pop(), stacklevel=1)
+            if is_done:
+                return future.result()
 
     def play(self, task: Runnable[Outcome]) -> Outcome:
         return self._submit(task)()
 
     def in_order(self, tasks: Iterable[Runnable[Outcome]]) -> Iterator[tuple[Any, Outcome]]:
         """It reads only a few tasks ahead, so `tasks` may be long, or depend on the outcomes so far."""
-        ahead = 1 if self._count == 1 else 2 * self._count
+        ahead = 1 if self._is_here else 2 * self._count
         waiting: deque[tuple[Runnable[Outcome], Callable[[], Outcome]]] = deque()
         upcoming = iter(tasks)
         while True:
@@ -128,24 +161,3 @@ class Workers:
                 return
             task, outcome = waiting.popleft()
             yield task, outcome()
-
-
-def _serve() -> None:
-    """A worker's life. It reads from, and answers on, pipes that only its parent holds."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what agents print must not reach the answers
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt, EOFError, BrokenPipeError), ExitStack() as stack:
-        try:
-            identities, *terms = pickle.load(sys.stdin.buffer)
-            with warnings.catch_warnings(action="ignore"):  # the parent has given them
-                entered = stack.enter_context(closing(Field(*terms)))
-            for first, now, entrant in zip(identities, entered.identities, entered.entrants, strict=True):
-                if first != now and not entrant.is_live:
-                    raise InputError(f"The files of {entrant.label} changed as the run began. Measure a copy of them.")
-            while True:
-                answers.write(cloudpickle.dumps(perform(entered, pickle.load(sys.stdin.buffer))))
-                answers.flush()
-        except InputError as error:
-            answers.write(pickle.dumps(error))
-            answers.flush()

@@ -10,6 +10,7 @@ from tindahan_env.agents._agent import Agent
 from tindahan_env.agents._network import Network
 from tindahan_env.core.checks import InputError
 from tindahan_env.core.setup import Setup
+from tindahan_env.eval._workers import Workers
 from tindahan_env.train.settings import Settings
 
 
@@ -26,6 +27,7 @@ class Plan:
     setups: list[Setup]
     network: Network
     opponents: list[Agent]
+    workers: Workers | None = None  # where self-play's deals are played, if not in one batch here
 
     def learning_rate(self, fraction: float) -> float:
         return self.settings.learning_rate * (1 - 0.98 * fraction)

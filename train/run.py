@@ -1,11 +1,9 @@
 """A training run: its folder, the loop around a learner, evaluations and checkpoints."""
 
 import platform
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -14,10 +12,10 @@ from typing import Any
 import torch
 from torch.utils.tensorboard.writer import SummaryWriter
 
-from tindahan_env._signals import STOP_SIGNALS
+from tindahan_env._interrupts import uninterrupted
 from tindahan_env._version import __version__
 from tindahan_env.agents._agent import Agent, check_fit, close, playout
-from tindahan_env.agents._load import load, load_network_agent
+from tindahan_env.agents._load import load_network_agent
 from tindahan_env.agents._models import MODEL_FILE, NetworkAgent, save_model, using_threads
 from tindahan_env.agents._network import Network
 from tindahan_env.core.batch import Batch
@@ -25,6 +23,8 @@ from tindahan_env.core.chance import stream
 from tindahan_env.core.checks import InputError, brief
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval import evaluate
+from tindahan_env.eval._entrants import Entrant, Field
+from tindahan_env.eval._workers import Workers
 from tindahan_env.formats.documents import Document, write_setup
 from tindahan_env.formats.files import write_atomically, write_json
 from tindahan_env.formats.folders import RunFolder
@@ -75,21 +75,6 @@ def _learner(plan: Plan) -> Learner:
     return MaskablePpoLearner(plan)
 
 
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C and its kin back until the block ends, so that it leaves no half-updated weights."""
-    caught: list[int] = []
-    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
-    handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if caught:
-        signal.raise_signal(caught[0])
-
-
 class _Training:
     def __init__(self, plan: Plan, learner: Learner, rival: Agent, out: Path) -> None:
         self.plan, self.learner, self.rival, self.out = plan, learner, rival, out
@@ -117,7 +102,7 @@ class _Training:
                 return
             started = time.monotonic()
             steps = self.learner.play(headway.iterations, fraction)
-            with _uninterrupted():
+            with uninterrupted():
                 self.is_sound = False
                 figures = self.learner.learn(fraction)
                 if not all(weight.isfinite().all() for weight in self.plan.network.parameters()):
@@ -146,7 +131,7 @@ class _Training:
 
     def save(self) -> None:
         plan, headway = self.plan, self.headway
-        with _uninterrupted():
+        with uninterrupted():
             save_checkpoint(self.out / CHECKPOINT_FILE, plan.network, self.learner.optimizers, headway)
             about = {"algo": plan.settings.algo, "seed": plan.settings.seed, "steps": headway.steps}
             save_model(self.out / MODEL_FILE, plan.network, plan.setups, about)
@@ -162,10 +147,18 @@ def train(
     settings: Settings,
     out: Path,
     resume: bool = False,
-    load_agent: Callable[..., Agent] = load,
+    entrant_named: Callable[[str], Entrant] = Entrant,
     watch: Watcher = lambda fraction, headway: None,
+    workers: int | None = None,
+    ray: str | None = None,
 ) -> Headway:
-    """Train into the folder `out`. All input is checked before the folder is made, and any way out saves first."""
+    """Train into the folder `out`. All input is checked before the folder is made, and any way out saves first.
+
+    With `workers` or `ray`, self-play's deals are played as tasks, which give the same weights wherever they run.
+    """
+    is_spread = workers is not None or ray is not None
+    if is_spread and settings.algo != "selfplay":
+        raise InputError(f"--workers and --ray are for self-play, not {settings.algo}. Leave them out.")
     setups = [Setup.checked(settings.game, count, settings.rules, settings.match) for count in settings.players]
     libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
     network = _first_network(settings, setups[0], out, resume).to(_device(settings.device))
@@ -175,7 +168,7 @@ def train(
     folder.check()
     with ExitStack() as stack:
         rival, *opponents = agents = [
-            load_agent(name, settings.seed) for name in (settings.eval_against, *settings.opponents)
+            entrant_named(name).load(settings.seed) for name in (settings.eval_against, *settings.opponents)
         ]
         for agent in agents:
             stack.callback(close, agent)
@@ -186,7 +179,12 @@ def train(
                     agent.network_for(setup).to(network.scale.device)
                 playout(Batch._of(setup, 1, settings.seed), agent)  # which also compiles, before the clock starts
         stack.enter_context(using_threads(settings.threads))
-        plan = Plan(settings, setups, network, opponents)
+        pool = None
+        if is_spread:
+            entered = Field([*map(entrant_named, settings.opponents)], setups[0], settings.seed)
+            stack.enter_context(closing(entered))
+            pool = stack.enter_context(Workers(entered, 1 if workers is None else workers, ray))
+        plan = Plan(settings, setups, network, opponents, pool)
         learner = _learner(plan)
         stack.enter_context(folder)
         training = _Training(plan, learner, rival, out)

@@ -12,6 +12,7 @@ from tindahan_env.core.chance import stream
 from tindahan_env.train.learner import Plan
 from tindahan_env.train.muon import Muon
 from tindahan_env.train.rollout import Coaching, Experience, collect
+from tindahan_env.train.spread import gather, rollouts
 
 CLIP = 0.2
 COACHED_SHARE = 0.5  # of the run
@@ -29,6 +30,8 @@ class SelfPlayLearner:
         weights = dict(plan.network.named_parameters())
         matrices = [weights.pop(name) for name in list(weights) if name.startswith(inner) and weights[name].ndim == 2]
         self.optimizers = [Muon(matrices), torch.optim.Adam(weights.values(), eps=1e-6)]
+        if plan.workers:
+            self.play(0, 0.0)  # they start, or refuse, before the clock does
 
     def _coaching(self, fraction: float) -> float:
         """From 1 at the start to 0."""
@@ -38,18 +41,20 @@ class SelfPlayLearner:
         settings, opponents = self._plan.settings, self._plan.opponents
         self._rng = np.random.default_rng([settings.seed, iteration])
         self._batch = batch = self._batches[iteration % len(self._batches)]
-        batch.reset(deals=iteration * len(batch) + batch._all)
         seating = np.full((len(batch), batch.num_players), LEARNER)
         if opponents:
             _, seating = draw_seating(self._rng, len(batch), batch.num_players, len(opponents))
             seating[self._rng.random(len(batch)) < settings.self_share] = LEARNER
-        coaching = None
-        if self._coach and self._coaching(fraction):
-            coaching = Coaching(self._coach, round(2 * self._coaching(fraction) * len(batch)))
-        with self._network.fast():
-            self._experience = collect(
-                batch, self._network, seating, opponents, coaching, settings.gae_lambda, self._rng
-            )
+        first_deal, network = iteration * len(batch), self._network
+        barred_rows = round(2 * self._coaching(fraction) * len(batch)) if self._coaching(fraction) else None
+        if self._plan.workers:
+            tasks = rollouts(settings, batch._setup, network, first_deal, seating, barred_rows)
+            self._experience = gather(self._plan.workers, tasks, network.scale.device)
+        else:
+            batch.reset(deals=first_deal + batch._all)
+            coaching = Coaching(self._coach, barred_rows) if self._coach and barred_rows is not None else None
+            with network.fast():
+                self._experience = collect(batch, network, seating, opponents, coaching, settings.gae_lambda, self._rng)
         return len(self._experience.actions)
 
     def learn(self, fraction: float) -> dict[str, float]:

@@ -15,6 +15,7 @@ from tindahan_env.train.muon import _orthogonal
 from tindahan_env.train.rollout import Coaching, advantages_of, collect
 from tindahan_env.train.run import TrainingFolder, train
 from tindahan_env.train.settings import Settings, read_settings
+from tindahan_env.train.spread import rollouts
 
 TINY = {"width": 16, "depth": 1, "deals": 32, "minibatch": 128, "threads": 1, "evals": 2, "eval_deals": 4}
 
@@ -189,3 +190,23 @@ def test_a_run_that_diverges_says_so_and_saves_no_ruined_weights(tmp_path):
     with pytest.raises(ValueError, match="Training diverged"):
         train(settings(deals=8, width=32, depth=16, learning_rate=1, minibatch=64, evals=1), tmp_path)
     assert not (tmp_path / "model.safetensors").exists()
+
+
+def test_a_run_goes_on_with_other_workers_and_ends_alike(tmp_path):
+    asked = settings(game="bastos", players="3,4", deals=300, minibatch=2048, steps=25_000)
+    train(asked, tmp_path / "whole", workers=1)
+    with pytest.raises(KeyboardInterrupt):
+        train(asked, tmp_path / "broken", watch=stop_halfway, workers=1)
+    assert weights(tmp_path / "broken") != weights(tmp_path / "whole")
+    train(asked, tmp_path / "broken", resume=True, workers=2)
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+    with pytest.raises(ValueError, match="are for self-play"):
+        train(settings(algo="maskable-ppo"), tmp_path / "other", workers=2)
+
+
+def test_the_tasks_of_an_iteration_hold_each_deal_once_and_bar_the_same_rows():
+    seating, setup = np.arange(600 * 4).reshape(600, 4), Batch()._setup
+    tasks = rollouts(settings(), setup, Network("tindahan", 16, 1), 1200, seating, 250)
+    deals = [(task.first_deal + row, row < task.barred_rows) for task in tasks for row in range(len(task.seating))]
+    assert (len(tasks), deals) == (3, [(1200 + row, row < 250) for row in range(600)])
+    assert (np.concatenate([task.seating for task in tasks]) == seating).all()

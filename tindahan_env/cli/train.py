@@ -26,18 +26,19 @@ def _train(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML; flags override them.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     rule: options.Rule = None,
+    workers: Annotated[int | None, typer.Option(help="Processes for self-play's deals; any number is alike.")] = None,
+    ray: options.Ray = None,
     trust_pickle: options.TrustPickle = False,
     as_json: options.Json = False,
     **flags: Any,
 ) -> None:
     """Train an agent, into a folder that then serves as its name."""
-    from tindahan_env.agents import load
     from tindahan_env.agents._models import MODEL_FILE
-    from tindahan_env.eval._entrants import split_label
+    from tindahan_env.eval._entrants import Entrant, split_label
     from tindahan_env.train.run import CURVE_FILE, TrainingFolder, train
 
-    def load_agent(text: str, seed: int) -> Any:
-        return load(split_label(text)[1], seed, trust_pickle=trust_pickle)
+    def entrant_named(text: str) -> Entrant:
+        return Entrant(split_label(text)[1], trust_pickle=trust_pickle)
 
     given = TrainingFolder.settings_in(out) if resume else {}
     for layer in (read_settings(config) if config else {}, {k: v for k, v in flags.items() if v is not None}):
@@ -49,10 +50,12 @@ def _train(
     try:
         with progress_bar("training") as show:
             watch = watcher(show, settings.eval_against)
-            headway = train(settings, out, resume, load_agent, watch)
+            headway = train(settings, out, resume, entrant_named, watch, workers, ray)
     except Stopped:
         if (out / MODEL_FILE).exists():
-            complain(f"Stopped and saved. To go on: tindahan train --out {shlex.quote(str(out))} --resume")
+            where = (["--workers", str(workers)] if workers else []) + (["--ray", ray] if ray else [])
+            again = shlex.join(["tindahan", "train", "--out", str(out), "--resume", *where])
+            complain(f"Stopped and saved. To go on: {again}")
         raise
 
     last = headway.curve[-len(settings.players) :]

@@ -1,0 +1,23 @@
+"""Steps that must not be cut short."""
+
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from tindahan_env._signals import STOP_SIGNALS
+
+
+@contextmanager
+def uninterrupted(numbers: Sequence[int] = STOP_SIGNALS) -> Iterator[None]:
+    """Hold Ctrl-C and its kin back until the block ends, and then give them the handlers that they had before it."""
+    caught: list[int] = []
+    numbers = numbers if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if caught:
+        signal.raise_signal(caught[0])
