@@ -1,0 +1,116 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import typer.main
+
+from helpers import DATA, ROOT, in_every_phase
+from tindahan_env import _extras, agents
+from tindahan_env.cli import app
+from tindahan_env.core.checks import InputError
+from tindahan_env.train import export
+from tindahan_env.train.run import train
+from tindahan_env.train.settings import Settings
+
+RUN, SAMPLE = DATA / "v1" / "run", DATA / "v1" / "export.onnx"
+TINY = {"width": 8, "depth": 1, "deals": 16, "minibatch": 128, "threads": 1, "evals": 1, "eval_deals": 2, "steps": 256}
+
+
+def tindahan_export(*arguments):
+    typer.main.get_command(app).main(["export", *map(str, arguments)], standalone_mode=False)
+
+
+def opened(file):
+    return export.onnxruntime.InferenceSession(file.read_bytes())  # from bytes, so it can lean on no other file
+
+
+def assert_plays_like(file, model, **table):
+    session, agent, batch = opened(file), agents.load(model), in_every_phase(table)
+    live = batch.view(~batch.done)
+    for view in (live, live[[3]]):
+        inputs = {"observation": view.observe().astype(np.float32), "mask": view.action_mask().astype(np.float32)}
+        moves, logits = session.run(["move", "logits"], inputs)
+        assert moves.tolist() == agent.act(view).tolist() == logits.argmax(axis=1).tolist()
+        assert (logits[~view.action_mask()] == -1e9).all()
+
+
+def test_pretrained_becomes_one_file_that_picks_the_same_moves(tmp_path, capsys):
+    file = tmp_path / "bastos.onnx"
+    tindahan_export("pretrained", "--game", "bastos", "--players", 3, "--onnx", file, "--json")
+    assert list(tmp_path.iterdir()) == [file]
+    assert_plays_like(file, "pretrained", game="bastos", num_players=3)
+    report, metadata = json.loads(capsys.readouterr().out), opened(file).get_modelmeta().custom_metadata_map
+    assert (report["bytes"], report["game"]) == (file.stat().st_size, "bastos")
+    assert report["positions"] >= report["same_moves"] > 2000
+    assert {"version": "1", "game": "bastos", "players": "3", "observation_version": "0"}.items() <= metadata.items()
+    assert (metadata["model"], json.loads(metadata["moves"])[60]) == (agents.load("pretrained").name, "declare")
+    assert bytes(ROOT) not in file.read_bytes()
+
+
+def test_a_maskable_ppo_run_is_exported_for_the_table_that_it_was_trained_on(tmp_path, capsys):
+    run, file, rules = tmp_path / "run", tmp_path / "run.onnx", {"all_stalls": True}
+    train(
+        Settings.checked(TINY | {"algo": "maskable-ppo", "players": "3", "rules": rules, "opponents": ["random"]}), run
+    )
+    tindahan_export(run, "--onnx", file)
+    assert "tindahan for 3 players" in capsys.readouterr().out
+    assert_plays_like(file, run, game="tindahan", num_players=3, rules=rules)
+    assert json.loads(opened(file).get_modelmeta().custom_metadata_map["rules"]) == rules
+
+
+def test_the_stored_file_plays_like_its_model_and_has_the_documented_metadata():
+    assert_plays_like(SAMPLE, RUN, game="tindahan", num_players=4)
+    page, keys = (ROOT / "docs" / "export.md").read_text(), opened(SAMPLE).get_modelmeta().custom_metadata_map
+    assert keys
+    assert [key for key in keys if f"`{key}`" not in page] == []
+
+
+def test_a_file_that_plays_differently_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "_as_onnx", lambda *_: SAMPLE.read_bytes())
+    (file := tmp_path / "old.onnx").write_text("as it was")
+    with pytest.raises(InputError, match="plays differently"):
+        tindahan_export("pretrained", "--onnx", file)
+    assert file.read_text() == "as it was"
+    tindahan_export(RUN / "model.safetensors", "--onnx", file)
+    assert file.read_bytes() == SAMPLE.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["heuristic"], "not one of our networks"),
+        (["exec:true"], "not one of our networks"),
+        (["model.zip"], "not one of our networks"),
+        (["runs/none"], "no model or run folder"),
+        (["pretrained:level=1"], "sample from the logits"),
+        (["pretrained", "--game", "bastos", "--players", 5], "from 3 to 4"),
+        (["pretrained", "--game", "chess"], "Unknown game"),
+        (["pretrained", "--rule", "trump_cost=1"], "a rule of bastos"),
+        ([RUN, "--game", "bastos"], "a model for tindahan, not bastos"),
+        ([RUN, "--onnx", "no/folder/x.onnx"], "Cannot write"),
+    ],
+)
+def test_bad_input_is_refused_and_writes_nothing(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=message):
+        tindahan_export("--onnx", "x.onnx", *arguments)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_model_of_several_player_counts_needs_one_named(tmp_path):
+    train(Settings.checked(TINY | {"players": "3,5"}), tmp_path)
+    with pytest.raises(InputError, match=r"3 or 5 players.*--players"):
+        tindahan_export(tmp_path, "--onnx", tmp_path / "x.onnx")
+
+
+def test_the_model_itself_is_never_replaced(tmp_path):
+    model = shutil.copy(RUN / "model.safetensors", tmp_path / "weights")
+    with pytest.raises(InputError, match="would be lost"):
+        tindahan_export(model, "--onnx", model)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setattr(_extras, "find_spec", lambda module: None)
+    with pytest.raises(InputError, match=r"pip install .*\[onnx\]"):
+        tindahan_export("pretrained", "--onnx", "x.onnx")

@@ -1,0 +1,31 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tindahan_env._extras import require
+from tindahan_env.cli import options
+from tindahan_env.cli.terminal import printable
+
+
+def command(
+    model: Annotated[str, typer.Argument(help="A model file, a run folder or pretrained.")],
+    onnx: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")],
+    game: Annotated[str | None, typer.Option(help="By default the model's own, or tindahan.")] = None,
+    players: Annotated[int | None, typer.Option(help="By default the model's own, or 4.")] = None,
+    rule: options.Rule = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a network as one ONNX file, after checking that onnxruntime picks the same moves with it."""
+    require("onnx", "onnx", "onnxruntime", "onnxscript")
+    from tindahan_env.train.export import export
+
+    report = export(model, onnx, game, players, options.rules_from(rule))
+    summary = (
+        f"Wrote {onnx}: {report['game']} for {report['players']} players, {report['bytes'] / 1000:,.0f} kB.\n"
+        f"onnxruntime picked the same move in {report['same_moves']:,} of {report['positions']:,} positions."
+    )
+    if report["same_moves"] < report["positions"]:
+        summary += " In the rest, two moves tie to within rounding."
+    print(json.dumps(report) if as_json else printable(summary))

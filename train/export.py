@@ -1,0 +1,167 @@
+"""A network as one ONNX file, for play without Python. docs/export.md describes it."""
+
+import json
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports its use to its makers
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from torch import Tensor, nn
+
+from tindahan_env._version import __version__
+from tindahan_env.agents._agent import check_fit
+from tindahan_env.agents._load import kind_of, load, load_network_agent
+from tindahan_env.agents._models import NetworkAgent
+from tindahan_env.agents._network import Network, fruits_used, masked
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.checks import InputError
+from tindahan_env.core.game import Rules
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
+from tindahan_env.formats.documents import Document, write_setup
+from tindahan_env.formats.files import check_writable, write_atomically
+
+VERSION = 1
+_OPSET = 18
+_CHECKED_DEALS = 64
+_ROUNDING = 1e-3  # how far two runtimes' logits may differ
+
+
+class _Player(nn.Module):
+    """Inputs are float32 because some game engines' runtimes have no smaller types."""
+
+    def __init__(self, network: Network, fruits: int) -> None:
+        super().__init__()
+        self.network, self._fruits = network, fruits
+
+    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        logits = masked(self.network(observation, self._fruits), mask > 0)
+        return logits.argmax(1), logits
+
+
+def _loaded(name: str, target: Path) -> Any:
+    if kind_of(name) in ("program", "class") or name.lower().endswith(".zip"):
+        raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
+    agent = load_network_agent(name)
+    if target.exists() and (target.suffix == ".safetensors" or any(map(target.samefile, agent.files))):
+        raise InputError(f"{target} holds a model, which would be lost. Choose another name, such as model.onnx.")
+    return agent
+
+
+def _setup_for(agent: Any, game: str | None, players: int | None, rules: Rules) -> Setup:
+    """What the flags leave open is as the model was trained."""
+    trained = list(getattr(agent, "_trained_on", ())) or [Setup.checked("tindahan" if game is None else game, 4)]
+    counts = [setup.players for setup in trained]
+    if players is None and len(counts) > 1:
+        raise InputError(
+            f"{agent.name} plays with {' or '.join(map(str, counts))} players, and a file is for one count. "
+            "Choose it with --players."
+        )
+    if game not in (None, trained[0].name):
+        check_fit(agent, Setup.checked(game, 4))  # refuses it by name
+    return Setup.checked(trained[0].name, counts[0] if players is None else players, {**trained[0].rules, **rules})
+
+
+def _views(agent: Any, setup: Setup) -> Iterator[View]:
+    """Every position of some deals: half played by the agent, and half at random to reach the odd ones."""
+    batch, random = Batch._of(setup, _CHECKED_DEALS, seed=0), load("random-v1")
+    while len(rows := np.flatnonzero(~batch.done)):
+        view = batch.view(rows)
+        yield view
+        batch._advance(rows, np.where(rows % 2, random.act(view), agent.act(view)))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter talks about torch's own insides."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)
+
+
+def _inputs(view: View) -> dict[str, Any]:
+    return {"observation": view.observe().astype(np.float32), "mask": view.action_mask().astype(np.float32)}
+
+
+def _as_onnx(network: Network, view: View, about: Document) -> bytes:
+    inputs, rows = _inputs(view), torch.export.Dim("batch")
+    with _quietly():
+        program = torch.onnx.export(
+            _Player(network, fruits_used(view._setup)).eval(),
+            tuple(map(torch.from_numpy, inputs.values())),
+            input_names=list(inputs),
+            output_names=["move", "logits"],
+            dynamic_shapes=[{0: rows}] * len(inputs),
+            opset_version=_OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        part.ClearField("metadata_props")  # stack traces, with the paths of this machine
+    onnx.helper.set_model_props(model, {key: v if isinstance(v, str) else json.dumps(v) for key, v in about.items()})
+    onnx.checker.check_model(model)
+    content: bytes = model.SerializeToString()
+    return content
+
+
+def _same_moves(content: bytes, own: NetworkAgent, views: list[View]) -> int:
+    """How many moves onnxruntime picks alike. Any other must be a tie to within rounding."""
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(content, settings, providers=["CPUExecutionProvider"])
+    same = 0
+    for view in views:
+        moves, logits = session.run(None, _inputs(view))
+        ours = own.logits(view).numpy()
+        regrets = ours.max(axis=1) - ours[np.arange(len(view)), moves]
+        if not np.allclose(logits, ours, _ROUNDING, _ROUNDING) or regrets.max() > _ROUNDING:
+            raise InputError(
+                f"Under onnxruntime {onnxruntime.__version__} the network plays differently, so nothing was written. "
+                "Upgrade onnxruntime, onnxscript and torch."
+            )
+        same += int((moves == ours.argmax(axis=1)).sum())
+    return same
+
+
+def export(name: str, target: Path, game: str | None, players: int | None, rules: Rules) -> Document:
+    """Write the named network to `target`. Returns the file's metadata, and the result of the check."""
+    agent = _loaded(name, target)
+    setup = _setup_for(agent, game, players, rules)
+    check_fit(agent, setup)
+    check_writable(target)
+    own = NetworkAgent(agent.network_for(setup), name)
+    views = list(_views(own, setup))
+    if not all(np.array_equal(agent.act(view), own.act(view)) for view in views[:8]):
+        raise InputError(
+            f"{name} does not always play its network's best move. Export it without settings; "
+            "for a weaker opponent, sample from the logits."
+        )
+    about = {
+        "version": VERSION,
+        "kind": "export",
+        "package": __version__,
+        "model": agent.name if kind_of(name) == "built-in" else Path(name).resolve().name,
+        **write_setup(setup),
+        "observation_version": setup.game.layout.version,
+        "moves": setup.game.move_names,
+    }
+    content = _as_onnx(own.network, views[0], about)
+    views.append(views[0][[0]])  # a game asks for one move at a time
+    same = _same_moves(content, own, views)
+    write_atomically(target, content)
+    return about | {"bytes": len(content), "positions": sum(map(len, views)), "same_moves": same}
