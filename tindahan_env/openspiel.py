@@ -1,0 +1,101 @@
+"""Importing this registers `tindahan` and `bastos` with OpenSpiel. `Ismcts` seats OpenSpiel's own bot in the arena."""
+
+# ruff: noqa: E402 (a missing extra must be named before it is imported)
+from tindahan_env._extras import require
+
+require("openspiel", "pyspiel")
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from open_spiel.python.algorithms.ismcts import ISMCTSBot
+
+from tindahan_env.core.cards import NONE, lowest
+from tindahan_env.core.chance import below, derive, stream
+from tindahan_env.core.checks import Floats, InputError, Ints, brief, whole_number
+from tindahan_env.core.flow import make_move
+from tindahan_env.core.jit import compile_loop
+from tindahan_env.core.primitives import Deal, State, count_bits
+from tindahan_env.core.rewards import payoffs
+from tindahan_env.core.view import View
+from tindahan_env.formats import spiel_game
+
+__all__ = ["Ismcts"]
+
+
+@cache
+def _random_finisher(game: str) -> Callable[[State, int], None]:
+    def finish(state: State, key: int) -> None:
+        for row in range(len(state)):
+            deal: Deal = state[row]
+            while not deal.over:
+                moves = deal.legal
+                for _ in range(below(derive(derive(key, row), deal.move_count), count_bits(moves))):
+                    moves &= moves - 1
+                make_move(deal, lowest(moves))
+
+    return compile_loop(finish, f"finish_{game}_at_random")
+
+
+class _RandomRollouts:
+    """What OpenSpiel's `RandomRolloutEvaluator` does, in compiled code, so that the bot's time goes to its search."""
+
+    def __init__(self, rollouts: int, key: int) -> None:
+        self._copies, self._key = np.zeros(rollouts, np.int64), key
+
+    def prior(self, state: Any) -> list[tuple[int, float]]:
+        moves = state.legal_actions()
+        return [(move, 1 / len(moves)) for move in moves]
+
+    def evaluate(self, state: Any) -> Floats:
+        batch = state._table().batch
+        deals = batch._state.take(self._copies)
+        self._key += 1
+        _random_finisher(batch.game)(deals, self._key)
+        return payoffs(deals["totals"][:, : batch.num_players].sum(axis=0), "margin") / len(deals)
+
+
+class Ismcts:
+    """OpenSpiel's information-set Monte Carlo tree search, with random rollouts. It plays its most visited move.
+
+    Each of the `simulations` takes a new world, and ends in `rollouts` games. `uct_c`, in points, weighs exploration.
+    """
+
+    def __init__(self, seed: int = 0, simulations: int = 200, rollouts: int = 16, uct_c: float = 4.0) -> None:
+        self._key = stream(whole_number("seed", seed, 0), "ismcts")
+        self._simulations = whole_number("simulations", simulations, 2, 1_000_000)
+        self._rollouts = whole_number("rollouts", rollouts, 1, 10_000)
+        if isinstance(uct_c, bool) or not isinstance(uct_c, int | float) or not 0 <= uct_c < math.inf:
+            raise InputError(f"uct_c must be a number of at least 0, not {brief(uct_c)}.")
+        self._uct_c = uct_c
+        self.name = f"ismcts:simulations={simulations},rollouts={rollouts},uct_c={uct_c:g}"
+
+    def act(self, view: View) -> Ints:
+        game, mask = spiel_game.load(view.game, spiel_game.parameters_of(view._setup)), view.action_mask()
+        moves = np.where(view.done, NONE, mask.argmax(axis=1))
+        for row in np.flatnonzero(mask.sum(axis=1) > 1):
+            moves[row] = self._search(game, view[[row]])
+        return moves
+
+    def _search(self, game: Any, view: View) -> int:
+        key = int(derive(view.keys, self._key)[0]) % 2**62
+        rng = np.random.default_rng(key)
+        evaluator, chance = _RandomRollouts(self._rollouts, key), np.random.RandomState(rng.integers(2**32))
+        bot, worlds = (
+            ISMCTSBot(game, evaluator, self._uct_c, self._simulations, random_state=chance),
+            _worlds(game, view, rng),
+        )
+        bot.set_resampler(lambda *_: next(worlds))
+        return int(bot.step(next(worlds)))
+
+
+def _worlds(game: Any, view: View, rng: np.random.Generator) -> Iterator[spiel_game.SpielState]:
+    """As `resample_from_infostate`, but drawn many at a time, and without replaying each one's history."""
+    while True:
+        worlds = view.sample_worlds(128, rng)
+        worlds._state["legal"] = view._state["legal"]  # `agents.restrict` may have narrowed it
+        for row in range(len(worlds)):
+            yield spiel_game.SpielState(game, worlds.take(slice(row, row + 1)))
