@@ -12,11 +12,13 @@ from tindahan_env.formats.records import Record, dealt, turns
 _STYLE = """
 section { align-items: start }
 .move { display: inline-block; min-width: 1.7rem; margin: .1rem; padding: .1rem .35rem; border-radius: .3rem;
-        border: 1px solid #0003; background: #eef1ef; color: inherit; text-align: center; font-weight: 600 }
-.made { outline: 2px solid #a8321c; text-decoration: line-through }
-.best { outline: 3px double #14543c }
+        border: 1px solid #0003; background: #eef1ef; color: #1d2320; text-align: center; font-weight: 600 }
+.made, .best { margin: .2rem .3rem; outline-offset: 1px }
+.made { outline: 2px dashed #a8321c }
+.best { outline: 3px solid #14543c }
+a { color: #a8321c; text-decoration: none; font-weight: 600 }
 .tricks td, .tricks th { text-align: left; padding: .1rem .5rem }
-.tricks small { color: #5b655f }
+.tricks small { color: #5b655f; margin-left: .6rem }
 article { margin: 1rem 0; padding: .3rem 1rem .8rem; border-left: 4px solid #a8321c; background: #faf8f4 }
 article:target { background: #fdf1d0 }
 h3 { font-size: 1rem; margin: .5rem 0 }

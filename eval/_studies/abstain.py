@@ -1,83 +1,87 @@
-"""Each hand is played twice: going for the abstainer bonus, and giving it up at once."""
+"""A hand is played both ways: going for the abstainer bonus, and giving it up at once."""
 
-import os
 from collections.abc import Callable
 
 import numpy as np
 
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cards import CARDS, RANKS
+from tindahan_env.core.cards import CARDS, NONE
+from tindahan_env.core.chance import below, derive, stream
 from tindahan_env.core.checks import Bools, InputError, Ints
 from tindahan_env.core.primitives import Columns
+from tindahan_env.core.rows import Rows
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.tindahan.rules import SELLER, abstains
 from tindahan_env.core.view import View
 from tindahan_env.eval._studies.hands import Hands
-from tindahan_env.eval._studies.lab import Lab, Question, by_fruit, margins
+from tindahan_env.eval._studies.lab import Lab, Question, cards_only, margins
 from tindahan_env.eval._studies.stalls import winning_cards
 from tindahan_env.eval._studies.tally import Chart, Tally, binned
 
+# The question is about weak hands, which are rare. Of the hands of each strength, one in so many is played, and it
+# counts for as many.
+_ONE_IN = np.array([1, 1, 1, 2, 6, 12, 24])
+_WEAK = 3
+
 
 def _ducking(view: View) -> Bools:
-    """No seller. The highest cards that are beaten already; failing those, the lowest of each fruit, or the marker."""
+    """No seller, and a card that is beaten already if there is one."""
     allowed = view.action_mask()
-    cards = allowed[:, :CARDS]
-    beaten = by_fruit(cards & ~winning_cards(view))
-    highest = (beaten & (beaten[:, :, ::-1].cumsum(axis=2)[:, :, ::-1] == 1)).reshape(cards.shape)
-    lowest = cards & (by_fruit(cards).cumsum(axis=2) == 1).reshape(cards.shape)
-    if os.environ.get("DUCK") == "free":
-        highest, lowest = beaten.reshape(cards.shape), cards
-    if os.environ.get("DUCK") == "noseller":
-        highest, lowest = cards, cards
-    allowed[:, :CARDS] = np.where(highest.any(axis=1, keepdims=True), highest, lowest)
+    beaten = allowed[:, :CARDS] & ~winning_cards(view)
+    allowed[:, :CARDS] &= beaten | ~beaten.any(axis=1, keepdims=True)
     allowed[:, SELLER] = False
     return allowed
 
 
 def _giving_up(view: View) -> Bools:
     """A seller, wherever that is legal."""
-    return np.arange(SELLER + 1) == SELLER
+    return ~cards_only(view) & (view.led != NONE)[:, None]
 
 
-def _abstaining(deals: Batch | View, seats: Ints) -> Bools:
+def _abstaining(deals: Rows, seats: Ints) -> Bools:
     found: Bools = abstains(Columns(deals._state, deals._all), seats)
     return found
 
 
-def _played_with(plan: Callable[[View], Bools], lab: Lab) -> Batch:
-    """A row for each deal and seat. The seat keeps to the plan for as long as the bonus is open to it."""
-    deals, seats = lab.each_seat()
+def _played_with(plan: Callable[[View], Bools], lab: Lab, start: Batch, seats: Ints) -> Batch:
+    """Each row's seat keeps to the plan for as long as the bonus is open to it."""
 
     def choose(rows: Ints, view: View) -> Ints:
         is_free = (view.seat != seats[rows]) | ~_abstaining(view, view.seat)
         return lab.choice(view, plan(view) | is_free[:, None])
 
-    return lab.finished(lab.dealt(deals), choose)
+    return lab.finished(start.take(start._all), choose)
 
 
 def _play(lab: Lab, tally: Tally) -> None:
-    (deals, seats), free = lab.each_seat(), lab.dealt()
-    hands = Hands.of(free)
+    dealt, (deals, seats) = lab.dealt(), lab.each_seat()
+    hands = Hands.of(dealt)
     assert hands.trumps is not None
-    going, giving_up = _played_with(_ducking, lab), _played_with(_giving_up, lab)
-    gain = (margins(going) - margins(giving_up))[going._all, seats]
-    came_off = _abstaining(going, seats)
-    unprompted = _abstaining(lab.finished(free).take(going._all // lab.setup.players), seats)
+    strength = hands.high + hands.trumps
+    weights = _ONE_IN.take(strength, mode="clip")
+    picked = np.flatnonzero(below(derive(stream(lab.seed, "hands"), deals * dealt.num_players + seats), weights) == 0)
+    deals, seats, strength, weights = (values[picked] for values in (deals, seats, strength, weights))
+    start = dealt.take(picked // dealt.num_players)
 
-    strength = binned(hands.ranks @ np.arange(1, RANKS + 1), [41, 46, 51, 56, 61])
-    few_high, few_trumps = hands.high <= 1, hands.trumps <= 1
-    shapes = {
-        "at most one of each": few_high & few_trumps,
-        "at most one high card only": few_high & ~few_trumps,
-        "at most one trump only": ~few_high & few_trumps,
-        "two or more of each": ~few_high & ~few_trumps,
-    }
-    for name, by, groups in (("ranks", "the sum of its ranks", strength), ("shape", "high cards and trumps", shapes)):
+    going, giving_up = (_played_with(plan, lab, start, seats) for plan in (_ducking, _giving_up))
+    gain = (margins(going) - margins(giving_up))[start._all, seats]
+    got = {"going for it": _abstaining(going, seats), "its own play": _abstaining(lab.finished(start), seats)}
+
+    by_strength = {**binned(strength, [2, 3, 4, 5, 6]), "any hand": weights > 0}
+    low_cards = binned(hands.ranks[picked, :3].sum(axis=1), [3, 4, 5, 6])
+    for name, by, groups in (
+        ("strength", "strength: high cards plus trumps", by_strength),
+        (
+            "low_cards",
+            f"1s, 2s and 3s, at strength 0 to {_WEAK}",
+            {k: v & (strength <= _WEAK) for k, v in low_cards.items()},
+        ),
+    ):
         worth = Chart(f"gain_by_{name}", f"Going for it, by {by}", "points over giving it up at once", "branches")
-        rate = Chart(f"rate_by_{name}", f"How often it comes off, by {by}", "share of hands", "dealt", "share", None)
-        tally.mean(worth, deals, gain, {"any hand": deals == deals, **groups})
-        for series, got in (("going for it", came_off), ("in the agent's own play", unprompted)):
-            tally.mean(rate, deals, got, {"any hand": deals == deals, **groups}, series)
+        tally.mean(worth, deals, gain, groups, weights=weights)
+        rate = Chart(f"rate_by_{name}", f"Getting it, by {by}", "share of hands", "dealt", "share", None)
+        for series, came_off in got.items():
+            tally.mean(rate, deals, came_off, groups, series, weights)
 
 
 def _check(setup: Setup) -> None:
@@ -88,6 +92,6 @@ def _check(setup: Setup) -> None:
 QUESTION = Question(
     "On which hands should one go for the abstainer bonus, and how often does it come off?",
     _play,
-    {"tindahan": 1400},
+    {"tindahan": 7000},
     check=_check,
 )

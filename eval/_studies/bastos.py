@@ -46,7 +46,7 @@ def _laying(forks: Forks, tally: Tally) -> None:
     tally.mean(
         _LAID,
         forks.deals,
-        ~(cards[view._all, laid, -3 - RANKS + view._setup.kit.ranks :]).any(axis=1),
+        cards[view._all, laid, 6:].sum(axis=1) == 0,
         "from a fruit with no 7, 8 or 9",
     )
 
@@ -72,7 +72,7 @@ def _declaring(forks: Forks, tally: Tally) -> None:
     chart(
         "own_choice",
         "Declaring, by what the agent does",
-        {"at every chance": declared | ~declared, "where it declares": declared, "where it declines": ~declared},
+        {"at every chance": np.ones_like(declared), "where it declares": declared, "where it declines": ~declared},
     )
 
 

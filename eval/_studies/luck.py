@@ -16,7 +16,9 @@ from tindahan_env.eval._studies.tally import Chart, Tally
 
 _YARDSTICKS = ("heuristic-v1", "greedy-v1", "random-v1")
 _FAR = 2**40  # added to a deal's number, it gives one that the study does not otherwise play
-_LUCK = Chart("luck", "How much is luck, at a table of weaker players", "share of the variance", "dealt", "share", None)
+_LUCK = Chart(
+    "luck", "How much is luck, when the agent meets a table of one bot", "share of the variance", "dealt", "share", None
+)
 _HAND = Chart("own_hand", "Among equals, what decides a deal", "share of the variance", "dealt", "share", None)
 
 
@@ -52,7 +54,7 @@ def _play(lab: Lab, tally: Tally) -> None:
     wins = Chart("wins", "How often the agent wins at that table", "share of wins", "dealt", "share", 1 / players)
     deals, seats = np.tile(lab.numbers, 2), np.tile(lab.numbers % players, 2)
     for name in _YARDSTICKS:
-        label = f"of {name.partition('-')[0]}"
+        label = name.partition("-")[0]
         for series, match in (("a deal", False), ("a match", True)):
             batch = lab.dealt(np.concatenate([lab.numbers, lab.numbers + _FAR]), replace(lab.setup, match=match))
             made = margins(_against(lab, load(name, lab.seed), batch, seats))

@@ -6,7 +6,7 @@ from html import escape
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tindahan_env.eval._page import html_image, html_table, page, paragraphs, png
 from tindahan_env.eval._studies.report import (
@@ -57,7 +57,7 @@ def _draw(axes: Axes, chart: Document, untrained: list[str]) -> None:
         axes.axvline(chart["versus"], color=_INK, linewidth=0.8, linestyle=(0, (4, 3)), zorder=1)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if chart["unit"] == "share":
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     if len(series) > 1:
         keys = [Line2D([], [], marker=shape, color=colour, markersize=5) for shape, colour in _SERIES]
         axes.legend(
@@ -88,9 +88,10 @@ def overview(study: Document) -> bytes:
     """Every chart in one picture."""
     charts, untrained = study["charts"], _untrained(study)
     pairs = [charts[start : start + 2] for start in range(0, len(charts), 2)]
-    heights = [0.75, *(max(map(_height, pair)) + 0.15 for pair in pairs), 0.3]
-    figure = Figure(figsize=(2 * _PANEL_WIDTH, sum(heights)), layout="constrained")
-    head, *body, foot = figure.subfigures(len(heights), 1, height_ratios=heights)
+    heights = [0.75, *(max(map(_height, pair)) + 0.3 for pair in pairs), 0.3]
+    figure = Figure(figsize=(2 * _PANEL_WIDTH, sum(heights)))
+    figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08)
+    head, *body, foot = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False).flat
     head.text(0.01, 0.62, study["question"], size=15, weight="bold", color=_INK)
     head.text(0.01, 0.24, textwrap.shorten(subject_of(study), 150), size=10, color=_FAINT, parse_math=False)
     for strip, pair in zip(body, pairs, strict=True):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tindahan_env.core.cards import CARDS, RANKS, unpack
+from tindahan_env.core.cards import CARDS, unpack
 from tindahan_env.core.checks import Bools, Ints
 from tindahan_env.core.primitives import Columns
 from tindahan_env.core.rewards import payoffs
@@ -27,11 +27,11 @@ def _lead_at(view: View, stalls: Ints) -> tuple[Ints, Ints]:
 
 
 def _by_cards_left(view: View) -> dict[str, Bools]:
-    return binned(view.hand.sum(axis=1), [1, 2, 4, 6, 8, RANKS])
+    return binned(view.hand.sum(axis=1), [1, 2, 4, 6, 8])
 
 
 def _by_own_choice(chosen: Bools, what: str) -> dict[str, Bools]:
-    return {"at every chance": chosen | ~chosen, f"where it {what}": chosen, "where it plays a card": ~chosen}
+    return {"at every chance": np.ones_like(chosen), f"where it {what}": chosen, "where it plays a card": ~chosen}
 
 
 def _count_sellers(forks: Forks, tally: Tally) -> None:
@@ -44,7 +44,7 @@ def _count_sellers(forks: Forks, tally: Tally) -> None:
     tally.mean(chart, deals, placed, places | {"last place": last & ~first})
     even = 1 / forks.lab.setup.players
     chart = Chart("wins", "How often a seat wins, by sellers placed", "share of deals", "observed", "share", even)
-    tally.mean(chart, deals, wins, binned(placed, [0, 1, 3, 4, 5, 6, 7]))
+    tally.mean(chart, deals, wins, binned(placed, [0, 1, 3, 5, 7]))
 
 
 def _sellers(lab: Lab, tally: Tally) -> None:
@@ -103,7 +103,7 @@ def _marker(lab: Lab, tally: Tally) -> None:
     chart("stalls", "By where the seat has most sellers", stalls)
     chart("own_choice", "By what the agent does", _by_own_choice(forks.made >= MARKER, "moves the marker"))
     rate = Chart("rate", "How often the agent moves it, by trumps gained", "share of leads", "observed", "share", None)
-    tally.mean(rate, forks.deals, forks.made >= MARKER, {"any lead": more == more, **trumps})
+    tally.mean(rate, forks.deals, forks.made >= MARKER, {"any lead": np.ones_like(leads_new), **trumps})
 
 
 SELLERS = Question("When does a seller beat a card, and how many do winners place?", _sellers, {"tindahan": 2400})

@@ -47,10 +47,19 @@ class Tally:
 
     _sums: dict[tuple[Chart, tuple[str, ...], str], tuple[LeastSquares, int]] = field(default_factory=dict)
 
-    def mean(self, chart: Chart, deals: Ints, values: Numbers, groups: Groups | str, series: str = "") -> None:
+    def mean(
+        self,
+        chart: Chart,
+        deals: Ints,
+        values: Numbers,
+        groups: Groups | str,
+        series: str = "",
+        weights: Ints | int = 1,
+    ) -> None:
         """Of each group of the cases, or of all under one label."""
+        counts = np.broadcast_to(weights, len(deals))
         for label, members in ({groups: slice(None)} if isinstance(groups, str) else groups).items():
-            self.ratio(chart, deals[members], values[members], np.ones(len(deals))[members], label, series)
+            self.ratio(chart, deals[members], (values * counts)[members], counts[members], label, series)
 
     def ratio(self, chart: Chart, deals: Ints, above: Numbers, below: Numbers, label: str, series: str = "") -> None:
         self._count((chart, (label,), series), deals, below[:, None, None], above[:, None])

@@ -67,7 +67,7 @@ def test_face_down_cards_are_question_marks_until_all_are_turned_up():
         ({"moves": ["?", "seller"]}, "not face down"),
         ({"hand": ["B1"] * 10}, "B1 twice"),
         ({"start": []}, "must be an object"),
-        ({"moves": "D4"}, "must be a list"),
+        ({"moves": 4}, "must be a list"),
     ],
 )
 def test_an_impossible_position_is_refused(change, message):

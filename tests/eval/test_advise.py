@@ -1,0 +1,104 @@
+import json
+
+import numpy as np
+import pytest
+
+from helpers import DATA, advanced, deal_with
+from tindahan_env import Batch, agents, move_name, move_number, view_from_positions
+from tindahan_env.eval import advise
+from tindahan_env.formats.positions import positions_of
+
+SAMPLE = json.loads((DATA / "v1" / "position.json").read_text())
+
+
+def late(game, moves=30, **settings):
+    return advanced(Batch(game, 4, seed=5, **settings), moves)
+
+
+def test_every_legal_move_is_ranked_and_every_unseen_card_placed(game):
+    view = late(game).view()
+    advice = advise(view, worlds=16)
+    assert sorted(move_number(choice.move, game) for choice in advice) == list(np.flatnonzero(view.action_mask()[0]))
+    assert [choice.value for choice in advice] == sorted((choice.value for choice in advice), reverse=True)
+    assert [choice.cost for choice in advice] == pytest.approx([advice[0].value - choice.value for choice in advice])
+
+    cards = [move_number(card) for card in advice.unseen]
+    chances, others = np.array(list(advice.unseen.values())), np.arange(4) != view.seat[0]
+    assert cards == list(np.flatnonzero(view.unseen[0]))
+    assert chances.sum(axis=0) == pytest.approx(view.hand_sizes[0] * others)
+    assert view.voids[0].any()
+    assert not chances[view.voids[0][:, np.array(cards) // 10].T].any()
+    assert ("out of play" in str(advice)) == (game == "bastos")
+
+
+def test_the_last_move_of_a_deal_has_its_exact_margin():
+    batch, bot = Batch(seed=1), agents.load("greedy-v1")
+    while not batch.done[0]:
+        before = batch.take([0])
+        batch.step(bot.act(batch.view()))
+    advice, seat = advise(before.view(), worlds=8), before.to_move[0]
+    assert len(advice) > 1
+    for choice in advice:
+        ended = before.take([0])
+        ended.step([move_number(choice.move)])
+        assert (choice.value, choice.error) == pytest.approx((ended.rewards()[0, seat], 0))
+
+
+def test_the_unseen_cards_change_nothing_and_the_seed_does(game):
+    batch = late(game)
+    other = batch.view().sample_worlds(1, 0)
+    other._state["chance"] = batch._state["chance"]
+    assert (other.hands() != batch.hands()).any()
+    first = advise(batch.view(), worlds=8).to_dict()
+    assert advise(other.view(), worlds=8).to_dict() == first
+    assert advise(positions_of(batch.view())[0], worlds=8).to_dict() == first
+    assert advise(batch.view(), worlds=8, seed=1).to_dict()["unseen"] != first["unseen"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"hand": "B1 b6 durian 2 9D M3 m4 MANGOSTEEN 8 5 pineapples P7 10p", "moves": "4d Seller"},
+        {"hand": "\ufeffP10,P7,P5;M8, M4,M3\r\nD9 D 2 B6 B1\r\n", "moves": "Durian 4,seller", "seat": None},
+        {"start": {"trump": "banana"}, "game": "Tindahan", "seat": None},
+    ],
+)
+def test_spelling_makes_no_difference(typed):
+    assert positions_of(view_from_positions(SAMPLE | typed)) == positions_of(view_from_positions(SAMPLE))
+
+
+def test_typed_moves_that_name_a_fruit_and_face_down_cards():
+    position = SAMPLE | {"moves": "trump mangosteen, D4", "seat": None}
+    assert positions_of(view_from_positions(position))[0]["moves"] == ["trump:M", "D4"]
+    deal = deal_with(["B3 B4", "D7", "D1"], "bastos").play("B3 D7")
+    position = positions_of(deal.batch.view())[0] | {"seat": None}
+    assert view_from_positions(position | {"moves": "?, ?"}).seat[0] == 2
+    position = positions_of(deal.play("D1 B4 lower:D").batch.view())[0] | {"seat": None}
+    assert (
+        move_name(view_from_positions(position | {"moves": "b3 7d d1 4 banana Lower Durian"}).moves[0, 4], "bastos")
+        == "lower:D"
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"hand": "B1 B6 kiwi 2"}, "^'kiwi' is not a card"),
+        ({"hand": "B 1 6"}, "^'6' is not a card"),
+        ({"moves": "D4 sellr"}, r"^Move 2 \('sellr'\)"),
+        ({"moves": "D4 9 durian"}, r"^Move 2 \('9 durian'\): that card is still in the hand"),
+        ({"moves": "R4"}, r"not in this game \(tindahan for 4 players\)"),
+        ({"moves": "D4 seller M1 D1 D3 seller"}, r"^Move 3 .*durian was led and they hold D2, D9"),
+    ],
+)
+def test_an_impossible_position_is_refused_with_its_move_or_card(change, message):
+    with pytest.raises(ValueError, match=message):
+        advise(SAMPLE | {"seat": None} | change)
+
+
+def test_a_view_must_be_one_live_row():
+    with pytest.raises(ValueError, match="2 rows"):
+        advise(Batch(size=2).view())
+    agents.playout(batch := Batch(), agents.load("random"))
+    with pytest.raises(ValueError, match="deal is over"):
+        advise(batch.view())

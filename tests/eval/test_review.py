@@ -1,0 +1,95 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from helpers import GOLDEN
+from tindahan_env import Batch, batch_from_records, move_name, read_records
+from tindahan_env.eval import evaluate, review
+from tindahan_env.eval._review import _Decision
+
+
+@pytest.fixture(scope="module", params=["tindahan", "bastos"])
+def reviewed(request, tmp_path_factory):
+    """A deal of random moves, and the review of one seat."""
+    path = tmp_path_factory.mktemp("records") / "deals.jsonl"
+    evaluate("random-v1", "random-v1", request.param, 3, deals=2, record=path)
+    record = next(read_records(path)) | {"agents": ["<script>", "b", "c"]}
+    return record, review([record], seat=0, worlds=32)
+
+
+def test_each_choice_of_the_seat_is_judged_and_bad_ones_are_marked(reviewed):
+    record, result = reviewed
+    steps = batch_from_records([record] * len(record["moves"]), upto=np.arange(len(record["moves"])))
+    entries = result.to_dict()["deals"][0]["moves"]
+    choices = np.flatnonzero((steps.to_move == 0) & (steps.action_mask().sum(axis=1) > 1))
+    assert [(entry["index"], entry["move"]) for entry in entries] == [(k, record["moves"][k]) for k in choices]
+    for entry in entries:
+        legal = [move_name(move, record["game"]) for move in np.flatnonzero(steps.action_mask()[entry["index"]])]
+        assert entry["best"] in legal
+        assert (entry["cost"] > 0) == (entry["best"] != entry["move"])
+    assert result.marked
+    assert result.marked[0]["cost"] == max(entry["cost"] for entry in entries if entry["marked"])
+
+
+def test_the_text_and_the_page_show_the_better_move(reviewed):
+    _, result = reviewed
+    page, words = result.to_html(), "chose {move}; {best} is better by {cost:.1f}".format(**result.marked[0])
+    assert words in str(result)
+    assert words in page
+    assert "&lt;script&gt;" in page
+    assert not any(outside in page for outside in ("<script", "http", "src="))
+
+
+def test_cards_that_the_seat_had_not_seen_change_nothing():
+    """Two deals that differ only in what seat 0 never sees before its last choice: the others' leftover cards."""
+    record = next(one for one in GOLDEN if one["game"] == "tindahan" and len(swapped(one)) and not one["rules"])
+    first, second = (review([one], seat=0, worlds=4).to_dict()["deals"] for one in (record, swapped(record)))
+    assert swapped(record)["hands"] != record["hands"]
+    assert any(entry["cost"] for entry in first[0]["moves"])
+    assert first == second
+
+
+def swapped(record):
+    left = [[card for card in hand if card not in record["moves"]] for hand in record["hands"]]
+    for one in left[1]:
+        for other in (card for card in left[2] if card[0] == one[0]):
+            swap = {one: other, other: one}
+            return record | {"hands": [[swap.get(card, card) for card in hand] for hand in record["hands"]]}
+    return {}
+
+
+class NoisyJudge:
+    """Every move is worth 0, but for the first card, which loses `loss`."""
+
+    def __init__(self, worlds, loss):
+        self.worlds, self.loss = worlds, loss
+
+    def _trials(self, view, tried):
+        margins = np.random.default_rng(view.keys[0]).normal(0, 3, (tried.shape[1], self.worlds))
+        margins[view.action_mask()[0].argmax()] -= self.loss
+        return [(0, margins[tried[0]], np.full(self.worlds, 1 / self.worlds))]
+
+
+@pytest.mark.parametrize(("loss", "least", "most"), [(0, 0, 0.02), (3, 0.95, 1)])
+def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(loss, least, most):
+    view = Batch(size=400).view()
+    judges = SimpleNamespace(agents=[NoisyJudge(16, loss), NoisyJudge(64, loss)])
+    entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax()).run(judges) for row in range(400)]
+    assert least <= np.mean([entry["marked"] for entry in entries]) <= most
+    assert np.mean([entry["cost"] for entry in entries]) == pytest.approx(loss, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("records", "settings", "message"),
+    [
+        ([], {}, "no record"),
+        (7, {}, "takes the path"),
+        (GOLDEN[:1], {"line": 2}, "no record on line 2"),
+        (GOLDEN[:1], {"seat": 5}, "seat must be"),
+        ([GOLDEN[0], GOLDEN[0] | {"moves": ["B1", "B1"]}], {}, "Record 2, move"),
+    ],
+)
+def test_bad_input_is_refused(records, settings, message):
+    with pytest.raises(ValueError, match=message):
+        review(records, **settings)
