@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 _PAUSE = 0.45  # seconds before each opponent's move, on a terminal
 _COLOURS = {"B": "yellow", "D": "green", "M": "magenta", "P": "dark_orange", "R": "red"}
-_HELP = """Type a move as it is listed. Letter case and spelling are free: D7, 7d and durian 7 are one card.
+_HELP = """Type a move as it is listed. D7, 7d and durian 7 are the same card.
+trump:M moves the marker, and raise:M and lower:M change a value.
   hint     rank your moves by expected margin
   undo     take back your last move
   score    the points as they stand, part by part
@@ -64,7 +66,7 @@ class Dialogue:
 
     def _ask(self) -> str:
         try:
-            return input("Your move> " if self._sitting.record is None else "> ").strip().lstrip("\ufeff")
+            return input(f"{self._sitting.frames[-1]['stage']}> ").strip().lstrip("\ufeff")
         except UnicodeDecodeError:
             return "\ufffd"
         except EOFError:
@@ -77,7 +79,7 @@ class Dialogue:
             self._commands[word]()
         elif line:
             self._tell(self._sitting.play(line))
-            self._table() if self._sitting.record is None else self._result()
+            (self._table if self._sitting.record is None else self._result)()
         elif self._sitting.record is None:
             self._say(self._choices())
         else:
@@ -100,7 +102,7 @@ class Dialogue:
 
     def _choices(self) -> str:
         if self._sitting.record is None:
-            return f"Your moves: {' '.join(self._sitting.legal)}   (or hint, undo, score, help, quit)"
+            return f"Your moves: {' '.join(self._sitting.legal)}  (or hint, undo, help)"
         coming = "match" if self._sitting.setup.match and self._sitting.winners else "deal"
         return f"Press Enter for the next {coming}, or type review or quit."
 
@@ -115,9 +117,16 @@ class Dialogue:
 
         sitting = self._sitting
         scene = scene_of(sitting.batch, 0, sitting.seat)
-        head, fruits, *seats = board_lines(scene, sitting.names)
-        seats = [f"{line}, cards {len(hand)}" for line, hand in zip(seats, scene.hands, strict=True)]
-        lines = ["", scene.title, head, fruits, *seats, ""]
+        board = board_lines(replace(scene, notes=[""] * len(scene.notes)), sitting.names)  # to fit 80 columns
+        seats = zip(sitting.names, scene.hands, scene.notes, strict=True)
+        lines = [
+            "",
+            scene.title,
+            *board,
+            "",
+            *(f"  {name:<10}cards {len(held)}, {note}" for name, held, note in seats),
+            "",
+        ]
         if any(sitting.frames[-1]["trick"]):
             moves = (f"{sitting.names[seat]} {scene.name(move)}" for seat, move in scene.tricks[-1].moves)
             lines.append(f"This trick: {', '.join(moves)}")

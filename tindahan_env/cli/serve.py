@@ -1,11 +1,13 @@
-from contextlib import closing, suppress
+import signal
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from tindahan_env._extras import require
+from tindahan_env._signals import STOP_SIGNALS
 from tindahan_env.cli.seating import Seating, loaded, with_flags
-from tindahan_env.cli.terminal import Stopped, complain, printable
+from tindahan_env.cli.terminal import complain, printable
 from tindahan_env.core.checks import InputError, whole_number
 
 
@@ -35,9 +37,11 @@ def command(
         complain("Laying the table (the first run compiles for a while)...")
         coach.warm_up(setup)
         first = {"game": setup.name, "players": setup.players, "rules": setup.rules, "match": setup.match}
-        first |= {"seat": seating.seat, "opponents": labels[len(levels) :][: setup.players - 1] or [chosen[0].label]}
+        first |= {"seat": seating.seat, "opponents": labels[len(levels) :] or [str(chosen[0].label)]}
         app = make_app(opponents, first, Tables(seed, seating.record), complain)
+        for number in STOP_SIGNALS:  # waitress lets its requests finish on KeyboardInterrupt, and may swallow others
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, signal.default_int_handler)
         print(f"The table is at http://127.0.0.1:{listener.getsockname()[1]}/ until you press Ctrl-C.")
         print(printable(f"Finished deals are added to {seating.record}."), flush=True)
-        with suppress(Stopped):
-            make_server(app, listener).run()
+        make_server(app, listener).run()

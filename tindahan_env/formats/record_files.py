@@ -7,6 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from tindahan_env.core.checks import InputError, brief
 from tindahan_env.formats.documents import Document, parse_json
@@ -16,7 +17,7 @@ from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, parse_recor
 LONGEST_LINE = 1_000_000
 
 
-def _is_wide(raw: io.BufferedReader) -> bool:
+def _is_wide(raw: "io.BufferedReader[Any]") -> bool:
     return raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell writes
 
 

@@ -81,7 +81,7 @@ def records_of(batch: Batch, hands_dealt: Bools, scores: Ints, extras: Sequence[
     hands = np.nonzero(hands_dealt)[2].reshape(len(batch), batch.num_players, -1).tolist()
     fields = (batch._state[field].tolist() for field in ("first_leader", "first_trump", "moves", "move_count"))
     return [
-        Record(batch._setup, cards, leader, trump, moves[:count], points, extra)
+        Record(batch._setup, cards, leader, None if trump == NONE else trump, moves[:count], points, extra)
         for cards, leader, trump, moves, count, points, extra in zip(
             hands, *fields, scores.tolist(), extras, strict=True
         )

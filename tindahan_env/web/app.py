@@ -132,7 +132,9 @@ def _route_tables(app: Flask, tables: Tables, opponents: dict[str, Opponent]) ->
 
     @app.get("/api/tables/<name>/record")
     def record(name: str) -> Response:
-        return Response(json.dumps(tables[name].record()) + "\n", mimetype="application/jsonl")
+        return Response(
+            json.dumps(tables[name].record(request.args.get("turn", type=int))) + "\n", mimetype="application/jsonl"
+        )
 
 
 def _route_records(app: Flask) -> None:

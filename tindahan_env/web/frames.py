@@ -106,6 +106,7 @@ def frame_of(batch: Batch, viewer: int | None, names: Sequence[str]) -> Frame:
         "to_move": None if deal.over else int(batch.to_move[0]),
         "trump": letters[deal.trump],
         "led": letters[deal.led],
+        "led_by": next((seat for seat, move in in_order(deal, deal.trick, deal.leader) if move < CARDS), None),
         "hands": [
             [written[card] for card in members(deal.hand[seat]) or [HIDDEN] * deal.hand_size[seat]]
             for seat in range(players)

@@ -157,7 +157,7 @@ class Sitting:
         else:
             extras |= {"deal": self._episode}
         (self.record,) = records_of(self.batch, start.hands(), self.batch.scores() - start.scores(), [extras])
-        self.sheet.append(self.record.scores)
+        self.sheet = [*self.sheet, self.record.scores]
         try:
             if self._file:
                 append_record(self._file, self.record)

@@ -62,7 +62,7 @@ class Table:
                 "frames": shown,
                 "legal": sitting.legal,
                 "can_undo": sitting.can_undo,
-                "sheet": list(sitting.sheet),
+                "sheet": sitting.sheet,
                 "winners": sitting.winners,
                 "unsaved": sitting.unsaved,
             }
@@ -85,8 +85,9 @@ class Table:
         verdicts = self._think(now, lambda: coach.verdicts(record, self._sitting.seat))
         return {"turn": now, "frames": frames, "verdicts": verdicts}
 
-    def record(self) -> Document:
+    def record(self, turn: object) -> Document:
         with self._lock:
+            self._check(turn)
             return self._sitting.finished().document()
 
     def _check(self, turn: object) -> int:

@@ -6,9 +6,9 @@ import { FRUITS, action, card, inWords, isCard, played, seller } from "./pieces.
 const FRUIT_ORDER = Object.keys(FRUITS);
 // By player count, then clockwise from the viewer: the middle of the plate and of the card played, in % of the ring.
 const PLACES = {
-  3: [[14, 90, 50, 72], [18, 30, 41, 33], [82, 30, 59, 33]],
-  4: [[14, 90, 50, 78], [15, 42, 38, 56], [50, 8, 50, 40], [85, 42, 62, 56]],
-  5: [[14, 90, 50, 78], [14, 52, 33, 62], [26, 11, 44.5, 36], [74, 11, 55.5, 36], [86, 52, 67, 62]],
+  3: [[14, 88, 50, 72], [18, 30, 41, 33], [82, 30, 59, 33]],
+  4: [[14, 88, 50, 78], [15, 42, 38, 56], [50, 8, 50, 40], [85, 42, 62, 56]],
+  5: [[14, 88, 50, 78], [14, 52, 33, 62], [26, 11, 44.5, 36], [74, 11, 55.5, 36], [86, 52, 67, 62]],
 };
 
 function crowd(table, counts, note) {
@@ -79,7 +79,8 @@ function seats(table, frame, lingers) {
     const seat = (table.seat + place) % players;
     const move = (lingers ? frame.last : frame).trick[seat];
     const isWinner = lingers && frame.last.winner === seat;
-    const spot = el("div.spot", { "data-won": isWinner }, move && played(table, seat, move));
+    const isLed = !lingers && frame.led_by === seat;
+    const spot = el("div.spot", { "data-won": isWinner, "data-led": isLed }, move && played(table, seat, move));
     const where = { "--x": x, "--y": y, "--card-x": cardX, "--card-y": cardY, "--column": (place - 0.5) / (players - 1) };
     const about = { "data-seat": seat, "data-own": place === 0, role: "group", "aria-label": table.names[seat] };
     return el("div.seat", { ...about, ...where }, plate(table, frame, seat, !lingers && frame.to_move === seat), spot);
@@ -89,7 +90,7 @@ function seats(table, frame, lingers) {
 function hand(table, frame, turn) {
   const names = frame.hands[table.seat];
   $("hand").style.setProperty("--count", names.length);
-  $("hand").toggleAttribute("data-turn", Boolean(turn.legal));
+  $("hand").style.setProperty("--per-row", names.length > 6 ? Math.ceil(names.length / 2) : 6);
   return names.map((name, place) => {
     const about = { "data-move": name, "--tilt": place - (names.length - 1) / 2 };
     if (!turn.legal) return card(name, "div", about);

@@ -36,7 +36,7 @@ function endButtons() {
   const review = () => document.dispatchEvent(new Event("review"));
   const next = table.deals > 1 && table.winners.length ? "Next match" : "Next deal";
   return [
-    el("a.button", { href: `/api/tables/${table.id}/record`, download: `${table.game}.jsonl` }, "Download"),
+    el("a.button", { href: `/api/tables/${table.id}/record?turn=${table.turn}`, download: `${table.game}.jsonl` }, "Download"),
     el("button", { "data-close": true, onclick: review }, "Review"),
     el("button.primary", { "data-close": true, onclick: (event) => event.detail < 2 && change("next") }, next),
   ];
@@ -139,7 +139,7 @@ async function hint() {
     );
     fill($("advice"), el("h2", {}, "Expected margin"), el("table", {}, el("tbody", {}, rows)));
     moves.forEach(({ move, value }, rank) => tag(move, `${rank ? "" : "★ "}${signed(value, 1)}`, rank ? "value" : "best"));
-    fill($("prompt"), `Hint: ${inWords(moves[0].move).toLowerCase()}, for an expected margin of ${signed(moves[0].value, 1)}.`);
+    fill($("prompt"), `Hint: ${inWords(moves[0].move).toLowerCase()}.`);
     focusFirstMove();
   } catch (error) {
     if (own !== showing) return;

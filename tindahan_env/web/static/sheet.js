@@ -21,7 +21,8 @@ function partRows(table, frame, part, place) {
   };
   const stalls = frame.fruits.map((letter, fruit) => {
     const cells = prizes.map((own, seat) => points(own[fruit], sellers[seat][fruit] && `${sellers[seat][fruit]} there`));
-    return row("detail", [art(letter, "fruit"), capital(FRUITS[letter]), frame.trump === letter && art("marker")], cells);
+    const label = [art(letter, "fruit"), el("span", {}, capital(FRUITS[letter])), frame.trump === letter && art("marker")];
+    return row("detail", label, cells);
   });
   return [row("part", capital(part), column(reasons[part] ?? (() => null))), part === "stalls" && stalls];
 }

@@ -84,7 +84,7 @@ function take(next) {
 async function load() {
   const [request, { own }] = [++loading, source];
   try {
-    const record = own ? (source.record ??= await ask(`tables/${own.id}/record`)) : chosen().record;
+    const record = own ? (source.record ??= await ask(`tables/${own.id}/record?turn=${own.turn}`)) : chosen().record;
     const seat = own ? own.seat : Number($("viewpoint").value);
     const reply = await ask("records/frames", { record, seat, own: Boolean(own), face_up: $("face-up").checked });
     if (request !== loading) return;
