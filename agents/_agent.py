@@ -98,7 +98,8 @@ def legal_moves(agent: Agent, view: View) -> Ints:
 
 def playout(batch: Batch, agent: Agent) -> Ints:
     """Let `agent` play every seat of `batch` to the end. Returns the scores."""
-    checked_agent(agent)
+    if callable(shortcut := getattr(checked_agent(agent), "_finish_batch", None)):
+        shortcut(batch)
     while len(rows := np.flatnonzero(~batch.done)):
         moves = np.full(len(batch), NONE)
         moves[rows] = legal_moves(agent, batch._view(rows))

@@ -1,7 +1,6 @@
 """The random, greedy and heuristic bots. Each game's own part is the module of its name in this folder."""
 
 import json
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -9,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from tindahan_env.agents._bots.loops import Appraisal, chooser
-from tindahan_env.core.cards import NONE
-from tindahan_env.core.chance import below, derive, stream
+from tindahan_env.core import flow
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.chance import stream
 from tindahan_env.core.checks import Ints
-from tindahan_env.core.jit import compile_loop
-from tindahan_env.core.primitives import Deal, State, count_bits
+from tindahan_env.core.primitives import State
 from tindahan_env.core.view import View
 
 
@@ -30,20 +29,6 @@ def tuned_weights(game: str, players: int) -> State:
     return np.array([tuple(table.values())], [(name, "f8") for name in table])
 
 
-@cache
-def _random_chooser(game: str) -> Callable[[State, int, Ints], None]:
-    def choose(state: State, key: int, moves: Ints) -> None:
-        for row in range(len(state)):
-            deal: Deal = state[row]
-            skip, move = below(derive(key, deal.chance), count_bits(deal.legal)), 0
-            for halving in range(6):  # the last move with at most `skip` legal ones before it
-                span = 32 >> halving
-                move += span * (count_bits(deal.legal & ~(-1 << (move + span))) <= skip)
-            moves[row] = move if deal.legal else NONE
-
-    return compile_loop(choose, f"choose_{game}_random")
-
-
 class Random:
     """Any legal move, uniformly."""
 
@@ -53,9 +38,17 @@ class Random:
         self._key = stream(seed, "random")
 
     def act(self, view: View) -> Ints:
-        moves = np.empty(len(view), np.int64)
-        _random_chooser(view.game)(view._state, self._key, moves)
-        return moves
+        moves = np.empty((len(view), 1), np.int64)
+        view._read(flow.pick, view._all, np.full(len(view), self._key), moves)
+        return moves[:, 0]
+
+    def _finish_batch(self, batch: Batch) -> None:
+        """What `playout` would do move by move, in one compiled loop."""
+        steps = np.empty((len(batch), 1), np.int64)
+        batch._run(flow.play_at_random, batch._all, np.full(len(batch), self._key), steps)
+        if steps.any():
+            idle = np.flatnonzero(steps < steps.max())  # the last step paid these nothing
+            batch._advance(idle, idle)
 
 
 class Greedy:

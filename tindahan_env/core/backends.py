@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.core.checks import Ints
+from tindahan_env.core.flow import READS
+from tindahan_env.core.instructions import copy_record
 from tindahan_env.core.jit import compile_loop
 from tindahan_env.core.prefetch import prefetch
 from tindahan_env.core.primitives import Columns, Deal, Field, Int, Slots, State
@@ -15,9 +17,10 @@ from tindahan_env.core.primitives import Columns, Deal, Field, Int, Slots, State
 BACKENDS = ("numba", "numpy")
 
 Operation: TypeAlias = Callable[[Deal, Int, Field], None]
-Runner: TypeAlias = Callable[[State, Ints, Ints, NDArray[np.int8]], None]
+Runner: TypeAlias = Callable[[State, Ints, Ints, NDArray[Any]], None]
 
 NO_OUTPUT = np.empty((1 << 40, 0), np.int8)  # a row of no slots for any number of deals
+_BUSY_BYTES = 256  # at the start of a record; the log of moves comes after
 
 
 @cache
@@ -26,41 +29,33 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     Nothing here checks an index: the caller must have.
     """
-    reach = 1 if operation.__name__ in ("mask", "check") else 320  # those two read only `legal`, the first field
+    reach = READS.get(operation, _BUSY_BYTES)
 
-    def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[np.int8]) -> None:
+    def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         if len(rows):
             operation(Columns(state, rows), values, Slots(out, np.arange(len(rows))))
 
-    def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[np.int8]) -> None:
+    def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         for index in range(len(rows)):
             prefetch(state, rows, index, reach)
-            operation(state[rows[index]], values[index], out[index])
+            operation(state[np.uint64(rows[index])], values[index], out[index])
 
     return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_{operation.__name__}")
 
 
 @cache
-def copier(operation: Operation, backend: str, game: str) -> Callable[[State, Ints], State]:
-    """A function of (state, rows) that gives a copy of those rows with `operation` done to each."""
+def copier(operation: Operation, backend: str, game: str) -> Callable[[State, Ints, State], None]:
+    """A function of (state, rows, copy) that fills `copy` with those rows, and does `operation` to each."""
 
-    def on_vectors(state: State, rows: Ints) -> State:
-        copy, every = state.take(rows), np.arange(len(rows))
+    def on_vectors(state: State, rows: Ints, copy: State) -> None:
+        every = np.arange(len(rows))
+        state.take(rows, out=copy)
         runner(operation, backend, game)(copy, every, every, NO_OUTPUT)
-        return copy
 
-    def loop(source: Ints, rows: Ints, words: Ints, copy: State) -> None:
+    def one_by_one(state: State, rows: Ints, copy: State) -> None:
         for index in range(len(rows)):
-            old, new = source[rows[index]], words[index]
-            for word in range(len(new)):
-                new[word] = old[word]
-            operation(copy[index], 0, new)  # while the record is still in the processor's cache
+            prefetch(state, rows, index, _BUSY_BYTES)
+            copy_record(copy[index], state[rows[index]])
+            operation(copy[index], 0, rows)  # while the record is still in the processor's cache
 
-    compiled = compile_loop(loop, f"{game}_copy_and_{operation.__name__}")
-
-    def one_by_one(state: State, rows: Ints) -> State:
-        copy, shape = np.empty(len(rows), state.dtype), (-1, state.itemsize // 8)
-        compiled(state.view(np.int64).reshape(shape), rows, copy.view(np.int64).reshape(shape), copy)
-        return copy
-
-    return on_vectors if backend == "numpy" else one_by_one
+    return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_copy_and_{operation.__name__}")

@@ -1,13 +1,13 @@
 """Many deals, stepped together."""
 
 import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tindahan_env.core import flow
-from tindahan_env.core.backends import BACKENDS, copier
+from tindahan_env.core import flow, loans
+from tindahan_env.core.backends import BACKENDS, NO_OUTPUT, Operation
 from tindahan_env.core.cards import CARDS, unpack
 from tindahan_env.core.chance import stream
 from tindahan_env.core.checks import (
@@ -32,7 +32,10 @@ _LAST_DEAL = 2**62
 
 
 class Batch(Rows):
-    """`size` independent deals, or with `match=True` matches. Deal k depends only on `seed` and k."""
+    """`size` independent deals, or with `match=True` matches. Deal k depends only on `seed` and k.
+
+    `threads` share the rows of a large batch, and change no result.
+    """
 
     def __init__(
         self,
@@ -44,12 +47,14 @@ class Batch(Rows):
         match: bool = False,
         reward: str = "margin",
         backend: str = "numba",
+        threads: int = 1,
     ) -> None:
         setup = Setup.checked(game, num_players, rules, match)
         self._reward = one_of("reward", reward, REWARDS)
         state = setup.blank_state(whole_number("size", size, 1))
         state["dense"] = reward == "dense"
         super().__init__(setup, one_of("backend", backend, BACKENDS), state)
+        self._threads = whole_number("threads", threads, 1, 1024)
         self._reseed(seed)
         self.reset()
         self._unplayed = True  # so that a first `reset` gives these deals, and skips none
@@ -100,7 +105,7 @@ class Batch(Rows):
         """
         chosen = self._all if rows is None else row_numbers(rows, len(self))
         count = len(chosen)
-        if rows is not None and len(set(chosen.tolist())) < count:
+        if rows is not None and (chosen[1:] <= chosen[:-1]).any() and len(set(chosen.tolist())) < count:
             raise InputError("rows names a row twice. Name each row to restart once.")
         first = 0 if self._unplayed and rows is None else self._next_deal
         numbers = np.arange(first, first + count) if deals is None else one_a_row("deals", deals, count, 0, _LAST_DEAL)
@@ -108,6 +113,7 @@ class Batch(Rows):
         trumps = self._setup.first_trumps(trump, count)
         cards = None if hands is None else self._setup.card_sets(hands, count)
 
+        loans.call_in(self._state)
         self._next_deal, self._unplayed = first + (count if deals is None else 0), False
         for purpose, key in self._streams.items():
             self._state[purpose][chosen] = key
@@ -155,11 +161,17 @@ class Batch(Rows):
 
     def view(self, rows: ArrayLike | slice | None = None) -> View:
         """What the seat to move knows, in every row or in `rows`. Later steps do not change it."""
+        if rows is None and len(self) >= loans.LEAST_LENT:
+            return View._borrowing(self)
         return self._view(self._all if rows is None else row_numbers(rows, len(self)))
 
     def _view(self, rows: Ints) -> View:
-        state = copier(flow.hide, self._backend, self.game)(self._state, rows)
-        return View(self._setup, self._backend, state, self._reward)
+        return View(self._setup, self._backend, self._blanked(self._state, rows), self._reward)
+
+    def _run(self, operation: Operation, rows: Ints, values: Ints | None = None, out: Any = NO_OUTPUT) -> None:
+        if operation not in flow.READS:
+            loans.call_in(self._state)
+        self._run_on(self._state, operation, rows, values, out)
 
     def _advance(self, rows: Ints, moves: Ints) -> None:
         """Make moves that are known to be legal."""
@@ -190,5 +202,6 @@ class Batch(Rows):
 
     def _abandon(self, rows: Ints) -> None:
         """End episodes where they stand."""
+        loans.call_in(self._state)
         self._state["done"][rows] = self._state["over"][rows] = 1
         self._state["legal"][rows] = 0

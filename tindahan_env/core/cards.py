@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.core.checks import Bools
-from tindahan_env.core.primitives import Int, count_bits, rule
+from tindahan_env.core.primitives import Int, bit_length, count_bits, rule
 
 Card: TypeAlias = Int
 Cards: TypeAlias = Int
@@ -30,7 +30,7 @@ HIDDEN = -2  # a move that the viewer may not see
 @rule
 def fruit_of(card: Card) -> Fruit:
     """The fruit of `NONE` is `NONE`."""
-    return card // RANKS
+    return (card * 205) >> 11  # card // RANKS, without a signed division
 
 
 @rule
@@ -60,9 +60,7 @@ def lowest(cards: Cards) -> Card:
 @rule
 def highest(cards: Cards) -> Card:
     """The highest number in a set; `NONE` if it is empty."""
-    for doubling in range(6):
-        cards = cards | (cards >> (1 << doubling))
-    return count_bits(cards) - 1
+    return bit_length(cards) - 1
 
 
 def deck_of(fruits: int, ranks: int) -> int:

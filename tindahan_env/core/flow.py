@@ -11,16 +11,19 @@ from numba.extending import overload
 from tindahan_env.core.cards import CARDS, NONE, SEATS, Move, Seat, just
 from tindahan_env.core.chance import below, derive, low_53
 from tindahan_env.core.games import game_with
+from tindahan_env.core.instructions import WORD
 from tindahan_env.core.primitives import (
     INLINED,
     Deal,
     Field,
     Int,
     add,
+    anywhere,
     at,
     count_bits,
     fill,
     has_bit,
+    nth_lowest,
     one_if,
     put,
     put_bits,
@@ -145,6 +148,27 @@ def make_move(deal: Deal, move: Move) -> None:
 
 
 @rule
+def _decision_key(deal: Deal) -> Int:
+    """The key of the move to be made now. A record that `hide` has blanked holds it already."""
+    of_this_move = derive(deal.chance, (deal.move_count * SEATS + deal.seat) * SEATS + deal.deal)
+    return select(deal.shuffle == 0, deal.chance, low_53(of_this_move))
+
+
+@rule
+def _random_move(deal: Deal, key: Int) -> Move:
+    """Any legal move, uniformly; `NONE` if there is none."""
+    skip = below(derive(key, _decision_key(deal)), count_bits(deal.legal))
+    return select(deal.legal == 0, NONE, nth_lowest(deal.legal, skip))
+
+
+@rule
+def _step_at_random(deal: Deal, key: Int) -> None:
+    fill(deal.gain, 0)
+    when(deal.over == 0, make_move, deal, _random_move(deal, key))
+    when((deal.over == 1) & (deal.done == 0), _next_deal, deal)
+
+
+@rule
 def begin(deal: Deal, number: Int, _: Field) -> None:
     """Start a seed's episode of this number. The seed's keys, the first leader and the first trump are in place."""
     deal.shuffle = derive(deal.shuffle, number)
@@ -196,10 +220,28 @@ def break_down(deal: Deal, seat: Seat, parts: Field) -> None:
 
 @rule
 def mask(deal: Deal, _: Int, out: Field) -> None:
-    # Ten flags at a time; the last ten overlap the ones before.
-    for tenth in range(0, slot_count(out), 10):
-        start = min(tenth, slot_count(out) - 10)
-        put_bits(out, start, deal.legal >> start, 10)
+    put_bits(out, 0, deal.legal)
+    put_bits(out, slot_count(out) - WORD, deal.legal >> (slot_count(out) - WORD))  # these overlap the first
+
+
+@rule
+def ended(deal: Deal, _: Int, out: Field) -> None:
+    put(out, 0, deal.done)
+
+
+@rule
+def pick(deal: Deal, key: Int, out: Field) -> None:
+    put(out, 0, _random_move(deal, key))
+
+
+@rule
+def play_at_random(deal: Deal, key: Int, steps: Field) -> None:
+    """Make the moves that `pick` would, to the end of the episode, and count them."""
+    count = 0
+    while anywhere(deal.done == 0):
+        count = count + one_if(deal.done == 0)
+        when(deal.done == 0, _step_at_random, deal, key)
+    put(steps, 0, count)
 
 
 @rule
@@ -217,5 +259,9 @@ def hide(deal: Deal, _: Int, __: Field) -> None:
             put(deal.hand, first + seat, 0)
         put(deal.hand, first + deal.seat, own)
     log_piles(deal)
+    deal.chance = _decision_key(deal)
     deal.shuffle = 0
-    deal.chance = low_53(derive(deal.chance, (deal.move_count * SEATS + deal.seat) * SEATS + deal.deal))
+
+
+# How many bytes from the start of a record each operation that changes nothing is likely to read.
+READS = {check: 1, mask: 1, ended: 1, pick: 1, observe: 256, break_down: 256}

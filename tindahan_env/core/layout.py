@@ -10,8 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tindahan_env.core.cards import FRUIT_NAMES, FRUITS, RANKS, SEATS, Card, Cards, Seat, cards_of
-from tindahan_env.core.primitives import Deal, Field, at, clamp, fill, one_if, put, put_bits, rule, select
+from tindahan_env.core.cards import FRUIT_NAMES, FRUITS, NONE, RANKS, SEATS, Card, Cards, Seat, cards_of, just
+from tindahan_env.core.primitives import (
+    Deal,
+    Field,
+    Int,
+    anywhere,
+    at,
+    clamp,
+    fill,
+    put,
+    put_bits,
+    rule,
+    select,
+)
 from tindahan_env.core.tricks import cards_beating, clockwise, seat_that_played
 
 
@@ -79,42 +91,66 @@ class Layout:
 
 _FRUIT = _offsets(FRUIT_PARTS)
 _OVERALL = _offsets(OVERALL_PARTS)
+_RANKS = (1 << RANKS) - 1
+_FIRST_CARDS = sum(1 << RANKS * fruit for fruit in range(FRUITS))
+_SPREAD = sum(1 << (RANKS - 1) * fruit for fruit in range(FRUITS))
 
 
 @rule
-def put_cards(out: Field, fruit_size: int, start: int, cards: Cards) -> None:
-    """Write a set of cards into the same part of every fruit's block."""
+def _put_sets(out: Field, fruit_size: int, start: int, first: Cards, second: Cards, third: Cards) -> None:
+    """Write three sets of cards, one after another, into every fruit's block. It clears the two slots after them."""
     for fruit in range(FRUITS):
-        put_bits(out, fruit * fruit_size + start, cards >> (RANKS * fruit), RANKS)
+        shift = RANKS * fruit
+        ranks = (first >> shift) & _RANKS | ((second >> shift) & _RANKS) << RANKS
+        put_bits(out, fruit * fruit_size + start, ranks | ((third >> shift) & _RANKS) << 2 * RANKS)
+
+
+@rule
+def _first_cards(fruits: Int) -> Cards:
+    """A set of fruits as the set of their first cards."""
+    return (fruits * _SPREAD) & _FIRST_CARDS
+
+
+@rule
+def _played_at(deal: Deal, seat: Seat, place: int) -> Cards:
+    """By the seat so many places on from `seat`; none if the table is smaller than that."""
+    return at(deal.played, clockwise(deal, seat, place)) if place < deal.players else 0
+
+
+@rule
+def _place_of(deal: Deal, seat: Seat, other: Seat) -> Int:
+    """The set of the one place at which `seat` sees `other`; empty for `NONE`."""
+    return just(select(other == NONE, NONE, select(other < seat, other + deal.players, other) - seat))
 
 
 @rule
 def observe_tricks(deal: Deal, seat: Seat, out: Field, fruit_size: int, best: Card, barred: Cards) -> None:
     """Clear `out` and write the shared parts. `best` heads the trick, and `barred` cannot win it for `seat`."""
     fill(out, 0)
-    put_cards(out, fruit_size, _FRUIT.hand, at(deal.hand, seat))
-    put_cards(out, fruit_size, _FRUIT.trick, deal.on_table)
-    put_cards(out, fruit_size, _FRUIT.winning, select(deal.done == 1, 0, cards_beating(deal, best) & ~barred))
-    for fruit in range(FRUITS):
-        block = fruit * fruit_size
-        put(out, block + _FRUIT.in_play, one_if(deal.deck & cards_of(fruit) != 0))
-        put(out, block + _FRUIT.trump, one_if(deal.trump == fruit))
-        put(out, block + _FRUIT.led, one_if(deal.led == fruit))
-
     overall = FRUITS * fruit_size
-    heading = seat_that_played(deal, best)
+    places = ((1 << deal.players) - 1) << _OVERALL.seated
+    places = places | _place_of(deal, seat, select(deal.done == 1, NONE, deal.seat)) << _OVERALL.to_move
+    places = places | _place_of(deal, seat, deal.leader) << _OVERALL.leader
+    places = places | _place_of(deal, seat, seat_that_played(deal, best)) << _OVERALL.heading
+    put_bits(out, overall, places)
     put(out, overall + _OVERALL.deals_left, deal.deals - 1 - deal.deal)
+
+    # The parts from `void` to `led` are eight flags a fruit, so they fit where a set of cards has its ten ranks.
+    marks = (deal.deck & _FIRST_CARDS) << (_FRUIT.in_play - _FRUIT.void)
+    marks = marks | (cards_of(deal.trump) & _FIRST_CARDS) << (_FRUIT.trump - _FRUIT.void)
+    marks = marks | (cards_of(deal.led) & _FIRST_CARDS) << (_FRUIT.led - _FRUIT.void)
     for place in range(deal.players):
         other = clockwise(deal, seat, place)
-        put_cards(out, fruit_size, _FRUIT.played + place * RANKS, at(deal.played, other))
-        voids = at(deal.voids, other)
-        for fruit in range(FRUITS):
-            put(out, fruit * fruit_size + _FRUIT.void + place, (voids >> fruit) & 1)
-        lead = at(deal.totals, other) - at(deal.totals, seat)
-        put(out, overall + _OVERALL.seated + place, 1)
-        put(out, overall + _OVERALL.to_move + place, one_if((other == deal.seat) & (deal.done == 0)))
-        put(out, overall + _OVERALL.leader + place, one_if(other == deal.leader))
-        put(out, overall + _OVERALL.heading + place, one_if(other == heading))
+        marks = marks | _first_cards(at(deal.voids, other)) << place
         put(out, overall + _OVERALL.hand_sizes + place, at(deal.hand_size, other))
         put(out, overall + _OVERALL.tricks + place, at(deal.tricks, other))
-        put(out, overall + _OVERALL.match_lead + place, clamp(lead, -127, 127))
+        if anywhere((deal.deals > 1) | (deal.over == 1)):
+            lead = at(deal.totals, other) - at(deal.totals, seat)
+            put(out, overall + _OVERALL.match_lead + place, clamp(lead, -127, 127))
+
+    winning = select(deal.done == 1, 0, cards_beating(deal, best) & ~barred)
+    hand, own = at(deal.hand, seat), at(deal.played, seat)
+    _put_sets(out, fruit_size, _FRUIT.hand, hand, own, _played_at(deal, seat, 1))
+    third, fourth, fifth = _played_at(deal, seat, 2), _played_at(deal, seat, 3), _played_at(deal, seat, 4)
+    _put_sets(out, fruit_size, _FRUIT.played + 2 * RANKS, third, fourth, fifth)
+    _put_sets(out, fruit_size, _FRUIT.trick, deal.on_table, winning, marks)

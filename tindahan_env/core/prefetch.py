@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
@@ -9,9 +10,9 @@ from numba.extending import intrinsic
 
 from tindahan_env.core.checks import Ints
 from tindahan_env.core.primitives import State, rule
+from tindahan_env.core.state import CACHE_LINE
 
 _AHEAD = 12  # rows
-_LINE = 64  # bytes
 
 
 def _emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -30,7 +31,8 @@ _fetch: Any = intrinsic(_typed)
 
 @rule
 def prefetch(state: State, rows: Ints, index: int, size: int) -> None:
-    """The first `size` bytes of a record some way after `rows[index]`. Compiled code only."""
-    coming = state[rows[min(index + _AHEAD, len(rows) - 1)]]
-    for offset in range(0, size, _LINE):
-        _fetch(coming, offset)
+    """The first `size` bytes, up to four lines, of a record some way after `rows[index]`. Compiled code only."""
+    coming = state[np.uint64(rows[min(index + _AHEAD, len(rows) - 1)])]
+    for line in range(4):
+        if line * CACHE_LINE < size:
+            _fetch(coming, line * CACHE_LINE)

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
 from tindahan_env.core.checks import Ints
+from tindahan_env.core.instructions import WORD, bits_needed, keep_loops_scalar, nth_bit, popcount, store_bits
 
 Deal: TypeAlias = Any
 Int: TypeAlias = Any
@@ -90,13 +90,18 @@ def when(condition: Truth, action: Callable[..., None], deal: Deal, *values: Int
         action(Columns(deal.state, deal.rows[chosen]), *(value[chosen] for value in values))
 
 
-@compiled_as(lambda field, slot: np.int64(field[slot]))
+def _at(field: Field, slot: Int) -> Int:
+    keep_loops_scalar()
+    return np.int64(field[np.uint64(slot)])  # an unsigned index spares numba its test for negative ones
+
+
+@compiled_as(_at)
 def at(field: Field, slot: Int) -> Int:
     return field.array[field.rows, slot].astype(np.int64)
 
 
 def _put(field: Field, slot: Int, value: Int) -> None:
-    field[slot] = value
+    field[np.uint64(slot)] = value
 
 
 @compiled_as(_put)
@@ -124,31 +129,36 @@ def fill(field: Field, value: int) -> None:
     field.array[field.rows] = value
 
 
-_BITS_OF = ((np.arange(1 << 10)[:, None] >> np.arange(10)) & 1).astype(np.int8)
-
-
-def _put_bits(field: Field, start: Int, bits: Int, count: int) -> None:
-    # Unsigned indices spare numba its test for negative ones, so the copies merge into a few wide moves.
-    for place in range(count):
-        field[np.uint64(start) + np.uint64(place)] = _BITS_OF[bits & 1023, place]
+def _put_bits(field: Field, start: Int, bits: Int) -> None:
+    put(field, start + WORD - 1, 0)  # for NUMBA_BOUNDSCHECK; otherwise the compiler drops it
+    store_bits(field, start, bits)
 
 
 @compiled_as(_put_bits)
-def put_bits(field: Field, start: int, bits: Int, count: int) -> None:
-    """Write the lowest `count` bits, ten at most, into a slot each."""
-    field.array[field.rows, start : start + count] = _BITS_OF[bits & 1023, :count]
+def put_bits(field: Field, start: int, bits: Int) -> None:
+    """Write the lowest `WORD` bits into a slot each."""
+    octets = bits.astype("<u4")[:, None].view(np.uint8)
+    field.array[field.rows, start : start + WORD] = np.unpackbits(octets, axis=1, bitorder="little")
 
 
-def _population(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-_popcount: Any = intrinsic(_population)
-
-
-@compiled_as(lambda bits: _popcount(bits))
+@compiled_as(lambda bits: popcount(bits))
 def count_bits(bits: Int) -> Int:
     return np.bitwise_count(bits).astype(np.int64)
+
+
+@compiled_as(lambda bits: bits_needed(bits))
+def bit_length(bits: Int) -> Int:
+    for doubling in range(6):
+        bits = bits | (bits >> (1 << doubling))
+    return count_bits(bits)
+
+
+@compiled_as(lambda bits, skip: nth_bit(bits, skip))
+def nth_lowest(bits: Int, skip: Int) -> Int:
+    """The place of the set bit that has `skip` below it."""
+    for turn in range(int(skip.max())):
+        bits = np.where(turn < skip, bits & (bits - 1), bits)
+    return count_bits((bits & -bits) - 1)
 
 
 @rule

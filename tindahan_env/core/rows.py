@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.core import flow
-from tindahan_env.core.backends import NO_OUTPUT, Operation, runner
+from tindahan_env.core.backends import NO_OUTPUT, Operation, copier, runner
 from tindahan_env.core.cards import NONE
 from tindahan_env.core.checks import Bools, InputError, Ints, brief
 from tindahan_env.core.primitives import Deal, State
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.state import by_seat
+from tindahan_env.core.threads import in_shares
 
 
 class IllegalMove(InputError):
@@ -26,6 +27,8 @@ def _every_row(count: int) -> Ints:
 
 
 class Rows:
+    _threads = 1
+
     def __init__(self, setup: Setup, backend: str, state: State) -> None:
         self._setup = setup
         self._backend = backend
@@ -33,7 +36,7 @@ class Rows:
         self._all = _every_row(len(state))
 
     def __len__(self) -> int:
-        return len(self._state)
+        return len(self._all)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} rows: {self.game}, {self.num_players} players>"
@@ -54,14 +57,33 @@ class Rows:
     @property
     def done(self) -> Bools:
         """bool[rows]: the deal, or the match, has ended."""
-        return self._state["done"].astype(np.bool_)
+        out = np.empty((len(self), 1), np.int8)
+        self._read(flow.ended, self._all, None, out)
+        return out.view(np.bool_)[:, 0]
 
     def action_mask(self) -> Bools:
         """bool[rows, actions]: the legal moves of the seat to move; none in a finished row."""
         return self._masks(self._all).view(np.bool_)
 
     def _run(self, operation: Operation, rows: Ints, values: Ints | None = None, out: Any = NO_OUTPUT) -> None:
-        runner(operation, self._backend, self._setup.name)(self._state, rows, rows if values is None else values, out)
+        self._run_on(self._state, operation, rows, values, out)
+
+    def _read(self, operation: Operation, rows: Ints, values: Ints | None, out: Any) -> None:
+        """`_run`, for an operation that changes nothing and gives only what the seat to move knows."""
+        self._run_on(self._state, operation, rows, values, out)
+
+    def _run_on(self, state: State, operation: Operation, rows: Ints, values: Ints | None, out: Any) -> None:
+        run, given = runner(operation, self._backend, self._setup.name), rows if values is None else values
+        if self._threads == 1:
+            run(state, rows, given, out)
+        else:
+            in_shares(lambda some: run(state, rows[some], given[some], out[some]), len(rows), self._threads)
+
+    def _blanked(self, state: State, rows: Ints) -> State:
+        """A copy of some records with only what the seat to move knows."""
+        copy, fill = np.empty(len(rows), state.dtype), copier(flow.hide, self._backend, self._setup.name)
+        in_shares(lambda some: fill(state, rows[some], copy[some]), len(rows), self._threads)
+        return copy
 
     def _record(self, row: int) -> Deal:
         """One row, with its fields as attributes, for plain Python."""
@@ -75,7 +97,7 @@ class Rows:
 
     def _masks(self, rows: Ints) -> NDArray[np.int8]:
         out = np.empty((len(rows), len(self._setup.game.move_names)), np.int8)
-        self._run(flow.mask, rows, out=out)
+        self._read(flow.mask, rows, None, out)
         return out
 
     def _observations(self, rows: Ints, seats: Ints | None, out: object = None) -> NDArray[np.int8]:
@@ -85,13 +107,16 @@ class Rows:
         elif not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.int8 and out.flags.carray):
             given = f"{out.dtype} of shape {out.shape}" if isinstance(out, np.ndarray) else brief(out)
             raise InputError(f"out must be a writable, contiguous int8 array of shape {shape}, not {given}.")
-        self._run(flow.observe, rows, np.full(len(rows), NONE) if seats is None else seats, out)
+        if seats is None:
+            self._read(flow.observe, rows, np.full(len(rows), NONE), out)
+        else:
+            self._run(flow.observe, rows, seats, out)
         return out
 
     def _refused(self, rows: Ints, moves: Ints) -> Bools:
         """Which of these moves are not legal. A finished row takes anything."""
         refused = np.empty((len(rows), 1), np.int8)
-        self._run(flow.check, rows, moves, refused)
+        self._read(flow.check, rows, moves, refused)
         return refused[:, 0].view(np.bool_)
 
     def _why_refused(self, row: int, move: int) -> str:

@@ -11,6 +11,7 @@ from tindahan_env.core.checks import InputError, Ints, brief, flag, int_array, o
 from tindahan_env.core.game import Game, Kit, Rules
 from tindahan_env.core.games import GAMES, game_named
 from tindahan_env.core.primitives import State
+from tindahan_env.core.state import unset_records
 
 
 def _checked_rules(game: Game, rules: object) -> dict[str, Any]:
@@ -59,7 +60,8 @@ class Setup:
 
     def blank_state(self, size: int) -> State:
         """Records that hold the terms of play, and no cards yet."""
-        state = np.zeros(size, self.game.record)
+        state = unset_records(size, self.game.record)
+        state.view(np.int8)[:] = 0
         terms = {"players": self.players, "deals": self.deals, "deck": self.deck, "cards_each": self.kit.cards_each}
         for field, value in {**terms, **self.rules}.items():
             state[field] = value

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tindahan_env.core import flow
+from tindahan_env.core import flow, loans
+from tindahan_env.core.backends import Operation
 from tindahan_env.core.cards import CARDS, FRUITS, unpack
 from tindahan_env.core.checks import Bools, InputError, Ints, brief, row_numbers, whole_number
 from tindahan_env.core.primitives import State
@@ -28,12 +29,27 @@ class View(Rows):
         super().__init__(setup, backend, state)
         self._reward = reward
 
+    @classmethod
+    def _borrowing(cls, batch: "Batch") -> Self:
+        """A view of every row, which has no `_state` until it is asked for it."""
+        view = cls(batch._setup, batch._backend, batch._state, batch._reward)
+        del view._state
+        view._threads = batch._threads
+        loans.lend(batch._state, view)
+        return view
+
     def __getitem__(self, rows: ArrayLike | slice) -> Self:
         if isinstance(rows, int) and not -len(self) <= rows < len(self):
             raise IndexError(f"The view has {len(self)} rows, and no row {rows}.")
         return type(self)(self._setup, self._backend, self._state.take(row_numbers(rows, len(self))), self._reward)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._setup, self._backend, self._state, self._reward)
+
     def __getattr__(self, name: str) -> Any:
+        if name == "_state":
+            loans.settle(self)
+            return object.__getattribute__(self, name)
         if name.startswith("_"):
             raise AttributeError(name)
         own = self._setup.game.view_arrays
@@ -148,6 +164,9 @@ class View(Rows):
         worlds = Batch._around(self._setup, self._backend, state, self._reward, seed=int(keys.sum()) % 2**63)
         worlds._run(flow.refresh, worlds._all)
         return worlds
+
+    def _read(self, operation: Operation, rows: Ints, values: Ints | None, out: Any) -> None:
+        loans.read(self, lambda state: self._run_on(state, operation, rows, values, out))
 
     def _narrowed(self, allowed: Bools) -> Self:
         """The same view with only the allowed moves legal, in the rows where that leaves a move."""

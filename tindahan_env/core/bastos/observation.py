@@ -10,9 +10,9 @@ from tindahan_env.core.bastos.rules import (
     best_card,
     cards_won,
 )
-from tindahan_env.core.cards import FRUITS, RANKS, SEATS, Seat, cards_of, just
-from tindahan_env.core.layout import Layout, Part, observe_tricks, put_cards
-from tindahan_env.core.primitives import Deal, Field, at, one_if, put, rule
+from tindahan_env.core.cards import FRUITS, RANKS, SEATS, Seat, cards_of, fruit_of, just, lowest
+from tindahan_env.core.layout import Layout, Part, observe_tricks
+from tindahan_env.core.primitives import Deal, Field, add, at, one_if, put, rule, select
 from tindahan_env.core.tricks import clockwise
 
 LAYOUT = Layout(
@@ -38,15 +38,14 @@ def observe(deal: Deal, seat: Seat, out: Field) -> None:
     put(out, overall + _OVERALL.phase + deal.phase, 1)
     for fruit in range(FRUITS):
         put(out, fruit * _FRUIT_SIZE + _FRUIT.value, at(deal.values, fruit))
-    laid = 0
     for place in range(deal.players):
         other = clockwise(deal, seat, place)
         theirs = just(at(deal.bastos_cards, other))
         if place == 0:
             theirs = theirs | at(deal.hand, FACE_DOWN + seat)
-        laid = laid | theirs
+        is_known, card = one_if(theirs != 0), select(theirs != 0, lowest(theirs), 0)
+        add(out, fruit_of(card) * _FRUIT_SIZE + _FRUIT.laid + card % RANKS, is_known)
+        put(out, fruit_of(card) * _FRUIT_SIZE + _FRUIT.bastos + place, is_known)
         put(out, overall + _OVERALL.face_down + place, at(deal.hand_size, FACE_DOWN + other))
         for fruit in range(FRUITS):
-            put(out, fruit * _FRUIT_SIZE + _FRUIT.bastos + place, one_if(theirs & cards_of(fruit) != 0))
             put(out, fruit * _FRUIT_SIZE + _FRUIT.won + place, cards_won(deal, other, fruit))
-    put_cards(out, _FRUIT_SIZE, _FRUIT.laid, laid)

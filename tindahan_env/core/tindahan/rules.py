@@ -4,7 +4,14 @@ from tindahan_env.core.cards import CARDS, FRUITS, NONE, RANKS, SEATS, Fruit, Mo
 from tindahan_env.core.game import Kit, Option, Rules
 from tindahan_env.core.primitives import Deal, Int, Truth, add, anywhere, at, fill, one_if, put, rule, select, when
 from tindahan_env.core.state import deal_record
-from tindahan_env.core.tricks import close_trick, pass_turn, play_card, playable_cards, seat_that_played, top_card
+from tindahan_env.core.tricks import (
+    close_trick,
+    pass_turn,
+    play_card,
+    playable_cards,
+    seat_that_played,
+    top_card,
+)
 
 MARKER = CARDS  # the move to a fruit's stall is MARKER + fruit
 SELLER = MARKER + FRUITS

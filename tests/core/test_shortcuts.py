@@ -1,0 +1,126 @@
+"""Threads, views that put off their copy, and compiled playouts are all only faster."""
+
+import copy
+import gc
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from helpers import advanced, in_every_phase, run_python
+from tindahan_env import Batch, agents
+from tindahan_env.core import loans
+from tindahan_env.core.cards import CARDS, RANKS, fruit_of
+
+LARGE = loans.LEAST_LENT
+RANDOM = agents.load("random", seed=5)
+
+
+def is_copied(view):
+    return "_state" in vars(view)
+
+
+def seen(view):
+    return [array.tobytes() for array in (view.observe(), view.action_mask(), view.done, RANDOM.act(view))]
+
+
+def test_a_large_view_gives_the_same_before_and_after_its_copy(table, backend):
+    batch = in_every_phase(table, 60, backend=backend).take(np.arange(LARGE) % 60)
+    view, copied = batch.view(), batch.view(slice(None))
+    assert seen(view) == seen(copied)
+    assert (is_copied(view), is_copied(copied)) == (False, True)
+    assert view._state.tobytes() == copied._state.tobytes()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda batch: advanced(batch, 1),
+        lambda batch: batch.reset(),
+        lambda batch: batch.reset(rows=[3], leader=2),
+        lambda batch: batch._abandon(batch._all),
+        lambda batch: agents.playout(batch, RANDOM),
+    ],
+)
+def test_nothing_done_to_a_batch_changes_a_large_view(change):
+    batch = advanced(Batch(size=LARGE), 5)
+    views, before = [batch.view(), batch.view()], batch.view(slice(None))._state.tobytes()
+    change(batch)
+    assert [view._state.tobytes() for view in views] == [before, before]
+
+
+def test_a_large_view_holds_no_hidden_card_and_nor_do_its_copies():
+    batch = Batch(size=LARGE)
+    assert not any(np.shares_memory(part, batch._state) for part in vars(batch.view()).values())
+    for twin in (copy.copy(batch.view()), copy.deepcopy(batch.view()), pickle.loads(pickle.dumps(batch.view()))):
+        assert twin._state.tobytes() == batch.view(slice(None))._state.tobytes()
+
+
+def test_a_view_that_is_dropped_leaves_no_loan():
+    batch = Batch(size=LARGE)
+    gc.collect()
+    before, view = len(loans._LOANS), batch.view()
+    assert len(loans._LOANS) == before + 1
+    del view
+    assert len(loans._LOANS) == before
+
+
+def test_another_thread_may_read_a_view_while_its_batch_steps():
+    batch = Batch(size=8 * LARGE)
+    with ThreadPoolExecutor(1) as thread:
+        for _ in range(20):
+            moves, expected = RANDOM.act(batch.view()), batch.observe()
+            reading = thread.submit(batch.view().observe)
+            batch.step(moves)
+            assert (reading.result() == expected).all()
+
+
+@pytest.mark.parametrize("settings", [{"reward": "dense"}, {"match": True}], ids=["dense", "match"])
+def test_a_compiled_playout_ends_as_one_made_move_by_move(game, backend, settings):
+    class Stepwise:
+        act = RANDOM.act
+
+    batch = in_every_phase({"game": game, "num_players": 3}, 45, backend=backend, **settings)
+    twin = batch.take(slice(None))
+    assert (agents.playout(batch, RANDOM) == agents.playout(twin, Stepwise())).all()
+    assert batch._state.tobytes() == twin._state.tobytes()
+
+
+def test_threads_change_no_result(game):
+    def course(threads):
+        batch, trace = Batch(game, size=3 * 2048 + 1, threads=threads), []
+        for _ in range(6):
+            trace += [*seen(batch.view()), batch.view().hand.tobytes(), batch.observe(seat=1).tobytes()]
+            batch.step(RANDOM.act(batch.view()))
+        return [*trace, agents.playout(batch, RANDOM).tobytes(), batch._score_parts().tobytes()]
+
+    assert course(1) == course(3)
+
+
+def test_a_bad_number_of_threads_is_refused():
+    with pytest.raises(ValueError, match="threads must be a whole number from 1"):
+        Batch(threads=0)
+
+
+def test_the_quick_fruit_of_a_card_is_its_tenth():
+    numbers = np.arange(-2, CARDS + 14)
+    assert (fruit_of(numbers) == numbers // RANKS).all()
+
+
+INSTRUCTIONS = """
+import numba, numpy as np
+from tindahan_env.core.primitives import nth_lowest, put_bits
+
+@numba.njit
+def run(bits, out):
+    put_bits(out, 1, bits)
+    return [nth_lowest(bits, skip) for skip in range(4)]
+
+out = np.full(34, 7, np.int8)
+print(run(1 << 61 | 1 << 31 | 0b1001, out), np.flatnonzero(out == 1).tolist(), out[[0, 2, 33]].tolist())
+"""
+
+
+def test_a_processor_without_the_newer_instructions_gets_the_same():
+    assert run_python(INSTRUCTIONS, NUMBA_CPU_NAME="generic") == "[0, 3, 31, 61] [1, 4, 32] [7, 0, 7]"
