@@ -11,7 +11,6 @@ import pytest
 from helpers import advanced, in_every_phase, run_python
 from tindahan_env import Batch, agents
 from tindahan_env.core import loans
-from tindahan_env.core.cards import CARDS, RANKS, fruit_of
 
 LARGE = loans.LEAST_LENT
 RANDOM = agents.load("random", seed=5)
@@ -101,11 +100,6 @@ def test_threads_change_no_result(game):
 def test_a_bad_number_of_threads_is_refused():
     with pytest.raises(ValueError, match="threads must be a whole number from 1"):
         Batch(threads=0)
-
-
-def test_the_quick_fruit_of_a_card_is_its_tenth():
-    numbers = np.arange(-2, CARDS + 14)
-    assert (fruit_of(numbers) == numbers // RANKS).all()
 
 
 INSTRUCTIONS = """

@@ -30,7 +30,7 @@ HIDDEN = -2  # a move that the viewer may not see
 @rule
 def fruit_of(card: Card) -> Fruit:
     """The fruit of `NONE` is `NONE`."""
-    return (card * 205) >> 11  # card // RANKS, without a signed division
+    return card // RANKS
 
 
 @rule

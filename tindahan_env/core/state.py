@@ -59,7 +59,7 @@ def deal_record(own: list[FieldSpec], piles: int, max_moves: int) -> np.dtype[An
         ("moves", "i1", max_moves),
         ("movers", "i1", max_moves),
     ]
-    spare = -np.dtype(fields, align=True).itemsize % CACHE_LINE
+    spare = -np.dtype(fields).itemsize % CACHE_LINE  # named, since numpy does not copy padding
     return np.dtype([*fields, ("spare", "i1", spare)], align=True)
 
 
