@@ -264,4 +264,4 @@ def hide(deal: Deal, _: Int, __: Field) -> None:
 
 
 # How many bytes from the start of a record each operation that changes nothing is likely to read.
-READS = {check: 1, mask: 1, ended: 1, pick: 1, observe: 256, break_down: 256}
+READS: dict[Callable[..., None], int] = {check: 1, mask: 1, ended: 1, pick: 1, observe: 256, break_down: 256}

@@ -56,6 +56,8 @@ def _scalar(_: Any) -> Any:
 
 
 def _length(_: Any, bits: Any) -> Any:
+    """As `int.bit_length`."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.sub(_INT(64), builder.ctlz(values[0], ir.IntType(1)(0)))
 
@@ -64,7 +66,7 @@ def _length(_: Any, bits: Any) -> Any:
 
 def _copy(_: Any, target: Any, source: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        raw_memcpy(builder, *values, _INT(source.size), 1)
+        raw_memcpy(builder, values[0], values[1], _INT(source.size), 1)
 
     return types.void(target, source), emit
 

@@ -11,19 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.core.cards import FRUIT_NAMES, FRUITS, NONE, RANKS, SEATS, Card, Cards, Seat, cards_of, just
-from tindahan_env.core.primitives import (
-    Deal,
-    Field,
-    Int,
-    anywhere,
-    at,
-    clamp,
-    fill,
-    put,
-    put_bits,
-    rule,
-    select,
-)
+from tindahan_env.core.primitives import Deal, Field, Int, anywhere, at, clamp, fill, put, put_bits, rule, select
 from tindahan_env.core.tricks import cards_beating, clockwise, seat_that_played
 
 
@@ -144,7 +132,7 @@ def observe_tricks(deal: Deal, seat: Seat, out: Field, fruit_size: int, best: Ca
         marks = marks | _first_cards(at(deal.voids, other)) << place
         put(out, overall + _OVERALL.hand_sizes + place, at(deal.hand_size, other))
         put(out, overall + _OVERALL.tricks + place, at(deal.tricks, other))
-        if anywhere((deal.deals > 1) | (deal.over == 1)):
+        if anywhere((deal.deals > 1) | (deal.over == 1)):  # otherwise there are no totals yet
             lead = at(deal.totals, other) - at(deal.totals, seat)
             put(out, overall + _OVERALL.match_lead + place, clamp(lead, -127, 127))
 
