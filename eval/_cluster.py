@@ -6,7 +6,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -21,7 +21,7 @@ from tindahan_env.core.checks import InputError, brief
 from tindahan_env.eval import _process
 
 ANSWER_SECONDS = 5.0  # for the cluster's head
-PATIENCE = 30.0  # seconds without a CPU before the user is told
+PATIENCE = 20.0  # seconds without a CPU before the user is told, or without the head before the run ends
 _HTTP2_HELLO = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
 _QUIET: dict[str, Any] = {"logging_level": "ERROR", "log_to_driver": False}
 
@@ -93,7 +93,7 @@ def _join(address: str) -> None:
         except AuthenticationError:
             raise InputError(f"The Ray cluster at {address} wants its token. Set RAY_AUTH_TOKEN to it.") from None
         except (ConnectionError, RuntimeError) as error:
-            reason = str(error.__cause__ or error).strip().splitlines()[0].rstrip(".:")
+            reason = str(error.__cause__ or error).strip().splitlines()[0].partition(". ")[0].rstrip(".:")
             raise InputError(
                 f"Cannot join the Ray cluster at {address} ({reason}). "
                 "Run this on one of its nodes, with the same versions of Ray and Python."
@@ -105,12 +105,40 @@ def _leave() -> None:
         ray.shutdown(wait_for_processes=True)
 
 
-@contextmanager
-def session(address: str, workers: int) -> Iterator[int]:
-    """Gives how many workers to start: `workers` if that is above 1, and otherwise one for each CPU.
+class Session:
+    """An open connection. It has `count` workers: as many as asked for if that is above 1, or else one a CPU."""
 
-    A session that the caller has open is used, whatever the address, and left open.
-    """
+    def __init__(self, workers: int) -> None:
+        self.count = workers if workers > 1 else int(ray.cluster_resources().get("CPU", 0))
+        if not self.count:
+            raise InputError("The Ray cluster has no CPUs. Add a node, or ask its autoscaler for some with --workers.")
+        self._head: str = ray.get_runtime_context().gcs_address
+        self._is_watched = self._head_answers()  # a caller's Ray Client session has no line to it
+        self._asked, self._silence = time.monotonic(), 0.0
+        self.is_lost = False
+
+    def _head_answers(self) -> bool:
+        with suppress(InputError):
+            _check_head(self._head)
+            return True
+        return False
+
+    def check(self) -> None:
+        """Call this often. After a minute without its head, Ray ends this process with no chance to save."""
+        if self._is_watched and time.monotonic() - (asked := self._asked) > ANSWER_SECONDS:
+            is_there, self._asked = self._head_answers(), time.monotonic()
+            self._silence = 0 if is_there else self._silence + min(self._asked - asked, 2 * ANSWER_SECONDS)
+            if self._silence > PATIENCE:
+                self.is_lost = True
+                raise InputError(f"The Ray cluster at {self._head} stopped answering. Start it again.")
+
+    def worker(self, notify: Callable[[str], None]) -> "RemoteProcess":
+        return RemoteProcess(self, notify)
+
+
+@contextmanager
+def session(address: str, workers: int) -> Iterator[Session]:
+    """A session that the caller has open is used, whatever the address, and left open."""
     with ExitStack() as stack:
         if not ray.is_initialized():
             stack.callback(_leave)
@@ -118,10 +146,7 @@ def session(address: str, workers: int) -> Iterator[int]:
                 _start(workers if workers > 1 else None)
             else:
                 _join(address)
-        count = workers if workers > 1 else int(ray.cluster_resources().get("CPU", 0))
-        if not count:
-            raise InputError("The Ray cluster has no CPUs. Add a node, or ask its autoscaler for some with --workers.")
-        yield count
+        yield Session(workers)
 
 
 @cache
@@ -134,8 +159,8 @@ def _actor_class() -> Any:
 class RemoteProcess:
     """A `Process` on whichever node has a free CPU."""
 
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._actor, self._notify = _actor_class().remote(), notify
+    def __init__(self, connection: Session, notify: Callable[[str], None]) -> None:
+        self._actor, self._connection, self._notify = _actor_class().remote(), connection, notify
         self._is_placed = False
         self._ending: list[Any] | None = None
 
@@ -165,4 +190,5 @@ class RemoteProcess:
     def stop(self) -> None:
         if self._ending:
             ray.wait(self._ending, timeout=10)
-        ray.kill(self._actor)
+        if not self._connection.is_lost:
+            ray.kill(self._actor)

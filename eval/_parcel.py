@@ -21,7 +21,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
-import tindahan_env
+from tindahan_env import _version
 from tindahan_env.agents._agent import Agent
 from tindahan_env.agents._load import _USERS, _VERSIONED, _parts, _settings, files_of, kind_of
 from tindahan_env.agents._programs import Program
@@ -34,11 +34,11 @@ _LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuse
 
 def release() -> dict[str, str]:
     """What can change a result. The digest tells checkouts of one version apart, and torch may be any build."""
-    parts = (Path(tindahan_env.__file__).with_name(name) for name in ("core", "formats", "agents", "eval", "train"))
+    parts = (Path(_version.__file__).with_name(name) for name in ("core", "formats", "agents", "eval", "train"))
     files = [path for part in parts for path in part.rglob("*") if path.suffix in (".py", ".json", ".safetensors")]
     digest = hashlib.sha256("".join(sorted(map(sha256, files))).encode()).hexdigest()
     libraries = {name: version(name).partition("+")[0] for name in ("numpy", "torch")}
-    return {"tindahan-env": f"{tindahan_env.__version__} (code {digest[:8]})", **libraries}
+    return {"tindahan-env": f"{_version.__version__} (code {digest[:8]})", **libraries}
 
 
 def check_release(wanted: dict[str, str]) -> None:

@@ -13,7 +13,7 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from itertools import islice
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import cloudpickle
 
@@ -23,6 +23,9 @@ from tindahan_env.core.checks import InputError, brief, whole_number
 from tindahan_env.eval._entrants import Field
 from tindahan_env.eval._process import Process
 from tindahan_env.eval._serving import Outcome, Runnable, greeting, outcome_in, perform
+
+if TYPE_CHECKING:
+    from tindahan_env.eval._cluster import Session
 
 
 class _Worker(Protocol):
@@ -37,7 +40,7 @@ class _Lost(Exception):
     pass
 
 
-def ray_session(address: str, workers: int) -> AbstractContextManager[int]:
+def ray_session(address: str, workers: int) -> AbstractContextManager["Session"]:
     if not isinstance(address, str):
         raise InputError(f"ray must be an address such as 'local' or 'HOST:PORT', not {brief(address)}.")
     require("ray", "ray")
@@ -54,6 +57,7 @@ class Workers:
         self._count = whole_number("workers", count, 1, 1024)
         self._is_here = count == 1 and ray is None
         self._make: Callable[[], _Worker] = Process
+        self._check: Callable[[], None] = lambda: None
         self._jobs: queue.SimpleQueue[tuple[bytes, Future[Any]] | None] = queue.SimpleQueue()
         self._notices: set[str] = set()
         self._threads: list[threading.Thread] = []
@@ -66,10 +70,9 @@ class Workers:
         self._greeting = b"" if self._is_here else greeting(self._entered, self._ray is not None)
         with ExitStack() as stack:
             if self._ray is not None:
-                self._count = stack.enter_context(ray_session(self._ray, self._count))
-                from tindahan_env.eval._cluster import RemoteProcess
-
-                self._make = partial(RemoteProcess, self._notices.add)
+                cluster = stack.enter_context(ray_session(self._ray, self._count))
+                self._count, self._check = cluster.count, cluster.check
+                self._make = partial(cluster.worker, self._notices.add)
             self._session = stack.pop_all()
         return self
 
@@ -142,6 +145,7 @@ class Workers:
     def _result(self, future: Future[Outcome]) -> Outcome:
         while True:
             is_done = wait([future], timeout=1).done
+            self._check()
             while self._notices:
                 warnings.warn(self._notices.pop(), stacklevel=1)
             if is_done:

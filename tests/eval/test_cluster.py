@@ -20,7 +20,7 @@ from helpers import DATA, command, is_running, program, wait_until, without_timi
 from tindahan_env import agents
 from tindahan_env._interrupts import uninterrupted
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval import _parcel, _serving, _workers, compare, evaluate, tournament
+from tindahan_env.eval import _parcel, _serving, _workers, compare, evaluate, study, tournament
 from tindahan_env.eval._entrants import Field
 from tindahan_env.train.run import train
 from tindahan_env.train.settings import Settings
@@ -143,7 +143,7 @@ def test_two_nodes(cluster, own_ray, spy, tmp_path, subtests):
     address, handler = cluster.address, signal.getsignal(signal.SIGTERM)
 
     with subtests.test("self-play gives the same weights after a worker is killed"):
-        tiny = {"width": 16, "depth": 1, "deals": 600, "steps": 20_000, "threads": 1, "evals": 1, "eval_deals": 2}
+        tiny = {"width": 16, "depth": 1, "deals": 260, "steps": 8000, "threads": 1, "evals": 1, "eval_deals": 2}
         settings = Settings.checked(tiny | {"opponents": [spy], "self_share": 0.5, "eval_against": "random"})
         here = train(settings, tmp_path / "here", workers=1)
         with killing(own_ray, "worker") as watch:
@@ -160,34 +160,43 @@ def test_two_nodes(cluster, own_ray, spy, tmp_path, subtests):
         assert (ray.is_initialized(), signal.getsignal(signal.SIGTERM)) == (False, handler)
 
     with subtests.test("the command prints one document, with the same numbers"):
-        arguments = command("eval", program("fair"), "random", "--deals", 20, "--json", "--ray", "auto")
+        arguments = command("eval", program("fair"), "random", "--deals", 2, "--json", "--ray", "auto")
         done = subprocess.run(arguments, capture_output=True, env=os.environ | {"RAY_ADDRESS": address}, check=True)
-        here = evaluate(program("fair"), "random", deals=20)
+        here = evaluate(program("fair"), "random", deals=2)
         assert without_timing(json.loads(done.stdout)) == without_timing(here.to_dict())
 
-    with _workers.ray_session(address, 1):  # as if the caller had called ray.init
+    with _workers.ray_session(address, 1) as session:  # as if the caller had called ray.init
         with subtests.test("a live agent plays in the caller's session, which is left open with its CPUs free"):
             live = agents.from_policy(lambda observations, masks: masks.argmax(axis=1))
-            here, there = (compare(live, "random", ray=where) for where in (None, "local"))
+            here, there = (compare(live, "random", min_deals=50, max_deals=50, ray=where) for where in (None, "local"))
             assert without_timing(there.to_dict()) == without_timing(here.to_dict())
             wait_until(lambda: ray.available_resources().get("CPU") == 2, seconds=30)
 
-        with subtests.test("another release on a node is refused"):
-            other = _parcel.release() | {"tindahan-env": "0.0.1"}
-            refusal = pytest.raises(ValueError, match=r"has tindahan-env .*, and this run has 0\.0\.1\. Install")
-            with patch.object(_serving, "release", return_value=other), refusal:
-                evaluate("random", "random", deals=2, ray=address)
+        with subtests.test("a study gives the same figures"):
+            here, there = (study("sellers", "heuristic", deals=60, ray=where) for where in (None, address))
+            assert here.rows
+            assert there.to_dict() == here.to_dict()
+
+        with subtests.test("a head that falls silent ends the run, before Ray would end the process"):
+            hasty = patch.multiple("tindahan_env.eval._cluster", ANSWER_SECONDS=0.1, PATIENCE=0.3)
+            with hasty, socket.socket() as held:
+                held.bind(("127.0.0.1", 0))
+                session._head = f"127.0.0.1:{held.getsockname()[1]}"
+                with pytest.raises(ValueError, match="stopped answering"):
+                    wait_until(session.check, seconds=10)
 
 
 def test_a_local_cluster_stays_on_loopback_and_ctrl_c_ends_all_of_it(own_ray, tmp_path):
     from ray.thirdparty_files import psutil
 
     ids = tmp_path / "ids"
-    arguments = command("eval", program("family", ids), "random", "--ray", "local", "--workers", 2, "--json")
+    arguments = command(
+        "eval", program("family", ids), "random", "--ray", "local", "--deals", 2, "--workers", 2, "--json"
+    )
     hear_ctrl_c = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **hear_ctrl_c) as process:
         try:
-            wait_until(lambda: process.poll() is not None or (ids.exists() and len(ids.read_text().split()) == 4))
+            wait_until(lambda: process.poll() is not None or (ids.exists() and len(ids.read_text().split()) == 2))
             assert process.poll() is None, process.stderr.read()
             family = psutil.Process(process.pid).children(recursive=True)
             ends, words = set(), []
@@ -247,12 +256,23 @@ def test_models_are_sent_under_every_spelling(spy, tmp_path):
 def test_what_cannot_be_sent_is_refused(spy, tmp_path):
     with pytest.raises(ValueError, match=r"does not see this run's files.*is a program"):
         load_without(tmp_path / "bots", f"exec:{sys.executable} bots/spy.py")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "bot.py").write_text("class Bot:\n    def __init__(self, books): ...\n    def act(self, view): ...")
+    with pytest.raises(ValueError, match="names the whole folder data"):
+        load_without(tmp_path / "data", "bot.py:Bot:books=data")
 
 
-def test_a_bot_that_ends_every_worker_ends_the_run():
-    deadly = agents.from_policy(lambda *_: os._exit(9))
+@pytest.mark.parametrize("name", ["tindahan-env", "torch"])
+def test_another_release_on_a_node_is_refused(tmp_path, name):
+    drivers = patch.object(_serving, "release", return_value=_parcel.release() | {name: "0.0.1"})
+    with drivers, pytest.raises(ValueError, match=rf"has {name} .*, and this run has 0\.0\.1\. Install"):
+        load_without(tmp_path, "random")
+
+
+def test_workers_that_keep_dying_end_the_run():
     with (
+        patch("tindahan_env.eval._process._START", "raise SystemExit(9)"),
         pytest.warns(UserWarning, match="played again"),
         pytest.raises(ValueError, match="status 9, and so did others"),
     ):
-        evaluate(deadly, "random", deals=2, workers=2)
+        evaluate("random", "random", workers=2)

@@ -25,7 +25,7 @@ Deals = Annotated[int, typer.Option(help="How many deals. Each is played from ev
 Workers = Annotated[int, typer.Option(help="Processes to play in. The numbers do not change.")]
 Ray = Annotated[
     str | None,
-    typer.Option(metavar="ADDRESS", help="Play on the Ray cluster at HOST:PORT, or on a new one here with 'local'."),
+    typer.Option(metavar="ADDRESS", help="Play on a Ray cluster: its HOST:PORT, auto, or local for a new one."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the result as CSV.")]
