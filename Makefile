@@ -6,12 +6,15 @@ ALGO ?= selfplay
 MINUTES ?= 2
 
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
+PIP_INSTALL := -m pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
+INSTALL := $(BIN)/python $(PIP_INSTALL)
+# RLlib and TorchRL have an environment of their own, so that .venv stays small.
+LIBRARIES ?= .venv-libraries
 
-.PHONY: help install demo test check format bench clean
+.PHONY: help install demo test test-libraries check format bench clean
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-8s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' Makefile
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or later. Name one: make PYTHON=python3.12 ...")'
@@ -28,6 +31,14 @@ demo: install ## Train an agent for two minutes, and measure it against the bots
 test: check ## Run the checks and all the tests
 	$(BIN)/pytest --numprocesses 2 --quiet
 
+$(LIBRARIES)/installed: pyproject.toml constraints.txt examples/rllib-requirements.txt tests_libraries/requirements.txt
+	test -x $(LIBRARIES)/bin/python || $(PYTHON) -m venv $(LIBRARIES)
+	$(LIBRARIES)/bin/python $(PIP_INSTALL) --editable . --requirement tests_libraries/requirements.txt
+	touch $@
+
+test-libraries: $(LIBRARIES)/installed ## Train with RLlib and TorchRL, in an environment of their own
+	$(LIBRARIES)/bin/pytest --quiet -rP tests_libraries
+
 check: install ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -43,5 +54,5 @@ bench: install ## Measure speed beside OpenSpiel and PettingZoo
 	$(BIN)/python benchmarks/speed.py
 
 clean: ## Remove caches and compiled code; keeps .venv and runs
-	find . -name .venv -prune -o -name __pycache__ -type d -prune -exec rm -r {} +
+	find . -name '.venv*' -prune -o -name __pycache__ -type d -prune -exec rm -r {} +
 	rm -rf build dist .hypothesis .*_cache
