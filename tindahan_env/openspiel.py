@@ -6,19 +6,16 @@ from tindahan_env._extras import require
 require("openspiel", "pyspiel")
 
 import math
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from open_spiel.python.algorithms.ismcts import ISMCTSBot
 
-from tindahan_env.core.cards import NONE, lowest
-from tindahan_env.core.chance import below, derive, stream
+from tindahan_env.core import flow
+from tindahan_env.core.cards import NONE
+from tindahan_env.core.chance import derive, stream
 from tindahan_env.core.checks import Floats, InputError, Ints, brief, whole_number
-from tindahan_env.core.flow import make_move
-from tindahan_env.core.jit import compile_loop
-from tindahan_env.core.primitives import Deal, State, count_bits
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.view import View
 from tindahan_env.formats import spiel_game
@@ -26,25 +23,12 @@ from tindahan_env.formats import spiel_game
 __all__ = ["Ismcts"]
 
 
-@cache
-def _random_finisher(game: str) -> Callable[[State, int], None]:
-    def finish(state: State, key: int) -> None:
-        for row in range(len(state)):
-            deal: Deal = state[row]
-            while not deal.over:
-                moves = deal.legal
-                for _ in range(below(derive(derive(key, row), deal.move_count), count_bits(moves))):
-                    moves &= moves - 1
-                make_move(deal, lowest(moves))
-
-    return compile_loop(finish, f"finish_{game}_at_random")
-
-
 class _RandomRollouts:
     """What OpenSpiel's `RandomRolloutEvaluator` does, in compiled code, so that the bot's time goes to its search."""
 
     def __init__(self, rollouts: int, key: int) -> None:
-        self._copies, self._key = np.zeros(rollouts, np.int64), key
+        self._rows, self._keys = np.arange(rollouts), key + np.arange(rollouts)
+        self._steps = np.empty((rollouts, 1), np.int64)
 
     def prior(self, state: Any) -> list[tuple[int, float]]:
         moves = state.legal_actions()
@@ -52,9 +36,9 @@ class _RandomRollouts:
 
     def evaluate(self, state: Any) -> Floats:
         batch = state._table().batch
-        deals = batch._state.take(self._copies)
-        self._key += 1
-        _random_finisher(batch.game)(deals, self._key)
+        deals = batch._state.repeat(len(self._rows))
+        self._keys += len(deals)
+        batch._run_on(deals, flow.play_at_random, self._rows, self._keys, self._steps)
         return payoffs(deals["totals"][:, : batch.num_players].sum(axis=0), "margin") / len(deals)
 
 
@@ -64,7 +48,7 @@ class Ismcts:
     Each of the `simulations` takes a new world, and ends in `rollouts` games. `uct_c`, in points, weighs exploration.
     """
 
-    def __init__(self, seed: int = 0, simulations: int = 200, rollouts: int = 16, uct_c: float = 4.0) -> None:
+    def __init__(self, seed: int = 0, simulations: int = 250, rollouts: int = 16, uct_c: float = 4.0) -> None:
         self._key = stream(whole_number("seed", seed, 0), "ismcts")
         self._simulations = whole_number("simulations", simulations, 2, 1_000_000)
         self._rollouts = whole_number("rollouts", rollouts, 1, 10_000)
@@ -84,10 +68,8 @@ class Ismcts:
         key = int(derive(view.keys, self._key)[0]) % 2**62
         rng = np.random.default_rng(key)
         evaluator, chance = _RandomRollouts(self._rollouts, key), np.random.RandomState(rng.integers(2**32))
-        bot, worlds = (
-            ISMCTSBot(game, evaluator, self._uct_c, self._simulations, random_state=chance),
-            _worlds(game, view, rng),
-        )
+        bot = ISMCTSBot(game, evaluator, self._uct_c, self._simulations, random_state=chance)
+        worlds = _worlds(game, view, rng)
         bot.set_resampler(lambda *_: next(worlds))
         return int(bot.step(next(worlds)))
 
@@ -97,5 +79,6 @@ def _worlds(game: Any, view: View, rng: np.random.Generator) -> Iterator[spiel_g
     while True:
         worlds = view.sample_worlds(128, rng)
         worlds._state["legal"] = view._state["legal"]  # `agents.restrict` may have narrowed it
+        worlds._state["deals"] = view.deal + 1  # in a match, look no further than this deal
         for row in range(len(worlds)):
             yield spiel_game.SpielState(game, worlds.take(slice(row, row + 1)))
