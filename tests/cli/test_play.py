@@ -75,13 +75,13 @@ def test_mistakes_are_explained_and_asked_again(tindahan, tmp_path):
 
 
 def test_a_hint_ranks_the_legal_moves_and_a_review_follows_the_deal(tindahan, monkeypatch):
-    monkeypatch.setattr(coach, "advise", partial(coach.advise, worlds=4))
-    monkeypatch.setattr(coach, "review", partial(coach.review, worlds=4))
+    monkeypatch.setattr(coach, "_MOST_WORLDS", 2)
+    monkeypatch.setattr(coach, "review", partial(coach.review, worlds=2))
     out = tindahan("play --seed 1 --difficulty 1", "hint\n")[1]
     ranked = [line.split() for line in out.splitlines() if "+/-" in line]
     assert sorted(move for move, *_ in ranked) == sorted(out.partition("Your moves: ")[2].partition("(")[0].split())
     assert ranked == sorted(ranked, key=lambda row: -float(row[1]))
-    assert "clearly cost points" in tindahan("play --seed 1 --difficulty 2", first_move(["review", "q"]))[1]
+    assert "clearly cost points" in tindahan("play --seed 1 --players 3 --difficulty 2", first_move(["review", "q"]))[1]
     assert next(read_records("played.jsonl"))["agents"][1].endswith(":level=2")
 
 

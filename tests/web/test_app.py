@@ -93,7 +93,7 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
             heard += [(made, state), *enumerate(state["frames"], len(state["log"]))]
             if not state["legal"]:
                 break
-            if deal == 0 and turn % 6 == 0:
+            if deal == 0 and turn in (0, 9):
                 wrong = rng.choice([card for card in CARD_NAMES if card not in state["legal"]], 6).tolist()
                 replies = questions(site, state, wrong)
                 heard += [(made, reply) for reply in replies]
@@ -103,7 +103,7 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
                 held._sitting = sitting
             state = site.post(state, "undo" if turn in (1, 8) else "move", move=state["legal"][-1]).json
         assert [redealt(sitting, moment, rng).frame for moment in sitting._moments] == sitting.frames
-        if deal == 0 and seat == 1:
+        if deal == 0 and table == {"game": "bastos", "num_players": 3}:
             heard.append((made, site.post(state, "review").json))
             assert heard[-1][1]["verdicts"]
         record = json.loads(site.get(state, "/record").text)

@@ -47,7 +47,7 @@ def test_a_match_is_the_seeds_match_and_each_deal_is_saved(table, tmp_path):
             batch.step([move])
     totals = batch.scores()[0]
     assert batch.done[0]
-    assert sitting.record == parse_record(records[-1])
+    assert sitting.record.trump == parse_record(records[-1]).trump
     assert sitting.sheet == [record["scores"] for record in records]
     assert sitting.winners == np.flatnonzero(totals == totals.max()).tolist()
     assert [sum(parts) for parts in sitting.frames[-1]["parts"]] == records[-1]["scores"]

@@ -68,10 +68,10 @@ def _said(deal: Deal, move_names: Sequence[str], names: Sequence[str], closed: b
         return []
     move, who = int(deal.moves[deal.move_count - 1]), names[deal.movers[deal.move_count - 1]]
     if deal.move_count == len(laid := _laid(deal)):
-        said = [f"{who} laid {'a card' if move == HIDDEN else _card_in_words(move)} face down."]
-        if len(laid) == deal.players:
-            said.append(f"Turned up: {', '.join(f'{_card_in_words(card)} ({names[seat]})' for seat, card in laid)}.")
-        return said
+        if len(laid) < deal.players:
+            return [f"{who} laid {'a card' if move == HIDDEN else _card_in_words(move)} face down."]
+        cards = ", ".join(f"{_card_in_words(card)} ({names[seat]})" for seat, card in laid)
+        return [f"{who} laid the last card.", f"Turned up: {cards}."]
     if move < CARDS:
         deed = f"played {_card_in_words(move)}"
     else:

@@ -134,8 +134,11 @@ export function drawLog(log) {
   const kept = [...box.children].findIndex((line, place) => line.textContent !== lines[place]?.[0]);
   while (kept >= 0 && box.children.length > kept) box.lastChild.remove();
   box.append(...lines.slice(box.children.length).map(([text, spec]) => el(spec, {}, text)));
-  box.scrollTop = box.scrollHeight;
+  toNewest();
 }
+
+const toNewest = () => ($("log").scrollTop = $("log").scrollHeight);
+new ResizeObserver(toNewest).observe($("log"));
 
 /** Pin a word on a card in the hand, or on a move's button. */
 export function tag(move, text, kind) {

@@ -102,14 +102,17 @@ async function refused(error) {
 async function change(step, more) {
   if (isBusy) return;
   const own = showing;
+  const asked = $("prompt").textContent;
   notify("");
   setBusy(true);
+  if (table.legal.includes(more?.move)) fill($("prompt"), `${inWords(more.move)}. The others are thinking…`);
   try {
     const state = await post(step, more);
     if (own === showing) await show(state, step !== "undo");
     else if (state.id === table.id && state.turn > table.turn) isAway ? (table = state) : await show(state, false);
   } catch (error) {
     if (own !== showing) return;
+    fill($("prompt"), asked);
     setBusy(false);
     await refused(error);
   }

@@ -29,13 +29,13 @@ export function go(moment) {
   const buttons = compared.filter((move) => !isCard(move)).map((move) => el("span.action", { "data-move": move }, inWords(move)));
   draw(table, frame, { prompt, buttons, lingers: frame.closed && !verdict });
   drawLog(table.frames.slice(0, at + 1).map((one) => one.said));
-  compared.forEach((move, place) => tag(move, place ? "★ better" : "played", place ? "best" : verdict.marked ? "costly" : "value"));
+  compared.forEach((move, place) => tag(move, place ? "★ better" : "played", place ? "best" : verdict.marked ? "costly" : "fine"));
   if (at === before + 1) bringIn(table, frame, 180);
   for (const button of $("verdicts").querySelectorAll("[data-index]")) button.setAttribute("aria-current", button.dataset.index === `${at}`);
 }
 
 export const step = (moves) => table && go(at + moves);
-const cost = (verdict) => `${verdict.cost.toFixed(1)} ± ${verdict.error.toFixed(1)}`;
+const cost = (verdict) => `${verdict.cost.toFixed(1)}\u00a0±\u00a0${verdict.error.toFixed(1)}`;
 
 function listVerdicts() {
   if (!verdicts) return fill($("verdicts"), el("button.primary", { onclick: review }, `Review ${table.names[table.seat]}'s moves`));
@@ -85,19 +85,19 @@ async function load() {
   const [request, { own }] = [++loading, source];
   try {
     const record = own ? (source.record ??= await ask(`tables/${own.id}/record?turn=${own.turn}`)) : chosen().record;
-    const seat = own ? own.seat : Number($("viewpoint").value);
+    const seat = own ? own.seat : Math.min($("viewpoint").value, record.players - 1);
     const reply = await ask("records/frames", { record, seat, own: Boolean(own), face_up: $("face-up").checked });
     if (request !== loading) return;
     take(own ? { ...table, frames: reply.frames } : { ...reply, labels: chosen().labels });
-    if (!own) listVerdicts();
+    if (own) return;
+    offer($("viewpoint"), table.names.map((name, one) => [one, `${one}: ${name} ${table.labels[one] ?? ""}`]), seat);
+    listVerdicts();
   } catch (error) {
     notify(error.message);
   }
 }
 
 function chooseDeal() {
-  const { record, labels } = chosen();
-  offer($("viewpoint"), record.scores.map((_, seat) => [seat, `${seat}${labels[seat] ? `: ${labels[seat]}` : ""}`]));
   [at, verdicts] = [0, null];
   return load();
 }
