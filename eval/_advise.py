@@ -23,6 +23,7 @@ from tindahan_env.formats.documents import Document, write_setup
 from tindahan_env.formats.positions import read_position, view_of
 
 VERSION = 1
+_QUICK = " This was a quick look: --worlds 500 plays that many deals to the end."
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,11 @@ class Advice(Reported, Sequence[Choice]):
         blocks = [
             [f"{table_of(about)}. You are player_{about['seat']}, and {trump}."],
             ["Expected margin, +/- one standard error", *aligned(_move_rows(self._choices))],
-            ["Where the unseen cards probably are", *aligned(_unseen_rows(self.unseen, about["seat"]))],
-            [f"By {about['judge']}, seed {about['seed']}"],
+            [
+                f"Where the unseen cards probably are, to about {about['worlds'] ** -0.5:.0%}",
+                *aligned(_unseen_rows(self.unseen, about["seat"])),
+            ],
+            [f"By {about['judge']}, seed {about['seed']}.{_QUICK if about['quick'] else ''}"],
         ]
         return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks)
 
@@ -94,21 +98,28 @@ def _view(position: object) -> View:
     return position
 
 
-def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int = 32, seed: int = 0) -> Advice:
-    """Play each legal move out in `worlds` likely deals of the unseen cards, with `pretrained` in every seat.
+def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None = None, seed: int = 0) -> Advice:
+    """Try each legal move in likely deals of the unseen cards, with the shipped network in every seat.
 
-    `position` is a position as a dict or in a JSON file, or a view of one row.
+    `position` is a position as a dict or in a JSON file, or a view of one row. Without `worlds` this is a quick look
+    a few tricks ahead. With it, so many worlds are played to the end.
     """
     from tindahan_env.agents._models import using_threads  # these load torch
     from tindahan_env.agents._search import _mean_and_error
+    from tindahan_env.eval._glance import glance, worlds_for_a_hint
 
-    view, worlds, seed = _view(position), whole_number("worlds", worlds, 2, 10_000), whole_number("seed", seed, 0)
-    judge: Any = load(f"search:worlds={worlds}", seed)
+    view, seed = _view(position), whole_number("seed", seed, 0)
+    count = worlds_for_a_hint(view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
+    judge: Any = load(f"search:worlds={count}", seed)
     check_fit(judge, view._setup)
     legal = view.action_mask()
     with using_threads(1):
-        ((_, margins, weights),) = judge._trials(view, legal)
-        likely, _, chances = likely_worlds(view, worlds, derive(view.keys, stream(seed, "unseen")), judge._logits)
+        if worlds is None:
+            margins, weights, likely = glance(judge, view, count, seed)
+            chances = weights
+        else:
+            ((_, margins, weights),) = judge._trials(view, legal)
+            likely, _, chances = likely_worlds(view, count, derive(view.keys, stream(seed, "unseen")), judge._logits)
 
     values, errors = _mean_and_error(margins, weights)
     order = np.argsort(-values, kind="stable")
@@ -125,6 +136,8 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int = 32, s
         "seat": int(view.seat[0]),
         "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
         "judge": name_of(judge),
+        "worlds": count,
+        "quick": worlds is None,
         "seed": seed,
         "moves": [asdict(choice) for choice in choices],
         "unseen": {card: list(row) for card, row in unseen.items()},

@@ -1,7 +1,7 @@
 """Find the moves in records that cost the most, judged on what the seat could know.
 
-The best of many noisy values is too high. So one set of worlds picks a challenger to the move made, and a fresh set
-measures the difference between the two.
+The best of many noisy values is too high. So a quick look picks a challenger to the move made, and fresh worlds,
+played to the end, measure the difference between the two.
 """
 
 import os
@@ -15,7 +15,6 @@ from scipy.special import stdtrit
 
 from tindahan_env._version import __version__
 from tindahan_env.agents._agent import check_fit, name_of
-from tindahan_env.core.chance import derive, low_53
 from tindahan_env.core.checks import InputError, brief, whole_number
 from tindahan_env.core.view import View
 from tindahan_env.eval._entrants import Field
@@ -63,23 +62,24 @@ class _Decision:
     index: int
     view: View
     move: int
+    worlds: int
 
     def run(self, entered: Field) -> Document:
-        from tindahan_env.agents._search import _mean_and_error  # it loads torch
+        from tindahan_env.agents._search import _mean_and_error  # these load torch
+        from tindahan_env.eval._glance import glance
 
-        judges: list[Any] = entered.agents
+        judge: Any = entered.agents[0]
         legal, names = self.view.action_mask(), self.view._setup.game.move_names
         entry = {"index": self.index, "seat": int(self.view.seat[0]), "move": names[self.move]}
         no_loss = entry | {"best": names[self.move], "cost": 0.0, "error": 0.0, "marked": False}
 
-        ((_, margins, weights),) = judges[0]._trials(self.view, legal)
+        margins, weights, _ = glance(judge, self.view, max(2, self.worlds // 4), entered.seed)
         moves = np.flatnonzero(legal[0])
         gains = (margins - margins[moves == self.move]) @ weights
         if gains.max() <= 1e-9:
             return no_loss
-        challenger, afresh = int(moves[gains.argmax()]), self.view[:]
-        afresh._state["chance"] = low_53(derive(self.view.keys, 0))
-        ((_, margins, weights),) = judges[1]._trials(afresh, np.isin([range(len(names))], [self.move, challenger]))
+        challenger = int(moves[gains.argmax()])
+        ((_, margins, weights),) = judge._trials(self.view, np.isin([range(len(names))], [self.move, challenger]))
         losses = np.diff(margins, axis=0) * np.sign(challenger - self.move)
         cost, error = (figure.item() for figure in _mean_and_error(losses, weights))
         if cost <= 1e-9:
@@ -94,12 +94,12 @@ class _Decision:
         }
 
 
-def _decisions(records: list[Record], seat: int | None) -> Iterator[_Decision]:
+def _decisions(records: list[Record], seat: int | None, worlds: int) -> Iterator[_Decision]:
     for place, record in enumerate(records):
         batch = dealt([record])
         for index, (_, moves) in enumerate(turns(batch, [record])):
             if seat in (None, batch.to_move[0]) and batch.action_mask().sum() > 1:
-                yield _Decision(place, index, batch.view(), int(moves[0]))
+                yield _Decision(place, index, batch.view(), int(moves[0]), worlds)
 
 
 def _numbered(records: object) -> Iterator[tuple[int, Record]]:
@@ -123,7 +123,7 @@ def review(
     *,
     seat: int | None = None,
     line: int | None = None,
-    worlds: int = 64,
+    worlds: int = 128,
     seed: int = 0,
     workers: int = 1,
     progress: Progress | None = None,
@@ -142,15 +142,14 @@ def review(
     deals: list[Document] = [{"line": number, **write_setup(one.setup), "moves": []} for number, one in chosen.items()]
     starts = np.cumsum([0, *(len(record.moves) for record in kept)]).tolist()
 
-    judges = [f"search:worlds={count}" for count in (max(2, worlds // 4), worlds)]
-    with running(judges, kept[0].setup, seed, workers, None, None) as run:
+    with running([f"search:worlds={worlds}"], kept[0].setup, seed, workers, None, None) as run:
         for record in kept:
-            check_fit(run.entered.agents[1], record.setup)
-        for decision, entry in run.workers.in_order(_decisions(kept, seat)):
+            check_fit(run.entered.agents[0], record.setup)
+        for decision, entry in run.workers.in_order(_decisions(kept, seat, worlds)):
             deals[decision.deal]["moves"].append(entry)
             if progress:
                 progress(starts[decision.deal] + decision.index + 1, starts[-1])
-        terms = {"judge": name_of(run.entered.agents[1]), "seed": run.entered.seed, "seat": seat}
+        terms = {"judge": name_of(run.entered.agents[0]), "seed": run.entered.seed, "seat": seat}
     if progress:
         progress(starts[-1], starts[-1])
     return Review({"version": VERSION, "kind": "review", "package": __version__, **terms, "deals": deals}, kept)

@@ -35,7 +35,8 @@ def _ducking(view: View) -> Bools:
 
 def _giving_up(view: View) -> Bools:
     """A seller, wherever that is legal."""
-    return ~cards_only(view) & (view.led != NONE)[:, None]
+    sellers: Bools = ~cards_only(view) & (view.led != NONE)[:, None]
+    return sellers
 
 
 def _abstaining(deals: Rows, seats: Ints) -> Bools:

@@ -17,7 +17,7 @@ def late(game, moves=30, **settings):
 
 def test_every_legal_move_is_ranked_and_every_unseen_card_placed(game):
     view = late(game).view()
-    advice = advise(view, worlds=16)
+    advice = advise(view)
     assert sorted(move_number(choice.move, game) for choice in advice) == list(np.flatnonzero(view.action_mask()[0]))
     assert [choice.value for choice in advice] == sorted((choice.value for choice in advice), reverse=True)
     assert [choice.cost for choice in advice] == pytest.approx([advice[0].value - choice.value for choice in advice])
@@ -31,17 +31,33 @@ def test_every_legal_move_is_ranked_and_every_unseen_card_placed(game):
     assert ("out of play" in str(advice)) == (game == "bastos")
 
 
-def test_the_last_move_of_a_deal_has_its_exact_margin():
+@pytest.mark.parametrize("worlds", [None, 8])
+def test_the_last_move_of_a_deal_has_its_exact_margin(worlds):
     batch, bot = Batch(seed=1), agents.load("greedy-v1")
     while not batch.done[0]:
         before = batch.take([0])
         batch.step(bot.act(batch.view()))
-    advice, seat = advise(before.view(), worlds=8), before.to_move[0]
+    advice, seat = advise(before.view(), worlds=worlds), before.to_move[0]
     assert len(advice) > 1
     for choice in advice:
         ended = before.take([0])
         ended.step([move_number(choice.move)])
         assert (choice.value, choice.error) == pytest.approx((ended.rewards()[0, seat], 0))
+
+
+def test_a_quick_look_agrees_with_playing_to_the_end():
+    view = deal_with(["D9", "D1 D10 B8 B9 B10 M10 P10", "D2", "D3"]).play("D9").batch.view()
+    quick, full = ({choice.move: choice for choice in advise(view, worlds=worlds)} for worlds in (None, 32))
+    assert quick["D10"].value > 4  # it is a very strong hand
+    for move, choice in full.items():
+        assert abs(quick[move].value - choice.value) < 1 + 3 * choice.error
+        assert quick[move].error < choice.error
+
+
+@pytest.mark.filterwarnings("ignore:.*was trained with")
+def test_under_a_house_rule_a_quick_look_scores_by_that_rule():
+    pointless = {"trick_points": 0, "card_penalty": 0, "stall_prizes": (0, 0), "marker_prizes": (0, 0)}
+    assert {choice.value for choice in advise(SAMPLE | {"rules": pointless})} == {0}
 
 
 def test_the_unseen_cards_change_nothing_and_the_seed_does(game):

@@ -5,7 +5,7 @@ import pytest
 
 from helpers import GOLDEN
 from tindahan_env import Batch, batch_from_records, move_name, read_records
-from tindahan_env.eval import evaluate, review
+from tindahan_env.eval import _glance, evaluate, review
 from tindahan_env.eval._review import _Decision
 
 
@@ -15,7 +15,7 @@ def reviewed(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("records") / "deals.jsonl"
     evaluate("random-v1", "random-v1", request.param, 3, deals=2, record=path)
     record = next(read_records(path)) | {"agents": ["<script>", "b", "c"]}
-    return record, review([record], seat=0, worlds=32)
+    return record, review([record], seat=0, worlds=64)
 
 
 def test_each_choice_of_the_seat_is_judged_and_bad_ones_are_marked(reviewed):
@@ -59,23 +59,20 @@ def swapped(record):
     return {}
 
 
-class NoisyJudge:
-    """Every move is worth 0, but for the first card, which loses `loss`."""
-
-    def __init__(self, worlds, loss):
-        self.worlds, self.loss = worlds, loss
-
-    def _trials(self, view, tried):
-        margins = np.random.default_rng(view.keys[0]).normal(0, 3, (tried.shape[1], self.worlds))
-        margins[view.action_mask()[0].argmax()] -= self.loss
-        return [(0, margins[tried[0]], np.full(self.worlds, 1 / self.worlds))]
-
-
 @pytest.mark.parametrize(("loss", "least", "most"), [(0, 0, 0.02), (3, 0.95, 1)])
-def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(loss, least, most):
-    view = Batch(size=400).view()
-    judges = SimpleNamespace(agents=[NoisyJudge(16, loss), NoisyJudge(64, loss)])
-    entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax()).run(judges) for row in range(400)]
+def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(monkeypatch, loss, least, most):
+    view, rng = Batch(size=400).view(), np.random.default_rng(0)
+
+    def noisy(view, tried, worlds):
+        """Every move is worth 0, but for the first card, which loses `loss`."""
+        margins = rng.normal(0, 3, (tried.shape[1], worlds))
+        margins[view.action_mask()[0].argmax()] -= loss
+        return margins[tried[0]], np.full(worlds, 1 / worlds)
+
+    monkeypatch.setattr(_glance, "glance", lambda _, view, count, __: (*noisy(view, view.action_mask(), count), None))
+    judge = SimpleNamespace(_trials=lambda view, tried: [(0, *noisy(view, tried, 64))])
+    entered = SimpleNamespace(agents=[judge], seed=0)
+    entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax(), 64).run(entered) for row in range(400)]
     assert least <= np.mean([entry["marked"] for entry in entries]) <= most
     assert np.mean([entry["cost"] for entry in entries]) == pytest.approx(loss, abs=0.3)
 

@@ -20,7 +20,9 @@ def command(
     trump: Annotated[str | None, typer.Option(help="Where the marker started: on banana, unless set.")] = None,
     leader: Annotated[int | None, typer.Option(help="The seat that moved first: 0, unless set.")] = None,
     seat: Annotated[int | None, typer.Option(help="Yours, as a check. It is the seat to move.")] = None,
-    worlds: Annotated[int, typer.Option(help="Deals of the unseen cards to try each move in.")] = 32,
+    worlds: Annotated[
+        int | None, typer.Option(help="Play so many deals of the unseen cards to the end, in place of a quick look.")
+    ] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
