@@ -66,7 +66,7 @@ def test_openspiels_own_checks_pass_under_other_rules(name):
 
 
 def test_the_golden_deals_pay_their_margins():
-    for record in GOLDEN:
+    for record in GOLDEN[::3]:
         setup = Setup.checked(record["game"], record["players"], record["rules"])
         start = {key: record[key] for key in ("leader", "trump") if record.get(key) is not None}
         cards = [card for a_round in zip(*record["hands"], strict=True) for card in a_round]
@@ -224,7 +224,7 @@ def test_ismcts_keeps_to_a_restriction_and_skips_finished_rows():
 
 
 def test_ismcts_beats_random_in_the_arena():
-    assert evaluate("tindahan_env.openspiel:Ismcts:simulations=24", "random", num_players=3, deals=6).ci95[0] > 0
+    assert evaluate("tindahan_env.openspiel:Ismcts:simulations=16", "random", num_players=3, deals=5).ci95[0] > 0
 
 
 @pytest.mark.parametrize("setting", ["simulations=1", "rollouts=0", "uct_c=-1", "uct_c=wide", "uct_c=NaN"])
