@@ -28,7 +28,7 @@ def copy(tmp_path):
 def test_an_edit_to_another_file_is_noticed(copy):
     assert [run_python(PROBE, copy), run_python(PROBE, copy)] == ["2 0", "2 1"]
     cards = copy / "tindahan_env" / "core" / "cards.py"
-    cards.write_text(cards.read_text().replace("return card // RANKS", "return card // RANKS + 100"))
+    cards.write_text(cards.read_text().replace("* 205) >> 11", "* 0) + 102"))
     assert run_python(PROBE, copy) == "102 0"
 
 

@@ -11,6 +11,7 @@ import pytest
 from helpers import advanced, in_every_phase, run_python
 from tindahan_env import Batch, agents
 from tindahan_env.core import loans
+from tindahan_env.core.cards import fruit_of
 
 LARGE = loans.LEAST_LENT
 RANDOM = agents.load("random", seed=5)
@@ -100,6 +101,22 @@ def test_threads_change_no_result(game):
 def test_a_bad_number_of_threads_is_refused():
     with pytest.raises(ValueError, match="threads must be a whole number from 1"):
         Batch(threads=0)
+
+
+def test_the_quick_fruit_of_a_card_is_its_tenth():
+    numbers = np.arange(-2, 64, dtype=np.int8)
+    assert (fruit_of(numbers) == numbers // 10).all()
+
+
+def test_done_is_right_whatever_follows_a_step(backend):
+    batch = advanced(Batch(size=40, backend=backend), 52)
+    assert 0 < batch.done.sum() < 40
+    batch.done[:] = False
+    branch = batch.take([batch.done.argmax(), batch.done.argmin()])
+    assert branch.done.tolist() == [True, False]
+    for change in (Batch.observe, lambda b: b.reset([b.done.argmax()]), lambda b: b._abandon(b._all), Batch.reset):
+        change(advanced(batch, 1))
+        assert (batch.done == batch._state["done"]).all()
 
 
 INSTRUCTIONS = """

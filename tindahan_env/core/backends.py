@@ -20,7 +20,6 @@ Operation: TypeAlias = Callable[[Deal, Int, Field], None]
 Runner: TypeAlias = Callable[[State, Ints, Ints, NDArray[Any]], None]
 
 NO_OUTPUT = np.empty((1 << 40, 0), np.int8)  # a row of no slots for any number of deals
-_BUSY_BYTES = 256  # at the start of a record; the log of moves comes after
 
 
 @cache
@@ -29,7 +28,7 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     Nothing here checks an index: the caller must have.
     """
-    reach = READS.get(operation, _BUSY_BYTES)
+    reaches_far = READS.get(operation, True)
 
     def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         if len(rows):
@@ -37,7 +36,8 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         for index in range(len(rows)):
-            prefetch(state, rows, index, reach)
+            if reaches_far:
+                prefetch(state, rows, index)
             operation(state[np.uint64(rows[index])], values[index], out[index])
 
     return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_{operation.__name__}")
@@ -54,7 +54,7 @@ def copier(operation: Operation, backend: str, game: str) -> Callable[[State, In
 
     def one_by_one(state: State, rows: Ints, copy: State) -> None:
         for index in range(len(rows)):
-            prefetch(state, rows, index, _BUSY_BYTES)
+            prefetch(state, rows, index)
             copy_record(copy[index], state[rows[index]])
             operation(copy[index], 0, rows)  # while the record is still in the processor's cache
 

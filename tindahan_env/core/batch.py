@@ -37,6 +37,8 @@ class Batch(Rows):
     `threads` share the rows of a large batch, and change no result.
     """
 
+    _ended: NDArray[np.int8] | None = None  # `done`, while the last `step` is the last change
+
     def __init__(
         self,
         game: str = "tindahan",
@@ -85,6 +87,11 @@ class Batch(Rows):
         return len(self)
 
     @property
+    def done(self) -> Bools:
+        """bool[size]: the deal, or the match, has ended."""
+        return super().done if self._ended is None else self._ended[:, 0].astype(np.bool_)
+
+    @property
     def to_move(self) -> Ints:
         """int[size]: the seat to move."""
         return self._column("seat")
@@ -113,7 +120,7 @@ class Batch(Rows):
         trumps = self._setup.first_trumps(trump, count)
         cards = None if hands is None else self._setup.card_sets(hands, count)
 
-        loans.call_in(self._state)
+        self._will_change()
         self._next_deal, self._unplayed = first + (count if deals is None else 0), False
         for purpose, key in self._streams.items():
             self._state[purpose][chosen] = key
@@ -128,10 +135,11 @@ class Batch(Rows):
         """Make one move in every live row. If any is illegal, this raises `ValueError` and no row moves."""
         moves = int_array("actions", actions, (len(self),))
         refused = self._refused(self._all, moves)
-        if refused.any():
-            row = int(refused.argmax())
+        if len(refused) and refused[row := int(refused.argmax())]:
             raise IllegalMove(f"Row {row}: {self._why_refused(row, int(moves[row]))}")
-        self._advance(self._all, moves)
+        ended = np.empty((len(moves), 1), np.int8)
+        self._advance(self._all, moves, ended)
+        self._ended = ended
 
     def observe(self, seat: ArrayLike | None = None, out: NDArray[np.int8] | None = None) -> NDArray[np.int8]:
         """int8[size, features]: what the seat to move sees, or `seat`, which is one number or one a row."""
@@ -156,7 +164,7 @@ class Batch(Rows):
         """An independent copy of some rows, which may repeat."""
         branch = copy.copy(self)
         Rows.__init__(branch, self._setup, self._backend, self._state.take(row_numbers(rows, len(self))))
-        branch._unplayed = False
+        branch._unplayed, branch._ended = False, None
         return branch
 
     def view(self, rows: ArrayLike | slice | None = None) -> View:
@@ -170,13 +178,17 @@ class Batch(Rows):
 
     def _run(self, operation: Operation, rows: Ints, values: Ints | None = None, out: Any = NO_OUTPUT) -> None:
         if operation not in flow.READS:
-            loans.call_in(self._state)
+            self._will_change()
         self._run_on(self._state, operation, rows, values, out)
 
-    def _advance(self, rows: Ints, moves: Ints) -> None:
+    def _will_change(self) -> None:
+        self._ended = None
+        loans.call_in(self._state)
+
+    def _advance(self, rows: Ints, moves: Ints, ended: Any = NO_OUTPUT) -> None:
         """Make moves that are known to be legal."""
         self._unplayed = False
-        self._run(flow.step, rows, moves)
+        self._run(flow.step, rows, moves, ended)
         if self._setup.match:
             self._run(flow.go_on, rows)
 
@@ -202,6 +214,6 @@ class Batch(Rows):
 
     def _abandon(self, rows: Ints) -> None:
         """End episodes where they stand."""
-        loans.call_in(self._state)
+        self._will_change()
         self._state["done"][rows] = self._state["over"][rows] = 1
         self._state["legal"][rows] = 0

@@ -30,7 +30,7 @@ HIDDEN = -2  # a move that the viewer may not see
 @rule
 def fruit_of(card: Card) -> Fruit:
     """The fruit of `NONE` is `NONE`."""
-    return card // RANKS
+    return (np.int64(card) * 205) >> 11  # card // RANKS, without a signed division
 
 
 @rule

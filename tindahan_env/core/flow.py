@@ -199,11 +199,13 @@ def check(deal: Deal, move: Move, refused: Field) -> None:
 
 
 @rule
-def step(deal: Deal, move: Move, _: Field) -> None:
-    """Make a checked move, unless the deal is over."""
+def step(deal: Deal, move: Move, out: Field) -> None:
+    """Make a checked move, unless the deal is over. If `out` has a slot, it gets `ended`."""
     fill(deal.gain, 0)
     deal.just_done = 0
     when(deal.over == 0, make_move, deal, move)
+    if slot_count(out):
+        ended(deal, move, out)
 
 
 @rule
@@ -263,5 +265,6 @@ def hide(deal: Deal, _: Int, __: Field) -> None:
     deal.shuffle = 0
 
 
-# How many bytes from the start of a record each operation that changes nothing is likely to read.
-READS: dict[Callable[..., None], int] = {check: 1, mask: 1, ended: 1, pick: 1, observe: 256, break_down: 256}
+# The operations that change nothing, and whether each reads more than the first cache line of a record.
+READS: dict[Callable[..., None], bool] = dict.fromkeys((check, mask, ended, pick), False)
+READS |= dict.fromkeys((observe, break_down), True)
