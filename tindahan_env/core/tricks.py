@@ -1,6 +1,6 @@
 """The rules of trick-taking that the games share."""
 
-from tindahan_env.core.cards import NONE, Card, Cards, Move, Seat, above, cards_of, fruit_of, highest, just
+from tindahan_env.core.cards import NONE, SEATS, Card, Cards, Move, Seat, above, cards_of, fruit_of, highest, just
 from tindahan_env.core.primitives import Deal, Int, add, at, fill, one_if, put, rule, select
 
 
@@ -64,7 +64,7 @@ def cards_beating(deal: Deal, best: Card) -> Cards:
 def seat_that_played(deal: Deal, move: Move) -> Seat:
     """Who made a move in the current trick; `NONE` for `NONE`."""
     found = NONE
-    for seat in range(deal.players):
+    for seat in range(SEATS):  # a fixed count lets the compiler unroll the loop
         found = select(at(deal.trick, seat) == move, seat, found)
     return select(move == NONE, NONE, found)
 

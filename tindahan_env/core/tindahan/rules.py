@@ -107,7 +107,7 @@ def move(deal: Deal, chosen: Move) -> None:
 def prize(deal: Deal, fruit: Fruit, seat: Seat, sellers: Int) -> Int:
     """What a stall pays `seat` if it has so many sellers there."""
     ahead, level = 0, 1
-    for other in range(deal.players):
+    for other in range(SEATS):  # an empty seat has no sellers, so it changes no prize
         theirs = select(other == seat, NONE, sellers_on(deal, fruit, other))
         ahead = ahead + one_if(theirs > sellers)
         level = level + one_if(theirs == sellers)
