@@ -43,11 +43,12 @@ def dealt_oh_hell():
     return state
 
 
-def oh_hell_rate(observe=False):
+def oh_hell_rate(observe=False, dealing=False):
     observation = make_observation(OH_HELL, pyspiel.IIGObservationType(perfect_recall=True))  # its only kind
     decisions, seconds, choose = 0, 0.0, random.choice
     while seconds < SECONDS:
-        state, start = dealt_oh_hell(), perf_counter()
+        undealt, state = perf_counter(), dealt_oh_hell()
+        start = undealt if dealing else perf_counter()
         while not state.is_terminal():
             if observe:
                 observation.set_from(state, state.current_player())

@@ -36,6 +36,7 @@ OBSERVING = "`Batch` with observations", partial(loops.batch_rate, observe=True)
 PEERS = [
     (("`Batch` of 4,096: `random` chooses, then `step`", partial(loops.batch_rate, dealing=False)), OH_HELL),
     (DEALING, OH_HELL),
+    (DEALING, ("`oh_hell`, dealing included", partial(loops.oh_hell_rate, dealing=True))),
     (OBSERVING, ("`oh_hell` with `set_from`", partial(loops.oh_hell_rate, observe=True))),
     (("`agents.playout` with `random`", loops.playout_rate), ("`pyspiel.evaluate_bots`", loops.evaluate_bots_rate)),
     (

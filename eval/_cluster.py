@@ -16,7 +16,7 @@ import ray
 from ray._private import node, ray_constants, services
 from ray.exceptions import AuthenticationError, RayError
 
-from tindahan_env._interrupts import uninterrupted
+from tindahan_env._signals import uninterrupted
 from tindahan_env.core.checks import InputError, brief
 from tindahan_env.eval import _process
 

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import cloudpickle
 
 from tindahan_env._extras import require
-from tindahan_env._interrupts import uninterrupted
+from tindahan_env._signals import uninterrupted
 from tindahan_env.core.checks import InputError, brief, whole_number
 from tindahan_env.eval._entrants import Field
 from tindahan_env.eval._process import Process

@@ -1,7 +1,7 @@
 import os
 
 # Set before numba loads, and inherited by the commands that the tests run.
-os.environ.update(NUMBA_BOUNDSCHECK="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+os.environ.update(NUMBA_BOUNDSCHECK="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")
 
 import pytest
 from hypothesis import settings

@@ -1,7 +1,5 @@
 """The docs, the examples, the public names and the installed package."""
 
-import inspect
-import json
 import re
 import runpy
 import shlex
@@ -12,8 +10,8 @@ import sys
 import pytest
 import typer.main
 
-import tindahan_env
-from helpers import DATA, ROOT, run_python
+import reference
+from helpers import ROOT, run_python
 from tindahan_env.cli import app
 from tindahan_env.core.games import GAMES
 from tindahan_env.eval import evaluate
@@ -62,20 +60,8 @@ def test_each_games_page_gives_its_observation_and_options(game):
     assert all(f"`{option.name}`" in page for option in GAMES[game].options)
 
 
-def public_surface():
-    surface = {f"tindahan {name}": sorted(o for p in c.params for o in p.opts) for name, c in COMMANDS.items()}
-    for module in (tindahan_env, tindahan_env.agents, tindahan_env.eval):
-        for name in module.__all__:
-            if callable(thing := getattr(module, name)):
-                members = [*dir(thing), *getattr(thing, "__dataclass_fields__", ())] if inspect.isclass(thing) else []
-                is_made_by_users = name == "Batch" or not inspect.isclass(thing)
-                parameters = list(inspect.signature(thing).parameters) if is_made_by_users else []
-                surface[f"{module.__name__}.{name}"] = parameters + sorted({f".{m}" for m in members if m[0] != "_"})
-    return surface
-
-
-def test_the_public_surface_changes_only_on_purpose():
-    assert public_surface() == json.loads((DATA / "public_surface.json").read_text())
+def test_the_reference_page_holds_the_public_surface_in_place():
+    assert reference.page() == reference.PAGE.read_text()
 
 
 def test_the_demo_takes_a_new_folder_and_prints_a_table(tmp_path, monkeypatch, capsys):

@@ -1,6 +1,6 @@
 """Reinforcement-learning environments for the card games Tindahan and Bastos.
 
-The public names are those in `__all__` here, in `tindahan_env.agents` and in `tindahan_env.eval`.
+The public names are those in `__all__` here and in the submodules `agents`, `eval` and `openspiel`.
 """
 
 from importlib import import_module as _import_module

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch.utils.tensorboard.writer import SummaryWriter
 
-from tindahan_env._interrupts import uninterrupted
+from tindahan_env._signals import uninterrupted
 from tindahan_env._version import __version__
 from tindahan_env.agents._agent import Agent, check_fit, close, playout
 from tindahan_env.agents._load import load_network_agent

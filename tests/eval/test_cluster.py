@@ -18,7 +18,7 @@ import pytest
 
 from helpers import DATA, command, is_running, program, wait_until, without_timing
 from tindahan_env import agents
-from tindahan_env._interrupts import uninterrupted
+from tindahan_env._signals import uninterrupted
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval import _parcel, _serving, _workers, compare, evaluate, study, tournament
 from tindahan_env.eval._entrants import Field

@@ -3,13 +3,12 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
-import importlib
 import os
-import pkgutil
 import signal
 import sys
 import traceback
 import warnings
+from importlib import import_module
 
 import typer
 
@@ -19,9 +18,9 @@ from tindahan_env.cli.terminal import Stopped, complain
 from tindahan_env.core.checks import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _found in pkgutil.iter_modules(__path__):  # a module with a `command` is the command of its name
-    if _command := getattr(importlib.import_module(f"{__name__}.{_found.name}"), "command", None):
-        app.command(_found.name)(_command)
+_COMMANDS = "train eval compare tournament exploit play serve advise review replay study export"
+for _name in _COMMANDS.split():
+    app.command(_name)(import_module(f"{__name__}.{_name}").command)
 
 
 def _show_version(wanted: bool) -> None:

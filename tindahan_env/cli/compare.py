@@ -3,12 +3,12 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared, with_shared_flags
+from tindahan_env.cli.measuring import Shared
 
 _EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 
 
-@with_shared_flags
+@options.with_flags
 def command(
     shared: Shared,
     new: Annotated[str, typer.Argument(help=options.AGENT_HELP)],

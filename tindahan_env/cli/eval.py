@@ -3,10 +3,10 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared, with_shared_flags
+from tindahan_env.cli.measuring import Shared
 
 
-@with_shared_flags
+@options.with_flags
 def command(
     shared: Shared,
     agent: Annotated[str, typer.Argument(help=options.AGENT_HELP)],

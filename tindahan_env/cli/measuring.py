@@ -1,7 +1,5 @@
 """What `eval`, `compare` and `tournament` do alike: take the same flags, run, and report."""
 
-import functools
-import inspect
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -68,14 +66,3 @@ class Shared:
 
             write_atomically(self.html, as_html(result))
         print(json.dumps(result) if self.json else printable(as_text(summarize(result))), flush=True)
-
-
-def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of `Shared` as flags, in place of the command's first parameter."""
-    own, shared = (list(inspect.signature(source).parameters.values()) for source in (command, Shared))
-
-    @functools.wraps(command)
-    def flat(**given: Any) -> None:
-        command(Shared(**{flag.name: given.pop(flag.name) for flag in shared}), **given)
-
-    return options.taking(flat, [*own[1:], *shared])

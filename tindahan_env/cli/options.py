@@ -1,5 +1,6 @@
 """The flags that several commands share."""
 
+import functools
 import inspect
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -65,3 +66,15 @@ def taking(command: Callable[..., None], parameters: list[inspect.Parameter]) ->
     vars(command)["__signature__"] = inspect.Signature(parameters)
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of a dataclass as flags, in place of the command's first parameter, which is one."""
+    first, *own = inspect.signature(command).parameters.values()
+    fields = inspect.signature(first.annotation).parameters
+
+    @functools.wraps(command)
+    def flat(**given: object) -> None:
+        command(first.annotation(**{name: given.pop(name) for name in fields}), **given)
+
+    return taking(flat, [*own, *fields.values()])

@@ -1,9 +1,10 @@
+from tindahan_env.cli import options
 from tindahan_env.cli.dialogue import Dialogue
-from tindahan_env.cli.seating import Seating, loaded, with_flags
+from tindahan_env.cli.seating import Seating, loaded
 from tindahan_env.cli.terminal import complain
 
 
-@with_flags
+@options.with_flags
 def command(seating: Seating) -> None:
     """Play in the terminal. Name one --opponent for all seats, or one for each, clockwise from you."""
     setup, seed = seating.checked()

@@ -1,9 +1,7 @@
 """The flags that `play` and `serve` share, and what they set up."""
 
-import functools
-import inspect
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,15 +76,3 @@ def loaded(entrants: "list[Entrant]", seed: int) -> "Iterator[list[Opponent]]":
             opponents.append(Opponent(entrant, stream(seed, "opponents") % 2**32))  # no clue to the cards
             stack.callback(opponents[-1].close)
         yield opponents
-
-
-def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of a dataclass as flags, in place of the command's first parameter, which is one."""
-    first, *own = inspect.signature(command).parameters.values()
-    fields = inspect.signature(first.annotation).parameters
-
-    @functools.wraps(command)
-    def flat(**given: object) -> None:
-        command(first.annotation(**{name: given.pop(name) for name in fields}), **given)
-
-    return options.taking(flat, [*own, *fields.values()])

@@ -6,12 +6,13 @@ import typer
 
 from tindahan_env._extras import require
 from tindahan_env._signals import STOP_SIGNALS
-from tindahan_env.cli.seating import Seating, loaded, with_flags
+from tindahan_env.cli import options
+from tindahan_env.cli.seating import Seating, loaded
 from tindahan_env.cli.terminal import complain, printable
 from tindahan_env.core.checks import InputError, whole_number
 
 
-@with_flags
+@options.with_flags
 def command(
     seating: Seating,
     port: Annotated[int, typer.Option(help="On 127.0.0.1. With 0, any free one.")] = 8765,

@@ -4,11 +4,11 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared, with_shared_flags
+from tindahan_env.cli.measuring import Shared
 from tindahan_env.cli.terminal import Stopped, complain
 
 
-@with_shared_flags
+@options.with_flags
 def command(
     shared: Shared,
     agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=options.AGENT_HELP)],

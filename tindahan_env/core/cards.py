@@ -68,7 +68,11 @@ def deck_of(fruits: int, ranks: int) -> int:
 
 
 def members(bits: int) -> list[int]:
-    return [place for place in range(63) if int(bits) >> place & 1]
+    rest, numbers = int(bits), []
+    while rest > 0:
+        numbers.append((rest & -rest).bit_length() - 1)
+        rest &= rest - 1
+    return numbers
 
 
 def listed(cards: int) -> str:

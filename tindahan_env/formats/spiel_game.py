@@ -17,7 +17,7 @@ from tindahan_env.core.rows import IllegalMove
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats.documents import read_start
-from tindahan_env.formats.spiel_observers import information_string, numbers_in, observer_for
+from tindahan_env.formats.spiel_observers import information_string, observer_for
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 _PLAYERS = 4
@@ -156,7 +156,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         """Another short cut."""
         table = self._table()
         if player is None and table is not None:
-            return numbers_in(table.legal)
+            return members(table.legal)
         return list(super().legal_actions(self.current_player() if player is None else player))
 
     def current_player(self) -> int:
@@ -172,7 +172,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def _legal_actions(self, player: int) -> list[int]:
         table = self._table()
-        return [] if table is None else numbers_in(table.legal)
+        return [] if table is None else members(table.legal)
 
     def _apply_action(self, action: int) -> None:
         table = self._table()

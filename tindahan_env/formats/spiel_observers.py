@@ -5,25 +5,16 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from tindahan_env.core.cards import HIDDEN
+from tindahan_env.core.cards import HIDDEN, members
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-
-
-def numbers_in(bits: int) -> list[int]:
-    """As `members`, in a time that goes by their number."""
-    numbers = []
-    while bits:
-        numbers.append((bits & -bits).bit_length() - 1)
-        bits &= bits - 1
-    return numbers
 
 
 def information_string(view: View | None, player: int) -> str:
     if view is None:
         return f"player_{player}\ndealing"
     deal, names = view._state, view._setup.game.move_names
-    hand = [names[card] for card in numbers_in(deal["hand"].item(player))]
+    hand = [names[card] for card in members(deal["hand"].item(player))]
     moves = ["?" if move == HIDDEN else names[move] for move in deal["moves"][0, : deal["move_count"].item()].tolist()]
     return "\n".join([f"player_{player}", " ".join(["hand:", *hand]), " ".join(["moves:", *moves])])
 

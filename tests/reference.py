@@ -1,0 +1,101 @@
+"""docs/reference.md, from the code. After adding to the public surface on purpose: python tests/reference.py"""
+
+import inspect
+import tomllib
+from importlib import import_module
+from pathlib import Path
+
+import gymnasium
+import typer.main
+
+from tindahan_env.agents._load import BUILT_IN
+from tindahan_env.cli import app
+from tindahan_env.core.games import GAMES
+
+ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs" / "reference.md"
+MODULES = ("tindahan_env", "tindahan_env.agents", "tindahan_env.eval", "tindahan_env.openspiel")
+MADE_BY_USERS = ("Batch", "Ismcts")  # other classes only come back from calls
+HEAD = """# Reference
+
+This is the whole public surface. With the [file formats](formats.md), it keeps working in every later release. All else
+is private. `help()` and `--help` say more of each name, and the [manual](../README.md#manual) shows them in use.
+Bad input raises `ValueError` in Python, and exits with 2 on the command line.
+"""
+
+
+def parameters(function, skip=("self",)):
+    signature = inspect.signature(function)
+    kept = [item.replace(annotation=item.empty) for name, item in signature.parameters.items() if name not in skip]
+    return str(signature.replace(parameters=kept, return_annotation=signature.empty))
+
+
+def summary(text):
+    return " ".join(inspect.cleandoc(text or "").split("\n\n")[0].split())
+
+
+def quoted(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def members(kind):
+    names = {*getattr(kind, "__dataclass_fields__", ()), *getattr(kind, "_fields", ())}
+    names |= {name for base in kind.__mro__ if base.__module__.startswith("tindahan_env") for name in vars(base)}
+    for name in sorted(name for name in names if name[0] != "_"):
+        member = getattr(kind, name, None)
+        yield name + parameters(member) if inspect.isfunction(member) else name
+
+
+def table(heads, rows):
+    lines = [f"| {' | '.join(cells)} |" for cells in (heads, *rows)]
+    return "\n".join(["", lines[0], "|---" * len(heads) + "|", *lines[1:], ""])
+
+
+def names_in(module):
+    for name in module.__all__:
+        thing = getattr(module, name)
+        if inspect.isclass(thing):
+            about = "" if (thing.__doc__ or "").startswith(f"{name}(") else summary(thing.__doc__)
+            call = parameters(thing) if name in MADE_BY_USERS else ""
+            yield f"`{name}{call}`", f"{about} Members: {quoted(members(thing))}.".strip()
+        elif callable(thing):
+            yield f"`{name}{parameters(thing)}`", summary(thing.__doc__)
+
+
+def commands():
+    for name, command in typer.main.get_command(app).commands.items():
+        arguments = [item.name.upper() for item in command.params if item.param_type_name == "argument"]
+        flags = [flag for item in command.params if item.param_type_name == "option" for flag in item.opts]
+        yield f"`{' '.join([name, *arguments])}`", summary(command.help), quoted(sorted(flags))
+
+
+def games():
+    for name, game in GAMES.items():
+        ids = [f"tindahan_env/{name}-v{game.layout.version}"]
+        ids += [key for key, spec in gymnasium.registry.items() if spec.kwargs.get("game") == name]
+        options = (f"{option.name}={option.default}" for option in game.options)
+        yield f"`{name}`", quoted(ids), quoted(options), quoted(game.view_arrays)
+
+
+def page():
+    parts = [HEAD]
+    for name in MODULES:
+        parts += [f"## `{name}`\n" + table(("name", "is"), names_in(import_module(name)))]
+    agents = [
+        [f"`{name}-v{version}`", parameters(make, skip=("seed",)).strip("()")]
+        for name, versions in BUILT_IN.items()
+        for version, make in enumerate(versions, 1)
+    ]
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    extras = [(f"`{name}`", quoted(needs)) for name, needs in extras.items() if name not in ("dev", "bench")]
+    parts += [
+        "## Commands\n" + table(("`tindahan`", "does", "flags"), commands()),
+        "## Games\n" + table(("game", "PettingZoo and Gymnasium ids", "rules", "adds to `View`"), games()),
+        "## Built-in agents\n" + table(("name", "settings"), ([name, text and f"`{text}`"] for name, text in agents)),
+        "## Extras\n" + table(("extra", "installs"), extras),
+    ]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())
