@@ -6,7 +6,7 @@ ALGO ?= selfplay
 MINUTES ?= 2
 
 BIN := .venv/bin
-PIP_INSTALL := -m pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
+PIP_INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt $(PIP_OPTIONS)
 INSTALL := $(BIN)/python $(PIP_INSTALL)
 # RLlib and TorchRL have an environment of their own, so that .venv stays small.
 LIBRARIES ?= .venv-libraries
@@ -28,8 +28,12 @@ install: .venv/installed ## Install everything into .venv
 demo: install ## Train an agent for two minutes, and measure it against the bots
 	@$(BIN)/python examples/demo.py --algo $(ALGO) --minutes $(MINUTES)
 
-test: check ## Run the checks and all the tests
+test: install ## Run the checks and all the tests
+	$(MAKE) --no-print-directory --jobs 3 check warm-up-tindahan warm-up-bastos
 	$(BIN)/pytest --numprocesses 2 --quiet
+
+warm-up-%: install
+	$(BIN)/python tests/warm_up.py $*
 
 $(LIBRARIES)/installed: pyproject.toml constraints.txt examples/rllib-requirements.txt tests_libraries/requirements.txt
 	test -x $(LIBRARIES)/bin/python || $(PYTHON) -m venv $(LIBRARIES)
@@ -49,7 +53,7 @@ format: install ## Format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: install ## Measure speed beside OpenSpiel and PettingZoo
+bench: install ## Measure speed beside its peers, and rewrite docs/speed.md
 	$(INSTALL) --editable '.[bench]'
 	$(BIN)/python benchmarks/speed.py
 

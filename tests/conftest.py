@@ -2,6 +2,7 @@ import os
 
 # Set before numba loads, and inherited by the commands that the tests run.
 os.environ.update(NUMBA_BOUNDSCHECK="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")
+os.environ["OMP_WAIT_POLICY"] = "passive"  # a thread that spins takes the other test process's core
 
 import pytest
 from hypothesis import settings

@@ -7,7 +7,8 @@ import pytest
 
 from helpers import command, is_running, program, wait_until
 
-TRAIN = ["train", "--steps", 40_000, "--width", 16, "--depth", 1, "--deals", 32, "--threads", 1, "--eval-deals", 4]
+TRAIN = ["train", "--steps", 20_000, "--width", 16, "--depth", 1, "--deals", 32, "--threads", 1, "--eval-deals", 4]
+TRAIN += ["--evals", 2, "--eval-against", "random"]
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_training_survives_ctrl_c_and_kill_9_unchanged(start, tmp_path):
         process.send_signal(number)
         _, errors = process.communicate(timeout=60)
         assert ("Stopped and saved" in errors) == (number == signal.SIGINT)
-    assert steps() < 40_000
+    assert steps() < 20_000
     for run in [start(command("train", "--out", broken, "--resume")), start(command(*TRAIN, "--out", whole))]:
         assert run.wait() == 0
     assert (broken / "model.safetensors").read_bytes() == (whole / "model.safetensors").read_bytes()

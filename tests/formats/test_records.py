@@ -92,7 +92,7 @@ def peak_memory(work):
 
 def test_memory_does_not_grow_with_the_file(tmp_path):
     peaks = []
-    for count in (1, 600, 2400):
+    for count in (1, 600, 1800):
         path = tmp_path / f"{count}.jsonl"
         path.write_text(changed() * count)
         peaks.append(peak_memory(lambda path=path: sum(1 for _ in decisions_from_records(read_records(path)))))

@@ -164,7 +164,7 @@ def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
 
 @pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
 def test_a_muon_step_is_nearly_orthogonal(shape):
-    values = torch.linalg.svdvals(_orthogonal(torch.randn(shape, generator=torch.Generator().manual_seed(0))))
+    values = torch.linalg.svdvals(_orthogonal(torch.randn((2, *shape), generator=torch.Generator().manual_seed(0))))
     assert 0.6 < values.min() <= values.max() < 1.25
 
 
