@@ -6,7 +6,7 @@ ALGO ?= selfplay
 MINUTES ?= 2
 
 BIN := .venv/bin
-PIP_INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt $(PIP_OPTIONS)
+PIP_INSTALL := -m pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
 INSTALL := $(BIN)/python $(PIP_INSTALL)
 # RLlib and TorchRL have an environment of their own, so that .venv stays small.
 LIBRARIES ?= .venv-libraries
