@@ -43,7 +43,8 @@ def test_the_text_and_the_page_show_the_better_move(reviewed):
 
 def test_cards_that_the_seat_had_not_seen_change_nothing():
     """Two deals that differ only in what seat 0 never sees before its last choice: the others' leftover cards."""
-    record = next(one for one in GOLDEN if one["game"] == "tindahan" and len(swapped(one)) and not one["rules"])
+    fitting = [one for one in GOLDEN if one["game"] == "tindahan" and swapped(one) and not one["rules"]]
+    record = min(fitting, key=lambda one: len(one["moves"]))
     first, second = (review([one], seat=0, worlds=4).to_dict()["deals"] for one in (record, swapped(record)))
     assert swapped(record)["hands"] != record["hands"]
     assert any(entry["cost"] for entry in first[0]["moves"])

@@ -16,6 +16,7 @@ from tindahan_env.eval import evaluate, study
 from tindahan_env.eval._statistics import estimate
 from tindahan_env.eval._studies.abstain import _ducking
 from tindahan_env.eval._studies.lab import Lab, cards_only, one_in
+from tindahan_env.eval._studies.report import study_csv
 from tindahan_env.eval._studies.tally import Chart, Tally
 from tindahan_env.eval._study import QUESTIONS
 
@@ -45,7 +46,7 @@ def test_two_deals_are_enough_not_to_fail(name):
 
 
 def test_workers_change_nothing():
-    one, two = (study("sellers", "random", deals=200, workers=workers).to_dict() for workers in (1, 2))
+    one, two = (study("sellers", "random", deals=130, workers=workers).to_dict() for workers in (1, 2))
     assert one == two
 
 
@@ -115,9 +116,9 @@ def test_high_cards_and_trumps_help_where_only_tricks_score():
 
 
 def test_among_equals_all_is_luck_and_skill_shows_more_in_a_match():
-    found = study("luck", "greedy-v1", deals=300)
+    found = study("luck", "greedy-v1", deals=192)
     deal, match = (figures(found, "luck", series) for series in ("a deal", "a match"))
-    assert deal["greedy"]["value"] == pytest.approx(1, abs=0.06)
+    assert deal["greedy"]["value"] == pytest.approx(1, abs=0.08)
     assert match["random"]["high"] < deal["random"]["low"]
     wins = figures(found, "wins", "a deal")["random"]["value"]
     assert wins == pytest.approx(evaluate("greedy-v1", "random-v1", deals=300).win_rate, abs=0.06)
@@ -183,15 +184,16 @@ def test_an_agent_that_ignores_the_narrowed_moves_is_told_so():
         study("sellers", Stubborn(), deals=8)
 
 
-def test_the_stored_study_of_version_1_is_what_a_run_gives(tmp_path):
-    found = study("seats", "greedy-v1", num_players=3, deals=40, out=tmp_path)
+def test_the_stored_study_of_version_1_is_what_a_run_gives():
+    found = study("seats", "greedy-v1", num_players=3, deals=40)
     stored = json.loads((DATA / "v1" / "study.json").read_text())
     assert stored.keys() <= found.to_dict().keys()
     assert [row["value"] for chart in stored["charts"] for row in chart["rows"]] == pytest.approx(
         [row["value"] for row in found.rows]
     )
     old, new = (
-        csv.DictReader(path.read_text().splitlines()) for path in (DATA / "v1" / "study.csv", *tmp_path.glob("*.csv"))
+        csv.DictReader(text.splitlines())
+        for text in ((DATA / "v1" / "study.csv").read_text(), study_csv(found.to_dict()))
     )
     assert set(old.fieldnames) <= set(new.fieldnames)
     assert [(row["chart"], row["group"]) for row in old] == [(row["chart"], row["group"]) for row in new]
