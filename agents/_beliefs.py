@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from tindahan_env.agents._seating import forced_moves
 from tindahan_env.core import flow
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cards import CARDS
@@ -39,8 +40,8 @@ def log_likelihoods(worlds: Batch, logits_of: Logits) -> Floats:
     moves, counts, viewers = worlds._column("moves"), worlds._column("move_count"), worlds.to_move
     for number in range(counts.max()):
         live = np.flatnonzero(counts > number)
-        legal = replay._state["legal"][live]
-        if len(rows := live[(replay._state["seat"][live] != viewers[live]) & (legal & (legal - 1) != 0)]):
+        _, has_choice = forced_moves(replay, live)
+        if len(rows := live[(replay._state["seat"][live] != viewers[live]) & has_choice]):
             logits = logits_of(replay, rows) / _SOFTEN
             odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
             total[rows] += np.log(

@@ -23,15 +23,21 @@ from tindahan_env.core.checks import InputError, brief, whole_number
 
 
 def _pretrained(seed: int, level: int = 5) -> Agent:
-    from tindahan_env.agents._pretrained import Pretrained  # these two load torch
+    from tindahan_env.agents._pretrained import Pretrained  # these three load torch
 
     return Pretrained(seed, level)
 
 
-def _search(seed: int, worlds: int = 128, model: str = "pretrained") -> Agent:
+def _search_v1(seed: int, worlds: int = 128, model: str = "pretrained-v1") -> Agent:
     from tindahan_env.agents._search import Search
 
-    return Search(seed, worlds, load_network_agent(str(model)))
+    return Search(1, seed, worlds, load_network_agent(str(model)))
+
+
+def _search_v2(seed: int, worlds: int = 64, model: str = "pretrained-v1") -> Agent:
+    from tindahan_env.agents._search import Search
+
+    return Search(2, seed, worlds, load_network_agent(str(model)))
 
 
 # Each name's versions, oldest first. A version, once released, is never changed or removed.
@@ -41,7 +47,7 @@ BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
     "heuristic": [Heuristic],
     "montecarlo": [MonteCarlo],
     "pretrained": [_pretrained],
-    "search": [_search],
+    "search": [_search_v1, _search_v2],
 }
 _VERSIONED = re.compile(r"(?P<name>[a-z]+)(?:-v(?P<version>\d+))?(?::(?P<settings>.*))?")
 _USERS = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>[^\W\d]\w*)(?::(?P<settings>.*))?")

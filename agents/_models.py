@@ -98,9 +98,10 @@ def read_network(path: Path) -> tuple[Network, list[Setup]]:
         width, depth = whole_number("width", shape["width"], 2, 2048), whole_number("depth", shape["depth"], 0, 32)
         network = Network(game.name, width, depth)
         network.load_state_dict(tensors)
+        network.critic_knows = tuple(setups) if about["training"].get("algo") == "selfplay" else ()
     except Unfit:
         raise
-    except (KeyError, TypeError, RuntimeError, InputError):
+    except (AttributeError, KeyError, TypeError, RuntimeError, InputError):
         raise InputError(
             f"{path} is damaged: its weights and its description disagree. Copy or train it again."
         ) from None

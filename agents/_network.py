@@ -54,6 +54,7 @@ class Network(nn.Module):
     """A policy, and a critic that may also be shown the other hands. Inside, tensors are [fruit, row, feature]."""
 
     scale: Tensor
+    critic_knows: tuple[Setup, ...] = ()  # the set-ups in which its critic has learnt to use the other hands
 
     def __init__(self, game: str, width: int, depth: int, seed: int = 0) -> None:
         super().__init__()

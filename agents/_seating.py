@@ -6,9 +6,16 @@ import numpy as np
 
 from tindahan_env.agents._agent import Agent, legal_moves
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.checks import Ints
+from tindahan_env.core.cards import lowest
+from tindahan_env.core.checks import Bools, Ints
 
 LEARNER = -1
+
+
+def forced_moves(batch: Batch, rows: Ints) -> tuple[Ints, Bools]:
+    """A legal move for each of these live rows, and whether the row has any other."""
+    legal = batch._state["legal"][rows]
+    return lowest(legal), legal & (legal - 1) != 0
 
 
 def draw_seating(rng: np.random.Generator, rows: int, players: int, opponents: int) -> tuple[Ints, Ints]:

@@ -10,10 +10,8 @@ import numpy as np
 
 from tindahan_env._version import __version__
 from tindahan_env.agents._agent import check_fit, name_of
-from tindahan_env.agents._beliefs import likely_worlds
 from tindahan_env.agents._load import load
 from tindahan_env.core.cards import CARD_NAMES, FRUIT_NAMES, NONE
-from tindahan_env.core.chance import derive, stream
 from tindahan_env.core.checks import InputError, whole_number
 from tindahan_env.core.view import View
 from tindahan_env.eval._evaluate import Reported
@@ -23,6 +21,8 @@ from tindahan_env.formats.documents import Document, write_setup
 from tindahan_env.formats.positions import read_position, view_of
 
 VERSION = 1
+_WORK = 9_000  # for a hint: about how many positions the network may look at
+_FEWEST_WORLDS, _MOST_WORLDS = 16, 256
 _QUICK = " This was a quick look: --worlds 500 plays that many deals to the end."
 
 
@@ -98,6 +98,16 @@ def _view(position: object) -> View:
     return position
 
 
+def _worlds_for_a_hint(judge: Any, view: View) -> int:
+    """It counts work, not time, so that a hint repeats."""
+    from tindahan_env.agents._search import FORESIGHT
+
+    to_the_end = 1.3 * view.hand_sizes.sum()  # some moves play no card
+    ahead = min(to_the_end, (FORESIGHT + 0.5) * view.num_players) if judge._trusts_critic(view._setup) else to_the_end
+    weighing = 2.5 * int(view._state["move_count"][0])  # the others' choices so far, in four worlds for each kept
+    return int(np.clip(_WORK / (view.action_mask().sum() * ahead + weighing), _FEWEST_WORLDS, _MOST_WORLDS))
+
+
 def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None = None, seed: int = 0) -> Advice:
     """Try each legal move in likely deals of the unseen cards, with the shipped network in every seat.
 
@@ -105,28 +115,22 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
     a few tricks ahead. With it, so many worlds are played to the end.
     """
     from tindahan_env.agents._models import using_threads  # these load torch
-    from tindahan_env.agents._search import _mean_and_error
-    from tindahan_env.eval._glance import glance, worlds_for_a_hint
+    from tindahan_env.agents._search import mean_and_error
 
     view, seed = _view(position), whole_number("seed", seed, 0)
-    count = worlds_for_a_hint(view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
-    judge: Any = load(f"search:worlds={count}", seed)
+    judge: Any = load("search", seed)
     check_fit(judge, view._setup)
+    count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
     legal = view.action_mask()
     with using_threads(1):
-        if worlds is None:
-            margins, weights, likely = glance(judge, view, count, seed)
-            chances = weights
-        else:
-            ((_, margins, weights),) = judge._trials(view, legal)
-            likely, _, chances = likely_worlds(view, count, derive(view.keys, stream(seed, "unseen")), judge._logits)
+        ((_, margins, weights, likely),) = judge._trials(view, legal, worlds is None, count)
 
-    values, errors = _mean_and_error(margins, weights)
+    values, errors = mean_and_error(margins, weights)
     order = np.argsort(-values, kind="stable")
-    figures = np.column_stack([values, errors, *_mean_and_error(margins[order[0]] - margins, weights)])
+    figures = np.column_stack([values, errors, *mean_and_error(margins[order[0]] - margins, weights)])
     names = np.array(view._setup.game.move_names)[legal[0]]
     choices = tuple(Choice(str(names[place]), *figures[place].tolist()) for place in order)
-    held = np.tensordot(chances, likely.hands(), axes=1).round(9)
+    held = np.tensordot(weights, likely.hands(), axes=1).round(9)
     unseen = {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])}
     document: Document = {
         "version": VERSION,
@@ -135,7 +139,7 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
         **write_setup(view._setup),
         "seat": int(view.seat[0]),
         "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
-        "judge": name_of(judge),
+        "judge": f"{name_of(judge).partition(':')[0]}:worlds={count}",
         "worlds": count,
         "quick": worlds is None,
         "seed": seed,

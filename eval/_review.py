@@ -65,23 +65,23 @@ class _Decision:
     worlds: int
 
     def run(self, entered: Field) -> Document:
-        from tindahan_env.agents._search import _mean_and_error  # these load torch
-        from tindahan_env.eval._glance import glance
+        from tindahan_env.agents._search import mean_and_error  # it loads torch
 
         judge: Any = entered.agents[0]
         legal, names = self.view.action_mask(), self.view._setup.game.move_names
         entry = {"index": self.index, "seat": int(self.view.seat[0]), "move": names[self.move]}
         no_loss = entry | {"best": names[self.move], "cost": 0.0, "error": 0.0, "marked": False}
 
-        margins, weights, _ = glance(judge, self.view, max(2, self.worlds // 4), entered.seed)
+        ((_, margins, weights, _),) = judge._trials(self.view, legal, quick=True, count=max(2, self.worlds // 4))
         moves = np.flatnonzero(legal[0])
         gains = (margins - margins[moves == self.move]) @ weights
         if gains.max() <= 1e-9:
             return no_loss
         challenger = int(moves[gains.argmax()])
-        ((_, margins, weights),) = judge._trials(self.view, np.isin([range(len(names))], [self.move, challenger]))
+        both = np.isin([range(len(names))], [self.move, challenger])
+        ((_, margins, weights, _),) = judge._trials(self.view, both)
         losses = np.diff(margins, axis=0) * np.sign(challenger - self.move)
-        cost, error = (figure.item() for figure in _mean_and_error(losses, weights))
+        cost, error = (figure.item() for figure in mean_and_error(losses, weights))
         if cost <= 1e-9:
             return no_loss
         worlds = 1 / float(weights @ weights)

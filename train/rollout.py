@@ -1,7 +1,6 @@
 """Play a batch to its end with the network, and turn each seat's decisions into a trajectory of its own."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +8,11 @@ import torch
 from torch import Tensor
 
 from tindahan_env.agents._agent import Agent
-from tindahan_env.agents._network import HIDDEN_SIZE, POINTS, Network, fruits_used, masked, padded, sample
-from tindahan_env.agents._seating import move_opponents
+from tindahan_env.agents._critic import other_hands
+from tindahan_env.agents._network import POINTS, Network, fruits_used, masked, padded, sample
+from tindahan_env.agents._seating import forced_moves, move_opponents
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cards import CARDS, FRUITS, NONE, RANKS, SEATS, lowest, unpack
+from tindahan_env.core.cards import NONE
 from tindahan_env.core.checks import Floats, Ints
 from tindahan_env.train.learner import Diverged
 
@@ -33,21 +33,6 @@ class Experience(NamedTuple):
 class Coaching(NamedTuple):
     coach: Agent
     barred_rows: int  # in the first so many rows, the move that the coach warns against is masked
-
-
-@cache
-def _rank_flags(device: torch.device) -> Tensor:
-    return torch.from_numpy(unpack(np.arange(1 << RANKS), RANKS)).to(device)
-
-
-def other_hands(batch: Batch, rows: Ints, seats: Ints, device: torch.device) -> Tensor:
-    """bool[rows, fruit, HIDDEN_SIZE]. The sets of cards are unpacked on the device."""
-    hands, players = np.zeros((len(rows), 1, SEATS - 1), np.int64), batch.num_players
-    others = (np.arange(players)[:, None] + np.arange(1, players)) % players
-    hands[:, 0, : players - 1] = batch._state["hand"][rows[:, None], others[seats]]
-    shifts = torch.arange(0, CARDS, RANKS, device=device)[:, None]
-    ranks = (torch.from_numpy(hands).to(device) >> shifts) & ((1 << RANKS) - 1)
-    return _rank_flags(device).index_select(0, ranks.flatten()).view(len(rows), FRUITS, HIDDEN_SIZE)
 
 
 def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, gae_lambda: float) -> list[Floats]:
@@ -78,9 +63,7 @@ def collect(
         move_opponents(batch, seating, opponents, live)
         if not len(live := live[state["done"][live] == 0]):
             break
-        legal = state["legal"][live]
-        moves = lowest(legal)
-        has_choice = legal & (legal - 1) != 0
+        moves, has_choice = forced_moves(batch, live)
         if len(rows := live[has_choice]):
             seats = state["seat"][rows].astype(np.int64)
             allowed, spoilers = batch._masks(rows).view(np.bool_), np.full(len(rows), NONE)
@@ -99,7 +82,7 @@ def collect(
             values = network.value(features, padded(hidden))[: len(rows)]
             turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
             moves[has_choice] = actions.cpu().numpy()
-            if not (legal >> moves & 1).all():
+            if not (state["legal"][live] >> moves & 1).all():
                 raise Diverged
         batch._advance(live, moves)
 

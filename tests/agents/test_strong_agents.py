@@ -7,6 +7,7 @@ import pytest
 from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents._beliefs import likely_worlds
+from tindahan_env.agents._models import read_network, save_model
 from tindahan_env.eval import evaluate
 
 
@@ -40,6 +41,22 @@ def test_search_values_each_legal_move_and_repeats(game):
     assert np.nanmin(errors[0]) > 0
     assert np.array_equal(values, agents.load("search:worlds=8").values(batch.view())[0], equal_nan=True)
     assert not np.array_equal(values, agents.load("search:worlds=8", 1).values(batch.view())[0], equal_nan=True)
+
+
+def test_search_asks_the_critic_only_where_it_has_learnt_the_game(tmp_path):
+    def differs_from_playing_on(search, **terms):
+        view = Batch(size=1, **terms).view()
+        search._keys[True] = search._keys[False]
+        quick, whole = (search._trials(view, view.action_mask(), quick)[0].margins for quick in (True, False))
+        return (quick != whole).any()
+
+    shipped = agents.load("search:worlds=2")
+    assert differs_from_playing_on(shipped)
+    assert differs_from_playing_on(shipped, match=True)
+    assert not differs_from_playing_on(shipped, rules={"trick_points": 5})
+    network, setups = read_network(shipped.files[0])
+    save_model(tmp_path / "blind.safetensors", network, setups, {"algo": "maskable-ppo"})
+    assert not differs_from_playing_on(agents.load(f"search:worlds=2,model={tmp_path}/blind.safetensors"))
 
 
 def test_the_value_of_a_last_move_is_its_true_margin():

@@ -5,7 +5,7 @@ import pytest
 
 from helpers import GOLDEN
 from tindahan_env import Batch, batch_from_records, move_name, read_records
-from tindahan_env.eval import _glance, evaluate, review
+from tindahan_env.eval import evaluate, review
 from tindahan_env.eval._review import _Decision
 
 
@@ -61,7 +61,7 @@ def swapped(record):
 
 
 @pytest.mark.parametrize(("loss", "least", "most"), [(0, 0, 0.02), (3, 0.95, 1)])
-def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(monkeypatch, loss, least, most):
+def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(loss, least, most):
     view, rng = Batch(size=400).view(), np.random.default_rng(0)
 
     def noisy(view, tried, worlds):
@@ -70,8 +70,7 @@ def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(monkeypatch, loss, 
         margins[view.action_mask()[0].argmax()] -= loss
         return margins[tried[0]], np.full(worlds, 1 / worlds)
 
-    monkeypatch.setattr(_glance, "glance", lambda _, view, count, __: (*noisy(view, view.action_mask(), count), None))
-    judge = SimpleNamespace(_trials=lambda view, tried: [(0, *noisy(view, tried, 64))])
+    judge = SimpleNamespace(_trials=lambda view, tried, quick=False, count=64: [(0, *noisy(view, tried, count), None)])
     entered = SimpleNamespace(agents=[judge], seed=0)
     entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax(), 64).run(entered) for row in range(400)]
     assert least <= np.mean([entry["marked"] for entry in entries]) <= most

@@ -9,15 +9,13 @@ from tindahan_env.eval import advise, review
 from tindahan_env.formats.documents import Document
 from tindahan_env.formats.records import Record
 
-_MOST_WORLDS = 32
-_MOST_PLAYOUTS = 256  # a hint among many moves takes fewer worlds, so that it comes as quickly
 _one_at_a_time = threading.Lock()  # both set torch's threads, which the whole process shares
 
 
 def hint(view: View) -> list[Document]:
     """The legal moves, best first, each with its expected margin and that margin's standard error."""
     with _one_at_a_time:
-        advice = advise(view, worlds=min(_MOST_WORLDS, _MOST_PLAYOUTS // int(view.action_mask().sum())))
+        advice = advise(view)
     return [{"move": one.move, "value": one.value, "error": one.error} for one in advice]
 
 
