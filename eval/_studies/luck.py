@@ -65,4 +65,4 @@ def _play(lab: Lab, tally: Tally) -> None:
     _among_equals(lab, tally)
 
 
-QUESTION = Question("How much of a deal, and of a match, is luck?", _play, {"tindahan": 1000, "bastos": 1000})
+QUESTION = Question("How much of a deal, and of a match, is luck?", _play, {"tindahan": 600, "bastos": 600})

@@ -71,4 +71,4 @@ def _play(lab: Lab, tally: Tally) -> None:
         tally.mean(_WINNER, lab.numbers, moved, label)
 
 
-QUESTION = Question("What does each rule option change?", _play, {"tindahan": 1500, "bastos": 2000}, variants=_variants)
+QUESTION = Question("What does each rule option change?", _play, {"tindahan": 1300, "bastos": 1900}, variants=_variants)

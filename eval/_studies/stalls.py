@@ -106,5 +106,5 @@ def _marker(lab: Lab, tally: Tally) -> None:
     tally.mean(rate, forks.deals, forks.made >= MARKER, {"any lead": np.ones_like(leads_new), **trumps})
 
 
-SELLERS = Question("When does a seller beat a card, and how many do winners place?", _sellers, {"tindahan": 2400})
+SELLERS = Question("When does a seller beat a card, and how many do winners place?", _sellers, {"tindahan": 2200})
 MARKER_MOVES = Question("When is moving the marker worth the stranded card?", _marker, {"tindahan": 3200})
