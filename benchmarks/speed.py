@@ -30,14 +30,15 @@ from tindahan_env.train.settings import Settings
 ROUNDS, LARGE = 7, 131_072
 DOCS = Path(__file__).parents[1] / "docs"
 
+STEPPING = "`Batch` of 4,096: `random` chooses, then `step`", partial(loops.batch_rate, dealing=False)
+OBSERVING = "`Batch` with observations", partial(loops.batch_rate, observe=True, dealing=False)
+DEALING = "`Batch`, dealing included", loops.batch_rate
 OH_HELL = "OpenSpiel `oh_hell` from Python", loops.oh_hell_rate
-DEALING = "the same, dealing included", loops.batch_rate
-OBSERVING = "`Batch` with observations", partial(loops.batch_rate, observe=True)
+SET_FROM = "`oh_hell` with `set_from`", partial(loops.oh_hell_rate, observe=True)
+OBSERVING_AND_DEALING = "`Batch` with observations, dealing included", partial(loops.batch_rate, observe=True)
 PEERS = [
-    (("`Batch` of 4,096: `random` chooses, then `step`", partial(loops.batch_rate, dealing=False)), OH_HELL),
-    (DEALING, OH_HELL),
-    (DEALING, ("`oh_hell`, dealing included", partial(loops.oh_hell_rate, dealing=True))),
-    (OBSERVING, ("`oh_hell` with `set_from`", partial(loops.oh_hell_rate, observe=True))),
+    (STEPPING, OH_HELL),
+    (OBSERVING, SET_FROM),
     (("`agents.playout` with `random`", loops.playout_rate), ("`pyspiel.evaluate_bots`", loops.evaluate_bots_rate)),
     (
         ("the AEC loop of `env()`", partial(loops.aec_rate, tindahan_env.env)),
@@ -50,10 +51,14 @@ PEERS = [
         ("`make_sb3_vec_env(256)`", loops.vec_env_rate),
         ("`DummyVecEnv` over our single environment", partial(loops.vec_env_rate, dummy=True)),
     ),
-    (OBSERVING, ("RLCard `bridge`", loops.bridge_rate)),
+    (OBSERVING_AND_DEALING, ("RLCard `bridge`", loops.bridge_rate)),
     (("`Batch` on the numpy backend", partial(loops.batch_rate, backend="numpy")), OH_HELL),
 ]
-OURSELVES = [
+MORE = [
+    (DEALING, ("`oh_hell`, dealing included", partial(loops.oh_hell_rate, dealing=True))),
+    (DEALING, OH_HELL),
+    (OBSERVING_AND_DEALING, ("`set_from`, dealing included", partial(loops.oh_hell_rate, observe=True, dealing=True))),
+    (OBSERVING_AND_DEALING, SET_FROM),
     (("`observe`", loops.observe_rate), ("a plain copy of as many bytes", partial(loops.observe_rate, copy=True))),
     (
         (f"{LARGE:,} deals with observations, two threads", partial(loops.batch_rate, True, size=LARGE, threads=2)),
@@ -114,10 +119,10 @@ def picture(rates):
 
 
 def main():
-    every = list(dict.fromkeys(loop for pair in PEERS + OURSELVES for _, loop in pair))
+    every = list(dict.fromkeys(loop for pair in PEERS + MORE for _, loop in pair))
     rates = dict(zip(every, np.max([[loop() for loop in every] for _ in range(ROUNDS)], axis=0), strict=True))
     lines = ["| ours | a second | beside | a second | ratio |", "|---|--:|---|--:|--:|"]
-    for pair in PEERS + OURSELVES:
+    for pair in PEERS + MORE:
         ours, peer = (f"{name} | {float(f'{rates[loop]:.3g}'):,.0f}" for name, loop in pair)
         lines.append(f"| {ours} | {peer} | {rates[pair[0][1]] / rates[pair[1][1]]:.3g} |")
     sizes = ", ".join(f"{game} {Batch(game)._state.itemsize}" for game in ("tindahan", "bastos"))

@@ -13,6 +13,7 @@ from tindahan_env.core.instructions import copy_record
 from tindahan_env.core.jit import compile_loop
 from tindahan_env.core.prefetch import prefetch
 from tindahan_env.core.primitives import Columns, Deal, Field, Int, Slots, State
+from tindahan_env.core.state import BUSY_LINES
 
 BACKENDS = ("numba", "numpy")
 
@@ -28,7 +29,7 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     Nothing here checks an index: the caller must have.
     """
-    reaches_far = READS.get(operation, True)
+    lines = READS.get(operation, BUSY_LINES)
 
     def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         if len(rows):
@@ -36,8 +37,7 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         for index in range(len(rows)):
-            if reaches_far:
-                prefetch(state, rows, index)
+            prefetch(state, rows, index, lines)
             operation(state[np.uint64(rows[index])], values[index], out[index])
 
     return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_{operation.__name__}")
@@ -54,7 +54,7 @@ def copier(operation: Operation, backend: str, game: str) -> Callable[[State, In
 
     def one_by_one(state: State, rows: Ints, copy: State) -> None:
         for index in range(len(rows)):
-            prefetch(state, rows, index)
+            prefetch(state, rows, index, BUSY_LINES)
             copy_record(copy[index], state[rows[index]])
             operation(copy[index], 0, rows)  # while the record is still in the processor's cache
 

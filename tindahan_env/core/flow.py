@@ -32,6 +32,7 @@ from tindahan_env.core.primitives import (
     slot_count,
     when,
 )
+from tindahan_env.core.state import BUSY_LINES
 from tindahan_env.core.tricks import clockwise, open_trick
 
 
@@ -265,6 +266,6 @@ def hide(deal: Deal, _: Int, __: Field) -> None:
     deal.shuffle = 0
 
 
-# The operations that change nothing, and whether each reads more than the first cache line of a record.
-READS: dict[Callable[..., None], bool] = dict.fromkeys((check, mask, ended, pick), False)
-READS |= dict.fromkeys((observe, break_down), True)
+# The operations that change nothing, and how many cache lines of a record each reads.
+READS: dict[Callable[..., None], int] = dict.fromkeys((check, mask, ended, pick), 1)
+READS |= dict.fromkeys((observe, break_down), BUSY_LINES)

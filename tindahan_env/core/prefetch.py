@@ -10,10 +10,9 @@ from numba.extending import intrinsic
 
 from tindahan_env.core.checks import Ints
 from tindahan_env.core.primitives import State, rule
-from tindahan_env.core.state import CACHE_LINE
+from tindahan_env.core.state import BUSY_LINES, CACHE_LINE
 
 _AHEAD = 12  # rows
-_LINES = 4  # at the start of a record; the log of moves comes after
 
 
 def _emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -31,8 +30,9 @@ _fetch: Any = intrinsic(_typed)
 
 
 @rule
-def prefetch(state: State, rows: Ints, index: int) -> None:
-    """The busy part of a record some way after `rows[index]`. Compiled code only."""
+def prefetch(state: State, rows: Ints, index: int, lines: int) -> None:
+    """The first cache lines of a record some way after `rows[index]`. Compiled code only."""
     coming = state[np.uint64(rows[min(index + _AHEAD, len(rows) - 1)])]
-    for line in range(_LINES):
-        _fetch(coming, line * CACHE_LINE)
+    for line in range(BUSY_LINES):  # a fixed count, so that it is unrolled
+        if line < lines:
+            _fetch(coming, line * CACHE_LINE)

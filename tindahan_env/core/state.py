@@ -9,6 +9,7 @@ from tindahan_env.core.checks import Ints
 from tindahan_env.core.primitives import State
 
 CACHE_LINE = 64  # bytes
+BUSY_LINES = 4  # at the start of a record; the log of moves comes after
 
 FieldSpec = tuple[str, str] | tuple[str, str, int]
 
