@@ -192,6 +192,8 @@ def _class_maker(name: str, seed: int) -> functools.partial[Any]:
     source, settings = found["source"], _settings(found["settings"])
     try:
         module = _import(source)
+    except InputError:  # a missing extra, which names its own fix
+        raise
     except (Exception, SystemExit) as error:
         raise InputError(f"Cannot load {source}: {type(error).__name__}: {error}. Fix the name or the code.") from error
     make = getattr(module, found["name"], None)

@@ -6,10 +6,8 @@ from tindahan_env.eval import evaluate
 from tindahan_env.eval._report import duration
 
 LEVELS = [f"pretrained:level={level}" for level in range(1, 5)]
-DEALS = dict.fromkeys(["random", "greedy", "heuristic", *LEVELS, "pretrained"], 1000) | {
-    "montecarlo": 200,
-    "search": 80,
-}
+DEALS = dict.fromkeys(["random", "greedy", "heuristic", *LEVELS, "pretrained"], 1000)
+DEALS |= {"montecarlo": 200, "tindahan_env.openspiel:Ismcts": 60, "search": 100}
 
 game, *chosen = sys.argv[1:]
 print("| agent | against `heuristic` | against `pretrained` | time a move | deals |\n|---|--:|--:|--:|--:|")
@@ -17,5 +15,5 @@ for agent in chosen or DEALS:
     deals = DEALS.get(agent, 1000)
     results = [evaluate(agent, table, game, deals=deals) for table in ("heuristic", "pretrained")]
     margins = " | ".join(f"{result.margin:+.2f} ± {result.ci95[1] - result.margin:.2f}" for result in results)
-    seconds = results[1].to_dict()["seconds_per_move"][agent]
+    seconds, _ = results[1].to_dict()["seconds_per_move"].values()
     print(f"| `{agent}` | {margins} | {duration(seconds)} | {deals:,} |", flush=True)

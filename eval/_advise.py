@@ -23,7 +23,9 @@ from tindahan_env.formats.positions import read_position, view_of
 VERSION = 1
 _WORK = 9_000  # for a hint: about how many positions the network may look at
 _FEWEST_WORLDS, _MOST_WORLDS = 16, 256
-_QUICK = " This was a quick look: --worlds 500 plays that many deals to the end."
+_QUICK = (
+    "\nThis was a quick look, whose errors leave out the network's own. --worlds 500 plays that many deals to the end."
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Choice:
     error: float  # its standard error
     cost: float  # how far it is behind the first move
     cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
+
+    @property
+    def _is_close(self) -> bool:
+        return self.cost <= 2 * self.cost_error + 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +77,7 @@ def _move_rows(choices: Sequence[Choice]) -> list[list[str]]:
     rows = [["move", "margin", "behind the best", ""]]
     for choice in choices:
         gap = ["", ""] if choice is choices[0] else [f"{choice.cost:.2f} +/- {choice.cost_error:.2f}", ""]
-        if choice is not choices[0] and choice.cost <= 2 * choice.cost_error + 1e-9:
+        if choice is not choices[0] and choice._is_close:
             gap[1] = "may be as good"
         rows.append([choice.move, f"{choice.value:+.2f} +/- {choice.error:.2f}", *gap])
     return rows

@@ -5,8 +5,10 @@ played to the end, measure the difference between the two.
 """
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -133,7 +135,12 @@ def review(
     `progress` is told how many moves have been passed, and how many there are.
     """
     worlds = whole_number("worlds", worlds, 2, 10_000)
-    chosen = {number: record for number, record in _numbered(records) if line in (None, number)}
+    if worlds < 2 * _FEWEST_WORLDS:  # weighing them may halve their number
+        warnings.warn(
+            f"With {worlds} worlds even a bad move may go unmarked. Use {2 * _FEWEST_WORLDS} or more.", stacklevel=2
+        )
+    asked = (entry for entry in _numbered(records) if line in (None, entry[0]))
+    chosen = dict(islice(asked, None if line is None else 1))
     if not chosen:
         raise InputError(f"There is no record{'' if line is None else f' on line {brief(line)}'}. Check the file.")
     kept = list(chosen.values())

@@ -33,7 +33,8 @@ def estimate(values: Floats) -> Estimate:
 def as_share(found: Estimate, units: int) -> Estimate:
     """Near 0 or 1 it is kept as wide as the exact interval for no success, or no failure, in so many tries."""
     never_failing = 0.025 ** (1 / units)
-    return Estimate(found.mean, max(min(found.low, never_failing), 0.0), min(max(found.high, 1 - never_failing), 1.0))
+    widened = found.mean, min(found.low, never_failing), max(found.high, 1 - never_failing)
+    return Estimate(*(min(max(figure, 0.0), 1.0) for figure in widened))
 
 
 def share_estimate(shares: Floats) -> Estimate:

@@ -1,5 +1,6 @@
 """Answer a named question by play. The questions are in `_studies/`."""
 
+import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tindahan_env.agents._load import files_of
-from tindahan_env.core.checks import InputError, one_of, whole_number
+from tindahan_env.core.checks import InputError, brief, one_of, whole_number
 from tindahan_env.core.game import Rules
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
@@ -47,7 +48,7 @@ class Study(Reported):
         """Write the CSV file, the plots and the report, named for the question, game and players."""
         from tindahan_env.eval._studies.pictures import overview, study_html  # it loads matplotlib
 
-        about, folder = self._document, _usable(Path(folder))
+        about, folder = self._document, _usable(folder)
         contents: dict[str, str | bytes] = {"csv": study_csv(about), "png": overview(about), "html": study_html(about)}
         files = {
             folder / f"{about['study']}-{about['game']}-{about['players']}.{kind}": c for kind, c in contents.items()
@@ -72,8 +73,11 @@ class _Task:
         return tally
 
 
-def _usable(folder: Path) -> Path:
+def _usable(named: PathLike) -> Path:
     """Checked without making it, so that a run that fails leaves nothing behind."""
+    if not isinstance(named, str | os.PathLike):
+        raise InputError(f"The folder for a study must be a path, not {brief(named)}.")
+    folder = Path(named)
     try:
         tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
     except OSError as error:
@@ -126,7 +130,7 @@ def study(
         deals = int(round(question.deals[game] * min(1, 4 / setup.players) ** 2, -2))  # more seats, and longer deals
     deals, tally = whole_number("deals", deals, 2), Tally()
     if out is not None:
-        _usable(Path(out))
+        _usable(out)
 
     with running([agent], setup, seed, workers, None, None, ray) as run:
         trained = _trained_under(run.entered, {"as given": setup, **question.variants(setup)})

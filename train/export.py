@@ -52,8 +52,8 @@ def _loaded(name: str, target: Path) -> Any:
     if kind_of(name) in ("program", "class") or name.lower().endswith(".zip"):
         raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
     agent = load_network_agent(name)
-    if target.exists() and (target.suffix == ".safetensors" or any(map(target.samefile, agent.files))):
-        raise InputError(f"{target} holds a model, which would be lost. Choose another name, such as model.onnx.")
+    if target.exists() and (target.suffix.lower() != ".onnx" or any(map(target.samefile, agent.files))):
+        raise InputError(f"{target} is not an earlier export, and would be lost. Choose a name such as model.onnx.")
     return agent
 
 

@@ -41,7 +41,10 @@ def _play(lab: Lab, tally: Tally) -> None:
     longest = hands.lengths.max(axis=1)
 
     terms = {} if hands.trumps is None else {"a trump": hands.trumps}
-    terms |= {f"a {rank} for a middle card": hands.ranks[:, rank - 1] for rank in (top, top - 1, top - 2)}
+    terms |= {
+        f"{'an' if rank == 8 else 'a'} {rank} for a middle card": hands.ranks[:, rank - 1]
+        for rank in (top, top - 1, top - 2)
+    }
     terms["a 1, 2 or 3 for a middle card"] = hands.ranks[:, :3].sum(axis=1)
     terms["a card in the longest fruit"] = longest
     terms["a card in the shortest fruit"] = hands.lengths.min(axis=1)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tindahan_env.agents._agent import Agent, BotFault, legal_moves
+from tindahan_env.agents._seating import forced_moves
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cards import CARDS, FRUITS, RANKS, lowest
+from tindahan_env.core.cards import CARDS, FRUITS, RANKS
 from tindahan_env.core.chance import below, derive, stream
 from tindahan_env.core.checks import Bools, Floats, Ints
 from tindahan_env.core.rewards import payoffs
@@ -80,8 +81,7 @@ class Lab:
         """`batch`, played to its end. Nobody is asked about a forced move."""
         live = batch._all
         while len(live := live[batch._state["done"][live] == 0]):
-            legal = batch._state["legal"][live]
-            moves, is_open = lowest(legal), legal & (legal - 1) != 0
+            moves, is_open = forced_moves(batch, live)
             if len(rows := live[is_open]):
                 moves[is_open] = choose(rows, batch._view(rows)) if choose else self.choice(batch._view(rows))
             batch._advance(live, moves)

@@ -8,7 +8,7 @@ from tindahan_env.agents._agent import Agent, legal_moves
 from tindahan_env.agents._load import load
 from tindahan_env.core import flow
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.checks import Ints
+from tindahan_env.core.checks import Floats, Ints
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.view import View
 from tindahan_env.eval._studies.lab import Lab, Question, margins
@@ -48,8 +48,18 @@ def _against(lab: Lab, yardstick: Agent, batch: Batch, seats: Ints) -> Batch:
     return lab.finished(batch, choose)
 
 
+def _squared_mean(plays: Floats) -> Floats:
+    """A figure for each of some unrelated plays. Their mean is the square of the true mean, without bias.
+
+    Each play is multiplied by the mean of the others. It also counts in those means, so its spread is doubled.
+    """
+    products = plays * (plays.sum() - plays) / (len(plays) - 1)
+    figures: Floats = 2 * products - products.mean()
+    return figures
+
+
 def _play(lab: Lab, tally: Tally) -> None:
-    """With an edge of m, the seats' expected margins have variance m * m / others. Two unrelated plays give m * m."""
+    """With an edge of m, the seats' expected margins have variance m * m / others."""
     players = lab.setup.players
     wins = Chart("wins", "How often the agent wins at that table", "share of wins", "dealt", "share", 1 / players)
     deals, seats = np.tile(lab.numbers, 2), np.tile(lab.numbers % players, 2)
@@ -58,7 +68,7 @@ def _play(lab: Lab, tally: Tally) -> None:
         for series, match in (("a deal", False), ("a match", True)):
             batch = lab.dealt(np.concatenate([lab.numbers, lab.numbers + _FAR]), replace(lab.setup, match=match))
             made = margins(_against(lab, load(name, lab.seed), batch, seats))
-            skill = made[batch._all, seats].reshape(2, -1).prod(axis=0) / (players - 1)
+            skill = _squared_mean(made[batch._all, seats]).reshape(2, -1).mean(axis=0) / (players - 1)
             variance = (made**2).mean(axis=1).reshape(2, -1).mean(axis=0)
             tally.ratio(_LUCK, lab.numbers, variance - skill, variance, label, series)
             tally.mean(wins, deals, payoffs(batch.scores(), "win")[batch._all, seats], label, series)

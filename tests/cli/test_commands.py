@@ -1,30 +1,10 @@
 import json
 import re
-import signal
-import sys
 
 import pytest
 
 from helpers import DATA, ROOT, program, run_python, without_timing
-from tindahan_env.cli import main
 from tindahan_env.eval import evaluate
-
-
-@pytest.fixture
-def tindahan(capsys, monkeypatch, tmp_path):
-    """Runs the command in this process, in an empty folder, and gives its status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda number, handler: signal.getsignal(number))
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def run(*arguments):
-        words = [word for part in arguments for word in (part.split() if isinstance(part, str) else part)]
-        monkeypatch.setattr(sys, "argv", ["tindahan", *map(str, words)])
-        with pytest.raises(SystemExit) as caught:
-            main()
-        return caught.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_eval_prints_the_numbers_of_evaluate_and_writes_its_files(tindahan, tmp_path):

@@ -1,12 +1,9 @@
 import json
 
 import pytest
-from cli.test_commands import tindahan  # noqa: F401 (a fixture)
 
 from helpers import DATA
 from tindahan_env.eval import advise, review, study
-
-# ruff: noqa: F811
 
 POSITION, RECORDS = DATA / "v1" / "position.json", DATA / "v1" / "records.jsonl"
 HAND = ["--hand", "B1 b6 durian 2, 9d M3 M4 M8 P5 P7 P10"]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -118,3 +119,19 @@ def test_a_view_must_be_one_live_row():
     agents.playout(batch := Batch(), agents.load("random"))
     with pytest.raises(ValueError, match="deal is over"):
         advise(batch.view())
+
+
+@pytest.mark.parametrize(
+    ("moves", "message"),
+    [("? ? B1 B3 B4", 'Move 1 is "?", but it is not face down'), ("B1 ? D1", 'Move 2 is "?"'), ("?", "your own")],
+)
+def test_a_card_that_is_no_longer_hidden_must_be_named(moves, message):
+    position = {"game": "bastos", "players": 3, "hand": "B2 B5 B9 D3 D4 D8 M2 M6 P1 P7 P9", "moves": moves}
+    with pytest.raises(ValueError, match=re.escape(message)):
+        advise(position | ({"seat": 0} if moves == "?" else {}))
+
+
+def test_a_trump_at_the_top_counts_beside_a_start_and_must_have_a_stall():
+    assert view_from_positions(SAMPLE | {"start": {"leader": 0}, "trump": "M"}).trump.tolist() == [2]
+    with pytest.raises(ValueError, match="rambutan has no stall"):
+        advise(SAMPLE | {"start": {"trump": "R"}})

@@ -90,3 +90,9 @@ def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(loss, least, most):
 def test_bad_input_is_refused(records, settings, message):
     with pytest.raises(ValueError, match=message):
         review(records, **settings)
+
+
+def test_one_line_is_judged_whatever_follows_it_and_few_worlds_warn():
+    with pytest.warns(UserWarning, match="may go unmarked. Use 16"):
+        found = review([GOLDEN[0], {"game": "cut off"}], line=1, seat=0, worlds=2)
+    assert [deal["line"] for deal in found.to_dict()["deals"]] == [1]

@@ -13,9 +13,10 @@ from tindahan_env import Batch, agents, move_name, move_number
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval import evaluate, study
-from tindahan_env.eval._statistics import estimate
+from tindahan_env.eval._statistics import Estimate, as_share, estimate
 from tindahan_env.eval._studies.abstain import _ducking
 from tindahan_env.eval._studies.lab import Lab, cards_only, one_in
+from tindahan_env.eval._studies.luck import _squared_mean
 from tindahan_env.eval._studies.report import study_csv
 from tindahan_env.eval._studies.tally import Chart, Tally
 from tindahan_env.eval._study import QUESTIONS
@@ -205,3 +206,19 @@ def test_the_example_finds_that_a_richer_marker_stall_changes_the_answer(monkeyp
     usual, richer = np.array(re.findall(r"gains (\S+) \+/- (\S+)", capsys.readouterr().out), float)
     assert usual.sum() < 0
     assert richer[0] < usual[0]
+
+
+def test_the_square_of_an_edge_has_no_bias_and_an_honest_error():
+    runs = [_squared_mean(plays) for plays in np.random.default_rng(0).normal(1, 4, (2000, 200))]
+    means, errors = np.mean(runs, axis=1), np.std(runs, axis=1) / 200**0.5
+    assert means.mean() == pytest.approx(1, abs=0.04)
+    assert errors.mean() == pytest.approx(means.std(), rel=0.1)
+
+
+def test_a_share_stays_between_0_and_1():
+    assert as_share(Estimate(1.01, 0.98, 1.04), 600) == (1, 0.98, 1)
+
+
+def test_a_folder_must_be_a_path():
+    with pytest.raises(ValueError, match="must be a path, not 3"):
+        study("seats", "random", out=3)

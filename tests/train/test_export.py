@@ -104,10 +104,13 @@ def test_a_model_of_several_player_counts_needs_one_named(tmp_path):
         tindahan_export(tmp_path, "--onnx", tmp_path / "x.onnx")
 
 
-def test_the_model_itself_is_never_replaced(tmp_path):
+def test_only_an_earlier_export_is_replaced(tmp_path):
     model = shutil.copy(RUN / "model.safetensors", tmp_path / "weights")
     with pytest.raises(InputError, match="would be lost"):
         tindahan_export(model, "--onnx", model)
+    (records := tmp_path / "keep.jsonl").write_text("{}")
+    with pytest.raises(InputError, match="would be lost"):
+        tindahan_export(model, "--onnx", records)
 
 
 def test_a_missing_extra_is_named(monkeypatch):

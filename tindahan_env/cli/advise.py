@@ -35,7 +35,7 @@ def command(
     position = read_position(file) if file else {"game": "tindahan", "players": 4, "moves": []}
     position |= _given(hand=hand, moves=moves, game=game, players=players, seat=seat)
     for key, changes in (("rules", options.rules_from(rule)), ("start", _given(leader=leader, trump=trump))):
-        before = position.get(key, position if key == "start" else None) or {}
+        before = position.get(key) or {}
         if changes and isinstance(before, dict):
             position[key] = before | changes
     advice = advise(position, worlds=worlds, seed=seed)

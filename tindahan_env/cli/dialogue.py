@@ -167,8 +167,11 @@ class Dialogue:
     def _hint(self) -> None:
         from tindahan_env.web.coach import hint
 
-        moves = [[one["move"], f"{one['value']:+.2f} +/- {one['error']:.2f}"] for one in hint(self._sitting.view())]
-        self._columns([["move", "expected margin"], *moves])
+        rows = [["move", "expected margin", ""]]
+        for rank, one in enumerate(hint(self._sitting.view())):
+            note = "may be as good" if rank and one["close"] else ""
+            rows.append([one["move"], f"{one['value']:+.2f} +/- {one['error']:.2f}", note])
+        self._columns(rows)
 
     def _undo(self) -> None:
         self._sitting.undo()

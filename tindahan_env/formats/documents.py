@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from tindahan_env.core.cards import FRUIT_LETTERS, NONE
+from tindahan_env.core.cards import FRUIT_LETTERS, FRUIT_NAMES, NONE
 from tindahan_env.core.checks import InputError, brief, whole_number
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number
@@ -65,6 +65,10 @@ def read_start(start: Mapping[str, Any], setup: Setup) -> tuple[int, int | None]
     """The first leader, and the first trump in a game that has one."""
     leader = whole_number("leader", start.get("leader", 0), 0, setup.players - 1)
     named = None if start.get("trump") is None else fruit_number(start["trump"])
+    if named is not None and 0 < (choices := setup.kit.first_trumps) <= named:
+        raise InputError(
+            f"{FRUIT_NAMES[named]} has no stall here. The first trump is one of {', '.join(FRUIT_NAMES[:choices])}."
+        )
     trump = int(setup.first_trumps(named, 1)[0])
     return leader, None if trump == NONE else trump
 

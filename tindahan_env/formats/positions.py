@@ -16,7 +16,6 @@ from tindahan_env.core.cards import (
     FRUIT_LETTERS,
     FRUIT_NAMES,
     FRUITS,
-    HIDDEN,
     SEATS,
     cards_of,
     fruit_of,
@@ -36,11 +35,15 @@ VERSION = 1
 _LONGEST_FILE = 1_000_000
 
 
+def spellings(setup: Setup) -> tuple[list[str | None], list[str | None]]:
+    """The names of moves and the letters of fruits, by number. `HIDDEN` and `NONE` index their own, from the end."""
+    return [*setup.game.move_names, "?", None], [*FRUIT_LETTERS, None]
+
+
 def positions_of(view: View) -> list[Document]:
     """Each row as a position, with the extra keys that spare an outside bot from knowing the rules."""
     setup, state, players = view._setup, view._state, view.num_players
-    names = np.array([*setup.game.move_names, "?", None], object)  # so that HIDDEN and NONE index their own
-    letters = np.array([*FRUIT_LETTERS, None], object)
+    names, letters = (np.array(words, object) for words in spellings(setup))
     now = {"trump": letters[view.trump], "led": letters[view.led], "leader": view.leader}
     now |= {"tricks": view.tricks, "hand_sizes": view.hand_sizes}
     for key in setup.game.view_arrays:
@@ -97,7 +100,9 @@ def _replay_move(batch: Batch, seat: int | None, hand: int, name: Any, moves: li
     if deal.over:
         raise InputError("the deal was over before it.")
     gone = int(deal.shown) | int(np.bitwise_or.reduce(deal.hand[SEATS:]))
-    if name == "?" and mover != seat:
+    if name == "?":
+        if mover == seat:
+            raise InputError("that move was your own. Name the card.")
         # Any card that nothing else names stands in: it is blanked again in the view.
         named = {number for other in moves if (number := card_or_none(other)) is not None}
         move = next((card for card in members(int(deal.deck) & ~gone & ~hand) if card not in named), 0)
@@ -131,10 +136,10 @@ def _check_room(deal: Deal, unseen: int) -> None:
 
 
 def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand: int, moves: list[Any]) -> Batch:
-    start = position.get("start", position)  # a record has the leader and trump at its top
+    start = position.get("start", {})
     if not isinstance(start, Mapping):
         raise InputError(f'"start" must be an object with the first leader and trump, not {brief(start)}.')
-    leader, trump = documents.read_start(start, setup)
+    leader, trump = documents.read_start({**position, **start}, setup)  # a record has them at its top
     batch = Batch._of(setup, 1, seed=0)
     batch.reset(leader=leader, trump=trump)
     deal = batch._record(0)
@@ -145,6 +150,8 @@ def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand:
             _replay_move(batch, seat, hand, name, moves)
         except InputError as error:
             raise InputError(f"Move {number} ({brief(name)}): {error}") from None
+        if "?" in moves[:number] and not deal.hand[SEATS:].any():  # before a stand-in can bear on later moves
+            raise InputError(f'Move {moves.index("?") + 1} is "?", but it is not face down now. Name the card.')
     if deal.over:
         raise InputError(f"After move {len(moves)} the deal is over, so nobody is to move. Check the moves.")
     return batch
@@ -173,9 +180,6 @@ def view_of(document: object) -> View:
     deal.hand[seat] = hand
     batch._run(flow.refresh, batch._all)
     view = batch.view()
-    for number, name in enumerate(moves, 1):
-        if name == "?" and view.moves[0, number - 1] != HIDDEN:
-            raise InputError(f'Move {number} is "?", but it is not face down now. Name the card.')
     _check_room(deal, sum(1 << int(card) for card in np.flatnonzero(view.unseen[0])))
     fallback = low_53(stream(0, json.dumps([hand, view.moves[0].tolist()])))
     view._state["chance"] = whole_number("seed", position.get("seed", fallback), 0, 2**53 - 1)

@@ -13,10 +13,10 @@ _one_at_a_time = threading.Lock()  # both set torch's threads, which the whole p
 
 
 def hint(view: View) -> list[Document]:
-    """The legal moves, best first, each with its expected margin and that margin's standard error."""
+    """The legal moves, best first, each with its expected margin, that margin's error, and whether it may be best."""
     with _one_at_a_time:
         advice = advise(view)
-    return [{"move": one.move, "value": one.value, "error": one.error} for one in advice]
+    return [{"move": one.move, "value": one.value, "error": one.error, "close": one._is_close} for one in advice]
 
 
 def verdicts(record: Record, seat: int) -> list[Document]:

@@ -22,6 +22,7 @@ from tindahan_env.core.rows import Rows
 from tindahan_env.core.tindahan import rules as tindahan
 from tindahan_env.formats.documents import Document
 from tindahan_env.formats.moves import fruit_number
+from tindahan_env.formats.positions import spellings
 from tindahan_env.formats.records import Record, dealt, turns
 from tindahan_env.formats.scene import in_order, seen_by
 
@@ -88,8 +89,7 @@ def frame_of(batch: Batch, viewer: int | None, names: Sequence[str]) -> Frame:
     """A batch of one as `viewer` sees it, or with `None` with every card face up. Lists are by seat."""
     rows = batch if viewer is None else seen_by(batch, viewer)
     deal, game, players = rows._record(0), batch._setup.game, batch.num_players
-    written = [*game.move_names, "?", None]  # so that HIDDEN and NONE index their own
-    letters = [*FRUIT_LETTERS, None]
+    written, letters = spellings(batch._setup)
     closed = bool(deal.trick_count and (deal.trick == NONE).all())
     laid, last = dict(_laid(deal)), None
     is_laying = len(laid) < _cards_to_lay(deal)

@@ -142,7 +142,9 @@ async function hint() {
     );
     fill($("advice"), el("h2", {}, "Expected margin"), el("table", {}, el("tbody", {}, rows)));
     moves.forEach(({ move, value }, rank) => tag(move, `${rank ? "" : "★ "}${signed(value, 1)}`, rank ? "value" : "best"));
-    fill($("prompt"), `Hint: ${inWords(moves[0].move).toLowerCase()}.`);
+    const others = moves.slice(1).filter(({ close }) => close).length;
+    const doubt = others ? ` ${others === 1 ? "One other move" : `${others} other moves`} may be as good.` : "";
+    fill($("prompt"), `Hint: ${inWords(moves[0].move).toLowerCase()}.${doubt}`);
     focusFirstMove();
   } catch (error) {
     if (own !== showing) return;
