@@ -30,7 +30,7 @@ demo: install ## Train an agent for two minutes, and measure it against the bots
 
 test: install ## Run the checks and all the tests
 	$(MAKE) --no-print-directory --jobs 3 check warm-up-tindahan warm-up-bastos
-	$(BIN)/pytest --numprocesses 2 --quiet
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
 
 warm-up-%: install
 	$(BIN)/python tests/warm_up.py $*

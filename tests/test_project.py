@@ -12,6 +12,7 @@ import typer.main
 
 import reference
 from helpers import ROOT, run_python
+from tindahan_env import Batch, agents
 from tindahan_env.cli import app
 from tindahan_env.core.games import GAMES
 from tindahan_env.eval import evaluate
@@ -92,12 +93,12 @@ def test_the_javascript_example_beats_random(game):
 
 
 INSTALLED = """
-import pkgutil, importlib, sys, tindahan_env
-from tindahan_env.eval import evaluate
+import pkgutil, importlib, tindahan_env
+from tindahan_env import Batch, agents
 for module in pkgutil.walk_packages(tindahan_env.__path__, "tindahan_env."):
     if not module.name.endswith("__main__"):
         assert "installed" in importlib.import_module(module.name).__file__, module.name
-print(evaluate("pretrained", "random", deals=10).margin)
+print(agents.playout(Batch(size=3, backend="numpy"), agents.load("pretrained")).tolist(), Batch().to_move)
 """
 
 
@@ -121,7 +122,5 @@ def test_a_wheel_built_from_a_git_url_holds_everything_and_runs_elsewhere(tmp_pa
 
     assert files(target) == files(source)
     assert {path.name for path in target.iterdir() if path.suffix != ".dist-info"} == {"bin", "tindahan_env"}
-    assert (
-        float(run_python(INSTALLED, tmp_path, PYTHONPATH=str(target)))
-        == evaluate("pretrained", "random", deals=10).margin
-    )
+    scores = agents.playout(Batch(size=3), agents.load("pretrained")).tolist()
+    assert run_python(INSTALLED, tmp_path, PYTHONPATH=str(target)) == f"{scores} [0]"

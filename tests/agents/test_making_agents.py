@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -135,5 +137,8 @@ assert state() == before
 """
 
 
-def test_no_global_random_state_is_used_and_the_hash_seed_changes_nothing(tmp_path):
-    assert run_python(EVERYTHING, tmp_path, PYTHONHASHSEED="1") == run_python(EVERYTHING, tmp_path, PYTHONHASHSEED="2")
+def test_no_global_random_state_is_used_and_the_hash_seed_changes_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(EVERYTHING, {})
+    other_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    assert capsys.readouterr().out.strip() == run_python(EVERYTHING, tmp_path, PYTHONHASHSEED=other_seed)

@@ -75,7 +75,7 @@ def test_mistakes_are_explained_and_asked_again(tindahan, tmp_path):
 
 
 def test_a_hint_ranks_the_legal_moves_and_a_review_follows_the_deal(tindahan, monkeypatch):
-    monkeypatch.setattr(coach, "_MOST_WORLDS", 2)
+    monkeypatch.setattr(coach, "advise", partial(coach.advise, worlds=2))
     monkeypatch.setattr(coach, "review", partial(coach.review, worlds=2))
     out = tindahan("play --seed 1 --difficulty 1", "hint\n")[1]
     ranked = [line.split() for line in out.splitlines() if "+/-" in line]

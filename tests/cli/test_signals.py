@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from helpers import command, is_running, program, wait_until
+from tindahan_env.train.run import TrainingFolder, train
+from tindahan_env.train.settings import Settings
 
 TRAIN = ["train", "--steps", 20_000, "--width", 16, "--depth", 1, "--deals", 32, "--threads", 1, "--eval-deals", 4]
 TRAIN += ["--evals", 2, "--eval-against", "random"]
@@ -56,6 +58,7 @@ def test_training_survives_ctrl_c_and_kill_9_unchanged(start, tmp_path):
         _, errors = process.communicate(timeout=60)
         assert ("Stopped and saved" in errors) == (number == signal.SIGINT)
     assert steps() < 20_000
-    for run in [start(command("train", "--out", broken, "--resume")), start(command(*TRAIN, "--out", whole))]:
-        assert run.wait() == 0
+    settings = Settings.checked(TrainingFolder.settings_in(broken))
+    train(settings, broken, resume=True)
+    train(settings, whole)
     assert (broken / "model.safetensors").read_bytes() == (whole / "model.safetensors").read_bytes()
