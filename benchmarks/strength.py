@@ -7,7 +7,7 @@ from tindahan_env.eval._report import duration
 
 LEVELS = [f"pretrained:level={level}" for level in range(1, 5)]
 DEALS = dict.fromkeys(["random", "greedy", "heuristic", *LEVELS, "pretrained"], 1000)
-DEALS |= {"montecarlo": 200, "tindahan_env.openspiel:Ismcts": 60, "search": 100}
+DEALS |= {"montecarlo": 200, "tindahan_env.openspiel:Ismcts": 50, "search": 100}
 
 game, *chosen = sys.argv[1:]
 print("| agent | against `heuristic` | against `pretrained` | time a move | deals |\n|---|--:|--:|--:|--:|")
