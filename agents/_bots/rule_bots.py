@@ -38,10 +38,7 @@ class Random:
         self._key = stream(seed, "random")
 
     def act(self, view: View) -> Ints:
-        moves = np.empty(len(view), np.int64)
-        moves.fill(self._key)  # each row's key gives way to its move
-        view._read(flow.pick, view._all, moves, moves[:, None])
-        return moves
+        return view._random_moves(self._key)
 
     def _finish_batch(self, batch: Batch) -> None:
         """What `playout` would do move by move, in one compiled loop."""

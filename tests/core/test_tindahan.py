@@ -29,7 +29,7 @@ def final_parts(backend):
         deal = batch._record(0)
         deal.over, deal.trump, deal.tricks[:4], deal.hand_size[:4] = 1, FRUITS.index(marker), tricks, cards
         for fruit, sellers in (stalls or {}).items():
-            deal.stalls[FRUITS.index(fruit) :: 5][:4] = sellers
+            deal.stalls[FRUITS.index(fruit)] = int.from_bytes(bytes(sellers), "little")
             deal.sellers_left[:4] -= np.array(sellers, np.int8)
         parts = batch._score_parts()[0]
         named = dict(zip(("tricks", "stalls", "cards", "bonus"), parts.T.tolist(), strict=True))

@@ -16,6 +16,7 @@ from tindahan_env.core.checks import (
     InputError,
     Ints,
     int_array,
+    is_int_array,
     one_a_row,
     one_of,
     row_numbers,
@@ -26,6 +27,7 @@ from tindahan_env.core.primitives import State
 from tindahan_env.core.rewards import REWARDS, payoffs
 from tindahan_env.core.rows import IllegalMove, Rows
 from tindahan_env.core.setup import Setup
+from tindahan_env.core.sweeps import sweeps
 from tindahan_env.core.view import View
 
 _LAST_DEAL = 2**62
@@ -37,7 +39,7 @@ class Batch(Rows):
     `threads` share the rows of a large batch, and change no result.
     """
 
-    _ended: NDArray[np.int8] | None = None  # `done`, while the last `step` is the last change
+    _ended: Bools | None = None  # `done`, while the last `step` is the last change
 
     def __init__(
         self,
@@ -89,7 +91,7 @@ class Batch(Rows):
     @property
     def done(self) -> Bools:
         """bool[size]: the deal, or the match, has ended."""
-        return super().done if self._ended is None else self._ended[:, 0].astype(np.bool_)
+        return super().done if self._ended is None else self._ended.copy()
 
     @property
     def to_move(self) -> Ints:
@@ -133,12 +135,15 @@ class Batch(Rows):
 
     def step(self, actions: ArrayLike) -> None:
         """Make one move in every live row. If any is illegal, this raises `ValueError` and no row moves."""
-        moves = int_array("actions", actions, (len(self),))
-        refused = self._refused(self._all, moves)
-        if len(refused) and refused[row := int(refused.argmax())]:
+        loops, shape = sweeps(self._backend, self._setup.name), self._all.shape
+        moves = actions if is_int_array(actions, shape) else int_array("actions", actions, shape)
+        if self._sweep(loops.refuses_any, self._state, moves):
+            row = int(self._refused(self._all, moves).argmax())
             raise IllegalMove(f"Row {row}: {self._why_refused(row, int(moves[row]))}")
-        ended = np.empty((len(moves), 1), np.int8)
-        self._advance(self._all, moves, ended)
+        self._will_change()
+        ended = np.empty(shape, np.bool_)
+        self._sweep(loops.step, self._state, moves, ended)
+        self._after_moves(self._all)
         self._ended = ended
 
     def observe(self, seat: ArrayLike | None = None, out: NDArray[np.int8] | None = None) -> NDArray[np.int8]:
@@ -169,7 +174,7 @@ class Batch(Rows):
 
     def view(self, rows: ArrayLike | slice | None = None) -> View:
         """What the seat to move knows, in every row or in `rows`. Later steps do not change it."""
-        if rows is None and len(self) >= loans.LEAST_LENT:
+        if rows is None and len(self._all) >= loans.LEAST_LENT:
             return View._borrowing(self)
         return self._view(self._all if rows is None else row_numbers(rows, len(self)))
 
@@ -185,10 +190,13 @@ class Batch(Rows):
         self._ended = None
         loans.call_in(self._state)
 
-    def _advance(self, rows: Ints, moves: Ints, ended: Any = NO_OUTPUT) -> None:
+    def _advance(self, rows: Ints, moves: Ints) -> None:
         """Make moves that are known to be legal."""
+        self._run(flow.step, rows, moves)
+        self._after_moves(rows)
+
+    def _after_moves(self, rows: Ints) -> None:
         self._unplayed = False
-        self._run(flow.step, rows, moves, ended)
         if self._setup.match:
             self._run(flow.go_on, rows)
 

@@ -1,7 +1,7 @@
 """Checks on what users pass in. Each refusal names the cause and the fix."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+_INT64 = np.dtype(np.int64)
 
 
 class InputError(ValueError):
@@ -49,8 +50,13 @@ def _as_array(name: str, value: object) -> NDArray[Any]:
         raise InputError(f"{name} must be a rectangular array of whole numbers, not {brief(value)}.") from None
 
 
+def is_int_array(value: object, shape: tuple[int, ...]) -> TypeGuard[Ints]:
+    """Whether `value` has the one form that compiled code takes: int64, contiguous and writable."""
+    return type(value) is np.ndarray and value.dtype is _INT64 and value.shape == shape and value.flags.carray
+
+
 def int_array(name: str, value: object, shape: tuple[int, ...]) -> Ints:
-    """`value` in the one form that compiled code takes: int64, contiguous and writable."""
+    """A copy of `value` in that form."""
     array = _as_array(name, value)
     if array.dtype.kind not in "iu" and array.size:
         raise InputError(f"{name} must be whole numbers, not {array.dtype.name}: {brief(value)}.")

@@ -17,6 +17,7 @@ from tindahan_env.core.primitives import (
     Deal,
     Field,
     Int,
+    Truth,
     add,
     anywhere,
     at,
@@ -33,6 +34,7 @@ from tindahan_env.core.primitives import (
     when,
 )
 from tindahan_env.core.state import BUSY_LINES
+from tindahan_env.core.tallies import one_each_from, seats_with
 from tindahan_env.core.tricks import clockwise, open_trick
 
 
@@ -55,32 +57,23 @@ _start, _legal, _move, _score, _observe, log_piles = map(
 )
 
 
-_EACH_SEAT = sum(1 << 8 * seat for seat in range(SEATS))  # a 1 in each seat's byte
-
-
-@rule
-def _from_seat(seat: Seat) -> Int:
-    return _EACH_SEAT & -(1 << 8 * seat)
-
-
 @rule
 def _deal_cards(deal: Deal) -> None:
     """Each card goes to a uniformly chosen free place: in a hand or, if cards are over, aside.
 
-    The free places are numbered through the hands in order. For speed, `ends` has a byte for each seat, which says
-    where its places end; one subtraction then compares a place with them all.
+    The free places are numbered through the hands in order. `ends` is a tally of where each seat's places end.
     """
     key, places, ends = derive(deal.shuffle, deal.deal), count_bits(deal.deck), 0
     for seat in range(deal.players):
         put(deal.hand_size, seat, deal.cards_each)
-        ends = ends + deal.cards_each * _from_seat(seat)
+        ends = ends + deal.cards_each * one_each_from(seat)
     for card in range(CARDS):
         in_game = has_bit(deal.deck, card)
         place = below(derive(key, card), places)
-        hands_before = count_bits(((place + 128) * _EACH_SEAT - ends) & 128 * _EACH_SEAT)
+        hands_before = SEATS - count_bits(seats_with(ends, place + 1))
         is_dealt = in_game & (hands_before < deal.players)
         add(deal.hand, select(is_dealt, hands_before, 0), select(is_dealt, just(card), 0))
-        ends = ends - select(is_dealt, _from_seat(hands_before), 0)
+        ends = ends - select(is_dealt, one_each_from(hands_before), 0)
         places = places - one_if(in_game)
 
 
@@ -137,35 +130,50 @@ def _settle(deal: Deal) -> None:
 
 
 @rule
+def _after_trick(deal: Deal) -> None:
+    when((deal.over == 1) | (deal.dense == 1), _settle, deal)
+
+
+@rule
 def make_move(deal: Deal, move: Move) -> None:
     """Make a legal move in a live deal."""
-    tricks_before = deal.trick_count
-    put(deal.moves, deal.move_count, move)
-    put(deal.movers, deal.move_count, deal.seat)
-    deal.move_count = deal.move_count + 1
+    tricks_before, count, seat = deal.trick_count, deal.move_count, deal.seat
+    put(deal.moves, count, move)
+    put(deal.movers, count, seat)
+    deal.move_count = count + 1
     _move(deal, move)
-    when((deal.over == 1) | ((deal.dense == 1) & (deal.trick_count != tricks_before)), _settle, deal)
+    when(deal.trick_count != tricks_before, _after_trick, deal)
     list_legal_moves(deal)
 
 
 @rule
-def _decision_key(deal: Deal) -> Int:
+def decision_key(deal: Deal) -> Int:
     """The key of the move to be made now. A record that `hide` has blanked holds it already."""
     of_this_move = derive(deal.chance, (deal.move_count * SEATS + deal.seat) * SEATS + deal.deal)
     return select(deal.shuffle == 0, deal.chance, low_53(of_this_move))
 
 
 @rule
-def _random_move(deal: Deal, key: Int) -> Move:
-    """Any legal move, uniformly; `NONE` if there is none."""
-    skip = below(derive(key, _decision_key(deal)), count_bits(deal.legal))
-    return select(deal.legal == 0, NONE, nth_lowest(deal.legal, skip))
+def move_drawn(deal: Deal, draw: Int) -> Move:
+    """Any legal move, uniformly over random draws; `NONE` if there is none."""
+    return select(deal.legal == 0, NONE, nth_lowest(deal.legal, below(draw, count_bits(deal.legal))))
+
+
+@rule
+def random_move(deal: Deal, key: Int) -> Move:
+    return move_drawn(deal, derive(key, decision_key(deal)))
+
+
+@rule
+def refuses(deal: Deal, move: Move) -> Truth:
+    """A finished deal, which alone has no legal move, takes anything."""
+    return ((move >> 6 != 0) | ((deal.legal >> (move & 63)) & 1 == 0)) & (deal.legal != 0)
 
 
 @rule
 def _step_at_random(deal: Deal, key: Int) -> None:
     fill(deal.gain, 0)
-    when(deal.over == 0, make_move, deal, _random_move(deal, key))
+    when(deal.over == 0, make_move, deal, random_move(deal, key))
     when((deal.over == 1) & (deal.done == 0), _next_deal, deal)
 
 
@@ -195,18 +203,15 @@ def refresh(deal: Deal, _: Int, __: Field) -> None:
 
 @rule
 def check(deal: Deal, move: Move, refused: Field) -> None:
-    is_legal = (move >= 0) & (move < 63) & has_bit(deal.legal, move & 63)
-    put(refused, 0, select(is_legal | (deal.legal == 0), 0, 1))  # only a finished deal has no move
+    put(refused, 0, one_if(refuses(deal, move)))
 
 
 @rule
-def step(deal: Deal, move: Move, out: Field) -> None:
-    """Make a checked move, unless the deal is over. If `out` has a slot, it gets `ended`."""
+def step(deal: Deal, move: Move, _: Field) -> None:
+    """Make a checked move, unless the deal is over."""
     fill(deal.gain, 0)
     deal.just_done = 0
     when(deal.over == 0, make_move, deal, move)
-    if slot_count(out):
-        ended(deal, move, out)
 
 
 @rule
@@ -233,13 +238,8 @@ def ended(deal: Deal, _: Int, out: Field) -> None:
 
 
 @rule
-def pick(deal: Deal, key: Int, out: Field) -> None:
-    put(out, 0, _random_move(deal, key))
-
-
-@rule
 def play_at_random(deal: Deal, key: Int, steps: Field) -> None:
-    """Make the moves that `pick` would, to the end of the episode, and count them."""
+    """Make the moves that `random_move` gives, to the end of the episode, and count them."""
     count = 0
     while anywhere(deal.done == 0):
         count = count + one_if(deal.done == 0)
@@ -262,10 +262,10 @@ def hide(deal: Deal, _: Int, __: Field) -> None:
             put(deal.hand, first + seat, 0)
         put(deal.hand, first + deal.seat, own)
     log_piles(deal)
-    deal.chance = _decision_key(deal)
+    deal.chance = decision_key(deal)
     deal.shuffle = 0
 
 
 # The operations that change nothing, and how many cache lines of a record each reads.
-READS: dict[Callable[..., None], int] = dict.fromkeys((check, mask, ended, pick), 1)
+READS: dict[Callable[..., None], int] = dict.fromkeys((check, mask, ended), 1)
 READS |= dict.fromkeys((observe, break_down), BUSY_LINES)

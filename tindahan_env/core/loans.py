@@ -6,7 +6,6 @@ for anything else, or when the batch is about to change. The loan is kept here, 
 
 from collections.abc import Callable
 from threading import Lock
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tindahan_env.core.primitives import State
@@ -14,39 +13,37 @@ from tindahan_env.core.rows import Rows
 
 LEAST_LENT = 256  # rows; a smaller copy costs less than keeping track of a loan
 
-
-class _Loan(NamedTuple):
-    records: State
-    lock: Lock  # the batch must not change while another thread reads
-
-
-_LOANS: WeakKeyDictionary[Rows, _Loan] = WeakKeyDictionary()
+# The lent records, and a lock: the batch must not change while another thread reads.
+_LOANS: WeakKeyDictionary[Rows, tuple[State, Lock]] = WeakKeyDictionary()
 
 
 def lend(records: State, view: Rows) -> None:
-    _LOANS[view] = _Loan(records, Lock())
+    _LOANS[view] = records, Lock()
 
 
 def settle(view: Rows) -> None:
     """Give the view its own blanked copy, if it has none yet."""
     if loan := _LOANS.get(view):
-        with loan.lock:
+        records, lock = loan
+        with lock:
             if view in _LOANS:
-                view._state = view._blanked(loan.records, view._all)
+                view._state = view._blanked(records, view._all)
                 del _LOANS[view]
 
 
 def call_in(records: State) -> None:
     """Call this before changing `records`."""
     for reference in _LOANS.keyrefs():
-        if (view := reference()) is not None and (loan := _LOANS.get(view)) and loan.records is records:
+        if (view := reference()) is not None and (loan := _LOANS.get(view)) and loan[0] is records:
             settle(view)
 
 
-def read(view: Rows, reader: Callable[[State], None]) -> None:
+def read(view: Rows, reader: Callable[[State], object]) -> None:
     """Call `reader` on the lent records, or else on the view's own."""
     if loan := _LOANS.get(view):
-        with loan.lock:
+        records, lock = loan
+        with lock:
             if view in _LOANS:
-                return reader(loan.records)
-    return reader(view._state)
+                reader(records)
+                return
+    reader(view._state)

@@ -1,5 +1,6 @@
 """What `Batch` and `View` have in common: rows of deals under one set-up."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -78,6 +79,16 @@ class Rows:
             run(state, rows, given, out)
         else:
             in_shares(lambda some: run(state, rows[some], given[some], out[some]), len(rows), self._threads)
+
+    def _sweep(self, loop: Callable[..., Any], *arguments: Any) -> bool:
+        """Run one of `sweeps` in shares of its arrays, and say whether any share gave true."""
+        if self._threads == 1:
+            return bool(loop(*arguments))
+
+        def share(some: slice) -> Any:
+            return loop(*(each[some] if isinstance(each, np.ndarray) else each for each in arguments))
+
+        return any(in_shares(share, len(self), self._threads))
 
     def _blanked(self, state: State, rows: Ints) -> State:
         """A copy of some records with only what the seat to move knows."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tindahan_env.core.cards import FRUITS, SEATS
+from tindahan_env.core.cards import SEATS
 from tindahan_env.core.checks import Ints
 from tindahan_env.core.primitives import State
 
@@ -73,7 +73,3 @@ def unset_records(count: int, record: np.dtype[Any]) -> State:
 
 def by_seat(state: State, field: str, players: int) -> Ints:
     return state[field][:, :players].astype(np.int64)
-
-
-def by_seat_and_fruit(state: State, field: str, players: int) -> Ints:
-    return by_seat(state, field, players * FRUITS).reshape(len(state), players, FRUITS)

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
+from typing import TypeVar
 
+T = TypeVar("T")
 _LEAST_SHARE = 2048  # rows; waking a thread costs more than fewer would save
 
 
@@ -15,17 +17,15 @@ def _helpers(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, "tindahan")
 
 
-def in_shares(work: Callable[[slice], None], rows: int, threads: int) -> None:
-    """Call `work` on slices that cover `range(rows)`, on up to `threads` threads at once."""
+def in_shares(work: Callable[[slice], T], rows: int, threads: int) -> list[T]:
+    """What `work` gives for slices that cover `range(rows)`, called on up to `threads` threads at once."""
     count = min(threads, rows // _LEAST_SHARE)
     if count <= 1:
-        work(slice(rows))
-        return
+        return [work(slice(rows))]
     own, *others = (slice(*ends) for ends in pairwise(rows * share // count for share in range(count + 1)))
     jobs = [_helpers(threads - 1, os.getpid()).submit(work, share) for share in others]
     try:
-        work(own)
+        first = work(own)
     finally:
         wait(jobs)
-    for job in jobs:
-        job.result()
+    return [first, *(job.result() for job in jobs)]

@@ -1,6 +1,6 @@
 """The rules of trick-taking that the games share."""
 
-from tindahan_env.core.cards import NONE, SEATS, Card, Cards, Move, Seat, above, cards_of, fruit_of, highest, just
+from tindahan_env.core.cards import NONE, SEATS, Card, Cards, Move, Seat, above, cards_of, fruit_of, highest
 from tindahan_env.core.primitives import Deal, Int, add, at, fill, one_if, put, rule, select
 
 
@@ -20,22 +20,23 @@ def playable_cards(deal: Deal) -> Cards:
 
 @rule
 def take_from_hand(deal: Deal, card: Card) -> None:
-    add(deal.hand, deal.seat, -just(card))
-    add(deal.hand_size, deal.seat, -1)
+    seat = deal.seat
+    add(deal.hand, seat, -(1 << card))
+    add(deal.hand_size, seat, -1)
 
 
 @rule
 def play_card(deal: Deal, card: Card) -> None:
     """The first card sets the led fruit. A card of another fruit shows a void."""
-    seat = deal.seat
+    seat, alone = deal.seat, 1 << card
     led = select(deal.led == NONE, fruit_of(card), deal.led)
     take_from_hand(deal, card)
-    add(deal.played, seat, just(card))
+    add(deal.played, seat, alone)
     put(deal.trick, seat, card)
     put(deal.voids, seat, at(deal.voids, seat) | (one_if(fruit_of(card) != led) << led))
     deal.led = led
-    deal.on_table = deal.on_table | just(card)
-    deal.shown = deal.shown | just(card)
+    deal.on_table = deal.on_table | alone
+    deal.shown = deal.shown | alone
 
 
 @rule
@@ -82,10 +83,12 @@ def open_trick(deal: Deal, leader: Seat) -> None:
 @rule
 def close_trick(deal: Deal, winner: Seat) -> None:
     """The winner leads next, or without one the same leader. The deal is over once a hand is empty."""
-    for seat in range(deal.players):
+    emptied = 0
+    for seat in range(SEATS):
         put(deal.last_trick, seat, at(deal.trick, seat))
-        add(deal.tricks, seat, one_if(seat == winner))
-        deal.over = deal.over | one_if(at(deal.hand_size, seat) == 0)
+        emptied = emptied + one_if(at(deal.hand_size, seat) == 0)
+    deal.over = one_if(emptied > SEATS - deal.players)  # an empty seat has no cards either
+    add(deal.tricks, select(winner == NONE, 0, winner), one_if(winner != NONE))
     deal.last_leader = deal.leader
     deal.last_winner = winner
     deal.trick_count = deal.trick_count + 1

@@ -12,6 +12,7 @@ from tindahan_env.core.checks import Bools, InputError, Ints, brief, row_numbers
 from tindahan_env.core.primitives import State
 from tindahan_env.core.rows import Rows
 from tindahan_env.core.setup import Setup
+from tindahan_env.core.sweeps import sweeps
 from tindahan_env.core.worlds import redeal
 
 if TYPE_CHECKING:
@@ -32,9 +33,9 @@ class View(Rows):
     @classmethod
     def _borrowing(cls, batch: "Batch") -> Self:
         """A view of every row, which has no `_state` until it is asked for it."""
-        view = cls(batch._setup, batch._backend, batch._state, batch._reward)
-        del view._state
-        view._threads = batch._threads
+        view = cls.__new__(cls)
+        view._setup, view._backend, view._reward = batch._setup, batch._backend, batch._reward
+        view._all, view._threads = batch._all, batch._threads
         loans.lend(batch._state, view)
         return view
 
@@ -167,6 +168,11 @@ class View(Rows):
 
     def _read(self, operation: Operation, rows: Ints, values: Ints | None, out: Any) -> None:
         loans.read(self, lambda state: self._run_on(state, operation, rows, values, out))
+
+    def _random_moves(self, key: int) -> Ints:
+        moves, pick = np.empty(self._all.shape, np.int64), sweeps(self._backend, self._setup.name).pick
+        loans.read(self, lambda state: self._sweep(pick, state, key, moves))
+        return moves
 
     def _narrowed(self, allowed: Bools) -> Self:
         """The same view with only the allowed moves legal, in the rows where that leaves a move."""

@@ -3,7 +3,7 @@
 from tindahan_env.core.bastos import observation, rules, words
 from tindahan_env.core.cards import FRUIT_LETTERS, FRUIT_NAMES, FRUITS, fruit_of
 from tindahan_env.core.game import Game
-from tindahan_env.core.state import by_seat, by_seat_and_fruit
+from tindahan_env.core.state import by_seat
 
 BASTOS = Game(
     name="bastos",
@@ -24,7 +24,7 @@ BASTOS = Game(
     view_arrays={
         "values": lambda state, _: by_seat(state, "values", FRUITS),
         "bastos": lambda state, players: fruit_of(by_seat(state, "bastos_cards", players)),
-        "won": lambda state, players: by_seat_and_fruit(state, "won", players),
+        "won": lambda state, players: by_seat(state, "won", players * FRUITS).reshape(-1, players, FRUITS),
         "phase": lambda state, _: state["phase"].astype("int64"),
     },
     view_words={"bastos": FRUIT_LETTERS, "phase": rules.PHASES},

@@ -1,7 +1,10 @@
 """Tindahan, put together for the shared parts."""
 
+import numpy as np
+
 from tindahan_env.core.game import Game
-from tindahan_env.core.state import by_seat, by_seat_and_fruit
+from tindahan_env.core.state import by_seat
+from tindahan_env.core.tallies import count_of
 from tindahan_env.core.tindahan import observation, rules, words
 
 TINDAHAN = Game(
@@ -21,7 +24,7 @@ TINDAHAN = Game(
     observe=observation.observe,
     log_piles=rules.log_piles,
     view_arrays={
-        "sellers": lambda state, players: by_seat_and_fruit(state, "stalls", players),
+        "sellers": lambda state, players: count_of(state["stalls"][:, None], np.arange(players)[:, None]),
         "sellers_left": lambda state, players: by_seat(state, "sellers_left", players),
     },
     view_words={},

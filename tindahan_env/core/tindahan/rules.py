@@ -2,8 +2,22 @@
 
 from tindahan_env.core.cards import CARDS, FRUITS, NONE, RANKS, SEATS, Fruit, Move, Moves, Seat, just
 from tindahan_env.core.game import Kit, Option, Rules
-from tindahan_env.core.primitives import Deal, Int, Truth, add, anywhere, at, fill, one_if, put, rule, select, when
+from tindahan_env.core.primitives import (
+    Deal,
+    Int,
+    Truth,
+    add,
+    anywhere,
+    at,
+    count_bits,
+    fill,
+    put,
+    rule,
+    select,
+    when,
+)
 from tindahan_env.core.state import deal_record
+from tindahan_env.core.tallies import count_of, one_for, seats_with
 from tindahan_env.core.tricks import (
     close_trick,
     pass_turn,
@@ -31,8 +45,8 @@ OPTIONS = (
 _MOST_TRICKS = SEATS * (RANKS + MOST_SELLERS) // (SEATS - 1)
 RECORD = deal_record(
     [
-        ("stalls", "i1", SEATS * FRUITS),  # sellers placed, by seat and then fruit
         ("sellers_left", "i1", SEATS),
+        ("stalls", "i8", FRUITS),  # the sellers on each, as a tally
         *(option.field for option in OPTIONS),
     ],
     piles=1,
@@ -65,16 +79,19 @@ def stall_count(deal: Deal) -> Int:
 
 @rule
 def sellers_on(deal: Deal, fruit: Fruit, seat: Seat) -> Int:
-    return at(deal.stalls, seat * FRUITS + fruit)
+    return count_of(at(deal.stalls, fruit), seat)
 
 
 @rule
 def legal(deal: Deal) -> Moves:
     """A card; or for the leader a marker move; or, once a fruit is led, a seller."""
-    other_stalls = ((1 << stall_count(deal)) - 1) & ~just(deal.trump)
-    marker_moves = select(deal.acted == 0, other_stalls << MARKER, 0)
-    seller = select((deal.led != NONE) & (at(deal.sellers_left, deal.seat) > 0), 1 << SELLER, 0)
-    return playable_cards(deal) | marker_moves | seller
+    moves = playable_cards(deal)
+    if anywhere(deal.acted == 0):
+        other_stalls = ((1 << stall_count(deal)) - 1) & ~just(deal.trump)
+        moves = moves | select(deal.acted == 0, other_stalls << MARKER, 0)
+    if anywhere(deal.acted != 0):
+        moves = moves | select((deal.led != NONE) & (at(deal.sellers_left, deal.seat) > 0), 1 << SELLER, 0)
+    return moves
 
 
 @rule
@@ -84,8 +101,9 @@ def _move_marker(deal: Deal, fruit: Fruit) -> None:
 
 @rule
 def _place_seller(deal: Deal) -> None:
-    add(deal.stalls, deal.seat * FRUITS + deal.led, 1)
-    add(deal.sellers_left, deal.seat, -1)
+    seat = deal.seat
+    add(deal.stalls, deal.led, one_for(seat))
+    add(deal.sellers_left, seat, -1)
 
 
 @rule
@@ -104,13 +122,16 @@ def move(deal: Deal, chosen: Move) -> None:
 
 
 @rule
+def _rivals_with(deal: Deal, fruit: Fruit, seat: Seat, sellers: Int) -> Int:
+    """How many other seats have at least so many sellers on a stall."""
+    return count_bits(seats_with(at(deal.stalls, fruit), sellers) & ~one_for(seat))
+
+
+@rule
 def prize(deal: Deal, fruit: Fruit, seat: Seat, sellers: Int) -> Int:
     """What a stall pays `seat` if it has so many sellers there."""
-    ahead, level = 0, 1
-    for other in range(SEATS):  # an empty seat has no sellers, so it changes no prize
-        theirs = select(other == seat, NONE, sellers_on(deal, fruit, other))
-        ahead = ahead + one_if(theirs > sellers)
-        level = level + one_if(theirs == sellers)
+    ahead = _rivals_with(deal, fruit, seat, sellers + 1)
+    level = 1 + _rivals_with(deal, fruit, seat, sellers) - ahead
     has_marker = fruit == deal.trump
     first = select(has_marker, at(deal.marker_prizes, 0), at(deal.stall_prizes, 0))
     second = select(has_marker, at(deal.marker_prizes, 1), at(deal.stall_prizes, 1))

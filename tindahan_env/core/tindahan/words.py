@@ -1,8 +1,9 @@
 """Tindahan for people: the names of moves, why one is refused, and the stalls."""
 
-from tindahan_env.core.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, FRUIT_NAMES, FRUITS, NONE
+from tindahan_env.core.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, FRUIT_NAMES, NONE
 from tindahan_env.core.game import Board
 from tindahan_env.core.primitives import Deal
+from tindahan_env.core.tallies import count_of
 from tindahan_env.core.tindahan.rules import MARKER, SELLER, stall_count
 from tindahan_env.core.words import why_not_card
 
@@ -27,6 +28,6 @@ def board(deal: Deal) -> Board:
     return Board(
         title="sellers",
         fruits=["marker" if fruit == deal.trump else "" for fruit in stalls],
-        cells=[[str(deal.stalls[seat * FRUITS + fruit] or "") for fruit in stalls] for seat in seats],
+        cells=[[str(count_of(deal.stalls[fruit], seat) or "") for fruit in stalls] for seat in seats],
         seats=[f"sellers left {deal.sellers_left[seat]}" for seat in seats],
     )
