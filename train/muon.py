@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 _MOMENTUM = 0.9
+_NEGLIGIBLE = 1e-12  # a dead unit's momentum would fade into denormal numbers, which some processors are slow at
 
 
 def _orthogonal(stack: Tensor) -> Tensor:
@@ -23,8 +24,9 @@ def _orthogonal(stack: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: list[Any]) -> None:
+    def __init__(self, matrices: list[Any], weight_decay: float = 0.0) -> None:
         super().__init__(matrices, {"lr": 0.0})
+        self._weight_decay = weight_decay
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -33,10 +35,12 @@ class Muon(torch.optim.Optimizer):
                 matrices = [matrix for matrix in group["params"] if matrix.shape == shape]
                 steps = _orthogonal(torch.stack([self._direction(matrix) for matrix in matrices]))
                 for matrix, step in zip(matrices, steps, strict=True):
+                    matrix.mul_(1 - group["lr"] * self._weight_decay)
                     matrix.sub_(step, alpha=group["lr"] * 0.5 * max(shape) ** 0.5)
 
     def _direction(self, matrix: Any) -> Any:
         state = self.state[matrix]
         if not state:
             state["momentum"] = torch.zeros_like(matrix)
-        return matrix.grad.lerp(state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
+        state["momentum"] = torch.hardshrink(state["momentum"].lerp(matrix.grad, 1 - _MOMENTUM), _NEGLIGIBLE)
+        return matrix.grad.lerp(state["momentum"], _MOMENTUM)

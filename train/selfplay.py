@@ -10,12 +10,17 @@ from tindahan_env.agents._seating import LEARNER, draw_seating
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.chance import stream
 from tindahan_env.train.learner import Plan
+from tindahan_env.train.minibatches import minibatches
 from tindahan_env.train.muon import Muon
+from tindahan_env.train.revival import revive
 from tindahan_env.train.rollout import Coaching, Experience, collect
 from tindahan_env.train.spread import gather, rollouts
 
 CLIP = 0.2
 COACHED_SHARE = 0.5  # of the run
+REVIVING_SHARE = 0.75  # of the run; a later unit would have no time to learn
+REVIVE_EVERY = 20  # iterations
+REVIVAL_CASES = 4096
 
 
 class SelfPlayLearner:
@@ -29,7 +34,7 @@ class SelfPlayLearner:
         inner = ("fruit", "overall", "blocks", "critic_own")
         weights = dict(plan.network.named_parameters())
         matrices = [weights.pop(name) for name in list(weights) if name.startswith(inner) and weights[name].ndim == 2]
-        self.optimizers = [Muon(matrices), torch.optim.Adam(weights.values(), eps=1e-6)]
+        self.optimizers = [Muon(matrices, settings.weight_decay), torch.optim.Adam(weights.values(), eps=1e-6)]
         if plan.workers:
             self.play(0, 0.0)  # they start, or refuse, before the clock does
 
@@ -39,7 +44,7 @@ class SelfPlayLearner:
 
     def play(self, iteration: int, fraction: float) -> int:
         settings, opponents = self._plan.settings, self._plan.opponents
-        self._rng = np.random.default_rng([settings.seed, iteration])
+        self._iteration, self._rng = iteration, np.random.default_rng([settings.seed, iteration])
         self._batch = batch = self._batches[iteration % len(self._batches)]
         seating = np.full((len(batch), batch.num_players), LEARNER)
         if opponents:
@@ -58,14 +63,14 @@ class SelfPlayLearner:
         return len(self._experience.actions)
 
     def learn(self, fraction: float) -> dict[str, float]:
-        """One pass over the experience. The few decisions left over are dropped, so that all steps have one size."""
-        experience, count = self._experience, len(self._experience.actions)
-        size = min(self._plan.settings.minibatch, count)
-        order = torch.from_numpy(self._rng.permutation(count)).to(experience.actions.device)
+        """One pass over the experience, or over the `learn_share` of it."""
+        settings = self._plan.settings
+        if settings.revive and self._iteration % REVIVE_EVERY == 0 and fraction < REVIVING_SHARE:
+            some, _ = next(minibatches(self._experience, REVIVAL_CASES, 1, self._rng))
+            revive(self._network, some.observations, some.hidden, fruits_used(self._batch._setup), self._rng)
         figures = []
-        for start in range(0, count - size + 1, size):
-            some = Experience(*(column.index_select(0, order[start : start + size]) for column in experience))
-            loss, terms = self._loss(some, fraction)
+        for some, weights in minibatches(self._experience, settings.minibatch, settings.learn_share, self._rng):
+            loss, terms = self._loss(some, weights, fraction)
             self._network.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
@@ -75,30 +80,32 @@ class SelfPlayLearner:
             figures.append({name: term.detach() for name, term in terms.items()})
         return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
 
-    def _loss(self, some: Experience, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
+    def _loss(self, some: Experience, weights: Tensor, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
         network = self._network
         with network.fast():
             features, led = network.features(some.observations, fruits_used(self._batch._setup))
             logits, values = network.logits(features, led), network.value(features, some.hidden)
         log_chances = masked(logits, some.masks).log_softmax(1)
         ratios = (log_chances.gather(1, some.actions[:, None])[:, 0] - some.log_chances).exp()
-        advantages = (some.advantages - some.advantages.mean()) / (some.advantages.std(correction=0) + 1e-8)
-        terms = {
-            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages).mean(),
-            "value_loss": (values - some.returns).square().mean(),
-            "entropy": -(log_chances.softmax(1) * log_chances).sum(1).mean(),
-            "clip_fraction": ((ratios - 1).abs() > CLIP).float().mean(),
+        advantages = some.advantages - (weights * some.advantages).sum()
+        advantages = advantages / ((weights * advantages.square()).sum().sqrt() + 1e-8)
+        by_decision = {
+            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages),
+            "value_loss": (values - some.returns).square(),
+            "entropy": -(log_chances.softmax(1) * log_chances).sum(1),
+            "clip_fraction": (ratios - 1).abs() > CLIP,
         }
+        terms = {name: (weights * term).sum() for name, term in by_decision.items()}
         loss = terms["policy_loss"] + terms["value_loss"] - self._plan.entropy(fraction) * terms["entropy"]
         if coaching := self._coaching(fraction):
-            terms["coach_loss"] = _coach_loss(logits, some)
+            terms["coach_loss"] = _coach_loss(logits, some, weights)
             loss = loss + self._plan.settings.coach * coaching * terms["coach_loss"]
         return loss, terms
 
 
-def _coach_loss(logits: Tensor, some: Experience) -> Tensor:
+def _coach_loss(logits: Tensor, some: Experience, weights: Tensor) -> Tensor:
     """Minus the log of the chance of avoiding the spoiler, had it not been barred."""
     rows = some.spoilers.ge(0).nonzero()[:, 0]
     spoilers = some.spoilers[rows, None]
     others = masked(logits[rows], some.masks[rows].scatter(1, spoilers, False)).logsumexp(1)
-    return torch.nn.functional.softplus(logits[rows].gather(1, spoilers)[:, 0] - others).sum() / len(logits)
+    return (weights[rows] * torch.nn.functional.softplus(logits[rows].gather(1, spoilers)[:, 0] - others)).sum()

@@ -18,6 +18,7 @@ _MASKABLE_PPO: dict[str, Any] = {
     "learning_rate": 2e-3,
     "entropy": 0.05,
 }
+_SELF_PLAY_ONLY = ("learn_share", "weight_decay", "revive")
 
 
 def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
@@ -52,6 +53,11 @@ class Settings:
     eval_against: str = _setting("heuristic", "The table for the evaluations along the way.")
     eval_deals: int = _setting(500, "Deals in each of them.", low=2)
     evals: int = _setting(10, "How many there are.", low=1, high=10_000)
+    learn_share: float = _setting(
+        1.0, "The share of self-play's decisions to learn from, favouring the surprising.", low=0.01, high=1
+    )
+    weight_decay: float = _setting(0.0, "Self-play's inner weights shrink by this times the learning rate.", high=1)
+    revive: bool = _setting(False, "Give the network's dead units a new start, now and then in self-play.")
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
@@ -70,6 +76,9 @@ class Settings:
             values = _MASKABLE_PPO | {name: value for name, value in values.items() if value != ()}
             if len(values.get("players", ())) > 1 or values.get("self_share"):
                 raise InputError("maskable-ppo takes one number of players, and no self-play. Use --algo selfplay.")
+            for name in _SELF_PLAY_ONLY:
+                if values.get(name, known[name].default) != known[name].default:
+                    raise InputError(f"{name} is a setting of self-play. Leave it out, or use --algo selfplay.")
         return cls(**values)
 
     def document(self) -> dict[str, Any]:

@@ -51,9 +51,10 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
     [
         {},
         {"game": "bastos", "players": "3,4", "threads": 2},
+        {"learn_share": 0.4, "weight_decay": 0.1, "revive": True, "init": "pretrained"},
         {"match": True, "deals": 8, "opponents": ["random", "greedy"], "self_share": 0.5},
     ],
-    ids=["alone", "mixed counts", "matches against bots"],
+    ids=["alone", "mixed counts", "as for a long run", "matches against bots"],
 )
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given):
     asked = settings(**given, steps=8000)
@@ -111,6 +112,8 @@ def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
         ({"players": "4,6"}, "from 3 to 5, not 6"),
         ({"players": "four"}, "whole number"),
         ({"players": "3,4", "algo": "maskable-ppo"}, "one number of players"),
+        ({"learn_share": 0.5, "algo": "maskable-ppo"}, "learn_share is a setting of self-play"),
+        ({"learn_share": 0}, "from 0.01 to 1"),
         ({"entropy": float("nan")}, "entropy must be a number"),
         ({"widht": 3}, "Unknown setting 'widht'"),
         ({"opponents": ["clever"]}, "Unknown agent"),
