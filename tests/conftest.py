@@ -8,7 +8,9 @@ import pytest
 from hypothesis import settings
 
 from helpers import GAMES, TABLES
+from tindahan_env.cli.memory import keep_freed_memory
 
+keep_freed_memory()  # as the commands that run in this process will
 settings.register_profile("quick", derandomize=True, max_examples=20, deadline=None, database=None)
 settings.load_profile("quick")
 

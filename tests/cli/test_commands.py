@@ -1,9 +1,11 @@
 import json
+import platform
 import re
 
 import pytest
 
 from helpers import DATA, ROOT, program, run_python, without_timing
+from tindahan_env.cli.memory import _THRESHOLDS
 from tindahan_env.eval import evaluate
 
 
@@ -17,6 +19,28 @@ def test_eval_prints_the_numbers_of_evaluate_and_writes_its_files(tindahan, tmp_
     assert sorted(path.name for path in tmp_path.iterdir()) == ["r.csv", "r.html", "r.jsonl"]
     assert json.loads(tindahan("replay r.jsonl --json")[1])["records"] == 6 * 3 * 3
     assert tindahan("replay r.jsonl --line 2")[1].startswith("Line 2: Tindahan, 3 players, abstain_bonus=False")
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the setting is glibc's")
+def test_the_command_line_takes_freed_memory_again_without_page_faults(monkeypatch):
+    code = """
+import atexit, sys
+from resource import RUSAGE_SELF, getrusage
+from tindahan_env.cli import main
+
+def faults():
+    before = getrusage(RUSAGE_SELF).ru_minflt
+    [b"x" * (1 << 21) for _ in range(20)]
+    return getrusage(RUSAGE_SELF).ru_minflt - before
+
+atexit.register(lambda: print(faults(), faults()))
+sys.argv[1:] = ["--version"]
+main()
+"""
+    for name in _THRESHOLDS:
+        monkeypatch.delenv(name, raising=False)
+    first, again = map(int, run_python(code).split()[-2:])
+    assert again < first / 10
 
 
 def test_what_a_bot_prints_stays_out_of_the_json(tindahan, tmp_path):

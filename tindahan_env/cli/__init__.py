@@ -14,6 +14,7 @@ import typer
 
 from tindahan_env._signals import STOP_SIGNALS
 from tindahan_env._version import __version__
+from tindahan_env.cli.memory import keep_freed_memory
 from tindahan_env.cli.terminal import Stopped, complain
 from tindahan_env.core.checks import InputError
 
@@ -41,6 +42,7 @@ def _leave(number: int, _: object) -> None:
 
 
 def main() -> None:
+    keep_freed_memory()
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _leave)
