@@ -33,7 +33,7 @@ def revive(network: Network, observations: Tensor, hidden: Tensor, fruits: int, 
         if count := int(is_dead.sum()):
             draws = {each: reader.weight.new_tensor(rng.standard_normal((count, each.in_features))) for each in sources}
             sums = torch.as_tensor(sum(inputs[each] @ draw.T for each, draw in draws.items())).flatten(0, -2)
-            spread = sums.std(0, correction=0).clamp(min=1.0)
+            spread = sums.std(0, correction=0).clamp(min=0.1)
             for each, draw in draws.items():
                 each.weight[is_dead] = draw / spread[:, None]
             sources[-1].bias[is_dead] = -sums.mean(0) / spread - _THRESHOLD

@@ -46,6 +46,11 @@ class TrainingFolder(RunFolder):
     VERSION = 1
 
     @classmethod
+    def terms_in(cls, path: Path) -> Document:
+        """A setting that is newer than the run had no effect, which is what its default must mean."""
+        return Settings().document() | super().terms_in(path)
+
+    @classmethod
     def settings_in(cls, path: Path) -> Document:
         return {key: value for key, value in cls.terms_in(path).items() if key in Settings.__dataclass_fields__}
 

@@ -79,6 +79,8 @@ class Settings:
             for name in _SELF_PLAY_ONLY:
                 if values.get(name, known[name].default) != known[name].default:
                     raise InputError(f"{name} is a setting of self-play. Leave it out, or use --algo selfplay.")
+        if values.get("revive") and len(values.get("players", ())) > 1:  # a unit may be idle at one count alone
+            raise InputError("revive takes one number of players. Give one, or leave it out.")
         return cls(**values)
 
     def document(self) -> dict[str, Any]:

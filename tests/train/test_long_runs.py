@@ -12,7 +12,7 @@ from tindahan_env.train.muon import Muon
 from tindahan_env.train.revival import revive
 
 
-def test_dead_units_fire_again_and_no_output_changes(game):
+def test_dead_units_fire_again_and_outputs_stay(game):
     network, batch = Network(game, 16, 2), advanced(Batch(game, size=200), 14)
     cases = torch.from_numpy(batch.observe()), other_hands(batch, batch._all, batch.to_move, "cpu")
     firing = {}
@@ -29,7 +29,8 @@ def test_dead_units_fire_again_and_no_output_changes(game):
     before = outputs()
     assert not any(fires[:, :5].any() for fires in firing.values())
     revive(network, *cases, 5, np.random.default_rng(0))
-    assert outputs().numpy() == pytest.approx(before.numpy(), abs=1e-3)
+    changed = (outputs() - before).abs().amax(1) > 1e-4
+    assert changed.sum() <= 4  # of 200: the cases in which an all but dead unit fired
     assert all(0.05 < rate < 0.6 for fires in firing.values() for rate in fires[:, :5].float().mean(0))
 
 

@@ -56,7 +56,8 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
     ],
     ids=["alone", "mixed counts", "as for a long run", "matches against bots"],
 )
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given):
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given, monkeypatch):
+    monkeypatch.setattr("tindahan_env.train.selfplay.REVIVE_EVERY", 2)
     asked = settings(**given, steps=8000)
     train(asked, tmp_path / "whole")
     with pytest.raises(KeyboardInterrupt):
@@ -78,6 +79,8 @@ def test_maskable_ppo_resumes_too(tmp_path):
 def test_the_stored_run_of_version_1_resumes(tmp_path):
     out, starts = shutil.copytree(DATA / "v1" / "run", tmp_path / "run"), []
     stopped_at = json.loads((out / "progress.json").read_text())["steps"]
+    with pytest.raises(ValueError, match="has revive False, not True"):  # a setting that is newer than the run
+        train(Settings.checked(TrainingFolder.settings_in(out) | {"revive": True}), out, True)
     train(Settings.checked(TrainingFolder.settings_in(out)), out, True, watch=lambda _, way: starts.append(way.steps))
     assert 0 < starts[0] == stopped_at < 4000 <= starts[-1]
 
@@ -113,6 +116,7 @@ def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
         ({"players": "four"}, "whole number"),
         ({"players": "3,4", "algo": "maskable-ppo"}, "one number of players"),
         ({"learn_share": 0.5, "algo": "maskable-ppo"}, "learn_share is a setting of self-play"),
+        ({"revive": True, "players": "3,4"}, "revive takes one number of players"),
         ({"learn_share": 0}, "from 0.01 to 1"),
         ({"entropy": float("nan")}, "entropy must be a number"),
         ({"widht": 3}, "Unknown setting 'widht'"),
