@@ -89,7 +89,7 @@ class Tally:
         for (chart, labels, series), (sums, cases) in self._sums.items():
             for label, found in zip(labels, sums.estimates() if sums.deals >= fewest_deals else [], strict=False):
                 value, low, high = as_share(found, sums.deals) if chart.unit == "share" else found
-                figures = {"value": value, "low": min(low, value), "high": max(high, value)}
+                figures = {"value": value, "low": low, "high": high}
                 if label:
                     yield chart, {"group": label, "series": series, **figures, "cases": cases, "deals": sums.deals}
 

@@ -98,6 +98,16 @@ def test_threads_change_no_result(game):
     assert course(1) == course(3)
 
 
+@pytest.mark.parametrize("stray", [-1, -64, 56, 63, 64, 1 << 40])
+def test_an_illegal_move_in_one_threads_share_stops_them_all(stray):
+    batch = Batch(size=2 * 2048, threads=2)
+    moves, before = RANDOM.act(batch.view()), batch._state.tobytes()
+    moves[-1] = stray if -1 <= stray < 64 else moves[-1] + stray  # a shift by that many bits would wrap
+    with pytest.raises(ValueError, match=r"Row 4095: .* actions run from 0 to 55"):
+        batch.step(moves)
+    assert batch._state.tobytes() == before
+
+
 def test_a_bad_number_of_threads_is_refused():
     with pytest.raises(ValueError, match="threads must be a whole number from 1"):
         Batch(threads=0)

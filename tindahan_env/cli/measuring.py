@@ -12,6 +12,14 @@ from tindahan_env.cli.terminal import printable, progress_bar
 from tindahan_env.core.checks import InputError
 
 
+def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_timeout: float) -> Any:
+    from tindahan_env.agents._programs import Clocks
+    from tindahan_env.eval._entrants import Entrant, split_label
+
+    label, name = split_label(text)
+    return Entrant(name, label, trust_pickle, Clocks(move_timeout, startup_timeout))
+
+
 @dataclass(frozen=True)
 class Shared:
     game: options.Game = "tindahan"
@@ -30,11 +38,7 @@ class Shared:
     startup_timeout: options.StartupTimeout = 30.0
 
     def entrant(self, text: str) -> Any:
-        from tindahan_env.agents._programs import Clocks
-        from tindahan_env.eval._entrants import Entrant, split_label
-
-        label, name = split_label(text)
-        return Entrant(name, label, self.trust_pickle, Clocks(self.move_timeout, self.startup_timeout))
+        return entrant_named(text, self.trust_pickle, self.move_timeout, self.startup_timeout)
 
     @contextmanager
     def measuring(

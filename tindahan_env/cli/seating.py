@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared
+from tindahan_env.cli.measuring import Shared, entrant_named
 from tindahan_env.core.checks import InputError, whole_number
 
 if TYPE_CHECKING:
@@ -58,10 +58,8 @@ class Seating:
 
         if not self.opponent:
             return [of_difficulty(USUAL_DIFFICULTY if self.difficulty is None else self.difficulty)]
-        loading = Shared(
-            trust_pickle=self.trust_pickle, move_timeout=self.move_timeout, startup_timeout=self.startup_timeout
-        )
-        return [loading.entrant(text) for text in self.opponent]
+        clocks = self.move_timeout, self.startup_timeout
+        return [entrant_named(text, self.trust_pickle, *clocks) for text in self.opponent]
 
 
 @contextmanager

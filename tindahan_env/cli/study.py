@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared
+from tindahan_env.cli.measuring import Shared, entrant_named
 from tindahan_env.cli.terminal import complain, printable, progress_bar
 
 
@@ -33,9 +33,7 @@ def command(
         lines = (f"{key:<9}{about['question']} ({', '.join(about['games'])})" for key, about in listing.items())
         print(json.dumps({"version": 1, "studies": listing}) if as_json else "\n".join(lines))
         return
-    entrant = Shared(trust_pickle=trust_pickle, move_timeout=move_timeout, startup_timeout=startup_timeout).entrant(
-        agent
-    )
+    entrant = entrant_named(agent, trust_pickle, move_timeout, startup_timeout)
     with progress_bar("playing") as show:
         found = study(
             name,
