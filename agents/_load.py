@@ -22,22 +22,22 @@ from tindahan_env.agents._programs import Clocks, Program
 from tindahan_env.core.checks import InputError, brief, whole_number
 
 
-def _pretrained(seed: int, level: int = 5) -> Agent:
-    from tindahan_env.agents._pretrained import Pretrained  # these three load torch
+def _pretrained(version: int) -> Callable[..., Agent]:
+    def make(seed: int, level: int = 5) -> Agent:
+        from tindahan_env.agents._pretrained import Pretrained  # it loads torch
 
-    return Pretrained(seed, level)
+        return Pretrained(version, seed, level)
 
-
-def _search_v1(seed: int, worlds: int = 128, model: str = "pretrained-v1") -> Agent:
-    from tindahan_env.agents._search import Search
-
-    return Search(1, seed, worlds, load_network_agent(str(model)))
+    return make
 
 
-def _search_v2(seed: int, worlds: int = 64, model: str = "pretrained-v1") -> Agent:
-    from tindahan_env.agents._search import Search
+def _search(version: int, usual_worlds: int, usual_model: str) -> Callable[..., Agent]:
+    def make(seed: int, worlds: int = usual_worlds, model: str = usual_model) -> Agent:
+        from tindahan_env.agents._search import Search  # it loads torch
 
-    return Search(2, seed, worlds, load_network_agent(str(model)))
+        return Search(version, seed, worlds, load_network_agent(str(model)), usual_model)
+
+    return make
 
 
 # Each name's versions, oldest first. A version, once released, is never changed or removed.
@@ -46,8 +46,8 @@ BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
     "greedy": [Greedy],
     "heuristic": [Heuristic],
     "montecarlo": [MonteCarlo],
-    "pretrained": [_pretrained],
-    "search": [_search_v1, _search_v2],
+    "pretrained": [_pretrained(1), _pretrained(2)],
+    "search": [_search(1, 128, "pretrained-v1"), _search(2, 64, "pretrained-v1"), _search(3, 64, "pretrained-v2")],
 }
 _VERSIONED = re.compile(r"(?P<name>[a-z]+)(?:-v(?P<version>\d+))?(?::(?P<settings>.*))?")
 _USERS = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>[^\W\d]\w*)(?::(?P<settings>.*))?")

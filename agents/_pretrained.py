@@ -17,11 +17,14 @@ _TEMPERATURES = {1: 22.0, 2: 12.0, 3: 7.5, 4: 4.5}
 
 
 class Pretrained:
-    def __init__(self, seed: int, level: int) -> None:
+    """A version has files only for the tables where it differs from the one before."""
+
+    def __init__(self, version: int, seed: int, level: int) -> None:
+        self._version = version
         self._level = whole_number("level", level, 1, 5)
         self._key = stream(seed, "pretrained")
         self._models: dict[tuple[str, int], NetworkAgent] = {}
-        self.name = "pretrained-v1" if level == 5 else f"pretrained-v1:level={level}"
+        self.name = f"pretrained-v{version}" + ("" if level == 5 else f":level={level}")
 
     @property
     def files(self) -> list[Path]:
@@ -30,7 +33,8 @@ class Pretrained:
     def _model(self, setup: Setup) -> NetworkAgent:
         key = setup.name, setup.players
         if key not in self._models:
-            self._models[key] = NetworkAgent.from_file(WEIGHTS / "{}-{}-v1.safetensors".format(*key), "pretrained")
+            first, *later = (WEIGHTS / "{}-{}-v{}.safetensors".format(*key, n + 1) for n in range(self._version))
+            self._models[key] = NetworkAgent.from_file([first, *filter(Path.exists, later)][-1], "pretrained")
         return self._models[key]
 
     def _check_fit(self, setup: Setup) -> None:

@@ -26,7 +26,7 @@ _WORLDS_AT_ONCE = 2048  # bounds memory
 _BLOCK = 1024  # rows through the network at once, which keeps it in the processor's cache
 _CANDIDATES = 4
 _LONG_ODDS = 7.0  # a move whose logit is this far below the best is not tried
-_CAUTION = {1: 0.8, 2: 0.4}  # by version: standard errors by which a move must beat the network's choice
+_CAUTION = {1: 0.8, 2: 0.4, 3: 0.4}  # by version: standard errors by which a move must beat the network's choice
 FORESIGHT = 4  # a quick look asks the critic at the seat's fourth choice after this one
 
 
@@ -38,13 +38,13 @@ class Trial(NamedTuple):
 
 
 class Search:
-    """Version 1 plays every world to its end. Version 2 takes a quick look: far less noise, for a little bias."""
+    """Version 1 plays every world to its end. Later ones take a quick look: far less noise, for a little bias."""
 
-    def __init__(self, version: int, seed: int, worlds: int, guide: Any) -> None:
+    def __init__(self, version: int, seed: int, worlds: int, guide: Any, usual_guide: str) -> None:
         self._version, self._guide = version, guide
         self._worlds = whole_number("worlds", worlds, 2, 10_000)
         self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # a quick look has its own worlds
-        model = "" if guide.name == "pretrained-v1" else f",model={guide.name}"
+        model = "" if guide.name == usual_guide else f",model={guide.name}"
         self.name = f"search-v{version}:worlds={worlds}{model}"
 
     @property

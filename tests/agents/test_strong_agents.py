@@ -1,3 +1,4 @@
+import hashlib
 import warnings
 from itertools import pairwise
 
@@ -9,6 +10,15 @@ from tindahan_env import Batch, agents
 from tindahan_env.agents._beliefs import likely_worlds
 from tindahan_env.agents._models import read_network, save_model
 from tindahan_env.eval import evaluate
+
+# The start of each weight file's SHA-256, oldest version first.
+DIGESTS = {
+    ("tindahan", 3): ["ace26489", "e79ea8eb"],
+    ("tindahan", 4): ["d84a72f0"],
+    ("tindahan", 5): ["8bc08a5e"],
+    ("bastos", 3): ["827266a4"],
+    ("bastos", 4): ["d8844ca8"],
+}
 
 
 def test_pretrained_beats_the_heuristic_at_every_table(table):
@@ -31,6 +41,18 @@ def test_pretrained_plays_a_deal_of_a_match_as_it_would_alone(game):
 
 def test_the_weights_are_small():
     assert 0 < sum(path.stat().st_size for path in (ROOT / "agents" / "weights").iterdir()) < 10_000_000
+
+
+def test_a_version_of_pretrained_keeps_its_weights_and_search_its_version(table):
+    setup, found = Batch(**table)._setup, []
+    for name in ("pretrained-v1", "search-v1", "search-v2", "pretrained-v2", "search-v3"):
+        agent = agents.load(name)
+        agent._check_fit(setup)
+        assert agent.name.partition(":worlds=")[0] == name
+        assert "model" not in agent.name
+        found += [hashlib.sha256(file.read_bytes()).hexdigest()[:8] for file in agent.files]
+    digests = DIGESTS[setup.name, setup.players]
+    assert found == [digests[0]] * 3 + [digests[-1]] * 2
 
 
 def test_search_values_each_legal_move_and_repeats(game):
