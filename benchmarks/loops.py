@@ -13,6 +13,7 @@ from open_spiel.python.observation import make_observation
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from tindahan_env import Batch, agents, make_sb3_vec_env
+from tindahan_env.core.threads import in_shares
 from tindahan_env.eval import evaluate
 
 SECONDS = 0.3
@@ -119,6 +120,16 @@ def observe_rate(copy=False):
     while perf_counter() - start < SECONDS:
         np.copyto(out, source) if copy else batch.observe(out=out)
         rows += batch.size
+    return rows / (perf_counter() - start)
+
+
+def copy_rate(size, threads):
+    """Rows of observations copied with no work on them: what this machine lets threads gain on memory."""
+    source = Batch(size=size).observe()
+    out, rows, start = source.copy(), 0, perf_counter()
+    while perf_counter() - start < SECONDS:
+        in_shares(lambda some: np.copyto(out[some], source[some]), size, threads)
+        rows += size
     return rows / (perf_counter() - start)
 
 

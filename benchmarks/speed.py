@@ -64,6 +64,10 @@ MORE = [
         (f"{LARGE:,} deals with observations, two threads", partial(loops.batch_rate, True, size=LARGE, threads=2)),
         ("one thread", partial(loops.batch_rate, True, size=LARGE)),
     ),
+    (
+        ("a plain copy of those observations, two threads", partial(loops.copy_rate, LARGE, 2)),
+        ("one thread", partial(loops.copy_rate, LARGE, 1)),
+    ),
     (("`Batch` of Bastos, dealing included", partial(loops.batch_rate, game="bastos")), ("Tindahan", DEALING[1])),
     (
         ("mask and step, 40,960 deals", partial(loops.mask_and_step_rate, 40_960)),
