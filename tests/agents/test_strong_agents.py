@@ -15,7 +15,7 @@ from tindahan_env.eval import evaluate
 DIGESTS = {
     ("tindahan", 3): ["ace26489", "e79ea8eb"],
     ("tindahan", 4): ["d84a72f0"],
-    ("tindahan", 5): ["8bc08a5e"],
+    ("tindahan", 5): ["8bc08a5e", "6e7ee215"],
     ("bastos", 3): ["827266a4"],
     ("bastos", 4): ["d8844ca8"],
 }
