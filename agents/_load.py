@@ -18,6 +18,7 @@ from typing import Any
 from tindahan_env.agents._agent import Agent, checked_agent
 from tindahan_env.agents._bots.montecarlo import MonteCarlo
 from tindahan_env.agents._bots.rule_bots import Greedy, Heuristic, Random
+from tindahan_env.agents._editions import SEARCHES, Edition
 from tindahan_env.agents._programs import Clocks, Program
 from tindahan_env.core.checks import InputError, brief, whole_number
 
@@ -31,11 +32,11 @@ def _pretrained(version: int) -> Callable[..., Agent]:
     return make
 
 
-def _search(version: int, usual_worlds: int, usual_model: str) -> Callable[..., Agent]:
-    def make(seed: int, worlds: int = usual_worlds, model: str = usual_model) -> Agent:
+def _search(edition: Edition) -> Callable[..., Agent]:
+    def make(seed: int, worlds: int = edition.worlds, model: str = edition.model) -> Agent:
         from tindahan_env.agents._search import Search  # it loads torch
 
-        return Search(version, seed, worlds, load_network_agent(str(model)), usual_model)
+        return Search(edition, seed, worlds, load_network_agent(str(model)))
 
     return make
 
@@ -47,7 +48,7 @@ BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
     "heuristic": [Heuristic],
     "montecarlo": [MonteCarlo],
     "pretrained": [_pretrained(1), _pretrained(2)],
-    "search": [_search(1, 128, "pretrained-v1"), _search(2, 64, "pretrained-v1"), _search(3, 64, "pretrained-v2")],
+    "search": [_search(edition) for edition in SEARCHES],
 }
 _VERSIONED = re.compile(r"(?P<name>[a-z]+)(?:-v(?P<version>\d+))?(?::(?P<settings>.*))?")
 _USERS = re.compile(r"(?P<source>.+?\.py|[\w.]+):(?P<name>[^\W\d]\w*)(?::(?P<settings>.*))?")

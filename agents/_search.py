@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tindahan_env.agents._agent import check_fit
 from tindahan_env.agents._beliefs import likely_worlds
 from tindahan_env.agents._critic import expected_margins
+from tindahan_env.agents._editions import Edition
 from tindahan_env.agents._network import fruits_used, masked, padded
 from tindahan_env.agents._seating import forced_moves
 from tindahan_env.core import flow
@@ -26,7 +27,6 @@ _WORLDS_AT_ONCE = 2048  # bounds memory
 _BLOCK = 1024  # rows through the network at once, which keeps it in the processor's cache
 _CANDIDATES = 4
 _LONG_ODDS = 7.0  # a move whose logit is this far below the best is not tried
-_CAUTION = {1: 0.8, 2: 0.4, 3: 0.4}  # by version: standard errors by which a move must beat the network's choice
 FORESIGHT = 4  # a quick look asks the critic at the seat's fourth choice after this one
 
 
@@ -38,14 +38,12 @@ class Trial(NamedTuple):
 
 
 class Search:
-    """Version 1 plays every world to its end. Later ones take a quick look: far less noise, for a little bias."""
-
-    def __init__(self, version: int, seed: int, worlds: int, guide: Any, usual_guide: str) -> None:
-        self._version, self._guide = version, guide
+    def __init__(self, edition: Edition, seed: int, worlds: int, guide: Any) -> None:
+        self._edition, self._guide = edition, guide
         self._worlds = whole_number("worlds", worlds, 2, 10_000)
         self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # a quick look has its own worlds
-        model = "" if guide.name == usual_guide else f",model={guide.name}"
-        self.name = f"search-v{version}:worlds={worlds}{model}"
+        model = "" if guide.name == edition.model else f",model={guide.name}"
+        self.name = f"search-v{edition.version}:worlds={worlds}{model}"
 
     @property
     def files(self) -> list[Path]:
@@ -61,10 +59,10 @@ class Search:
         least = np.maximum(logits.max(axis=1) - _LONG_ODDS, np.sort(logits, axis=1)[:, -_CANDIDATES])
         tried = view.action_mask() & (logits >= least[:, None])
         in_doubt = tried & (tried.sum(axis=1, keepdims=True) > 1)
-        for row, margins, weights, _ in self._trials(view, in_doubt, quick=self._version > 1):
+        for row, margins, weights, _ in self._trials(view, in_doubt, quick=self._edition.quick):
             candidates = np.flatnonzero(tried[row])
             gains, errors = mean_and_error(margins - margins[candidates == moves[row]], weights)
-            if (sure_gains := gains - _CAUTION[self._version] * errors).max() > 1e-9:
+            if (sure_gains := gains - self._edition.caution * errors).max() > 1e-9:
                 moves[row] = candidates[sure_gains.argmax()]
         return moves
 

@@ -111,20 +111,20 @@ def vec_env_rate(dummy=False, size=256):
     return steps / (perf_counter() - start)
 
 
-def observe_rate(copy=False):
-    """In the middle of the deals; or, with `copy`, a plain copy of as many bytes."""
+def observe_rate():
+    """In the middle of the deals."""
     batch, bot = Batch(size=4096), agents.load("random")
     for _ in range(22):
         batch.step(bot.act(batch.view()))
-    source, out, rows, start = batch.observe(), batch.observe(), 0, perf_counter()
+    out, rows, start = batch.observe(), 0, perf_counter()
     while perf_counter() - start < SECONDS:
-        np.copyto(out, source) if copy else batch.observe(out=out)
+        batch.observe(out=out)
         rows += batch.size
     return rows / (perf_counter() - start)
 
 
-def copy_rate(size, threads):
-    """Rows of observations copied with no work on them: what this machine lets threads gain on memory."""
+def copy_rate(size=4096, threads=1):
+    """Rows of observations copied with no work on them."""
     source = Batch(size=size).observe()
     out, rows, start = source.copy(), 0, perf_counter()
     while perf_counter() - start < SECONDS:

@@ -59,7 +59,7 @@ MORE = [
     (DEALING, OH_HELL),
     (OBSERVING_AND_DEALING, ("`set_from`, dealing included", partial(loops.oh_hell_rate, observe=True, dealing=True))),
     (OBSERVING_AND_DEALING, SET_FROM),
-    (("`observe`", loops.observe_rate), ("a plain copy of as many bytes", partial(loops.observe_rate, copy=True))),
+    (("`observe`", loops.observe_rate), ("a plain copy of as many bytes", loops.copy_rate)),
     (
         (f"{LARGE:,} deals with observations, two threads", partial(loops.batch_rate, True, size=LARGE, threads=2)),
         ("one thread", partial(loops.batch_rate, True, size=LARGE)),

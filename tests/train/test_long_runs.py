@@ -28,9 +28,12 @@ def test_dead_units_fire_again_and_outputs_stay(game):
         source.bias.data[:5] = -100
     before = outputs()
     assert not any(fires[:, :5].any() for fires in firing.values())
+    fired = dict(firing)
     revive(network, *cases, 5, np.random.default_rng(0))
-    changed = (outputs() - before).abs().amax(1) > 1e-4
-    assert changed.sum() <= 4  # of 200: the cases in which an all but dead unit fired
+    lost = [fires[:, (reader.weight == 0).all(0)].any(1).reshape(-1, 200).any(0) for reader, fires in fired.items()]
+    kept = ~torch.stack(lost).any(0)  # the cases in which no renewed unit had fired
+    assert kept.sum() > 190
+    torch.testing.assert_close(outputs()[kept], before[kept], rtol=0, atol=1e-5)
     assert all(0.05 < rate < 0.6 for fires in firing.values() for rate in fires[:, :5].float().mean(0))
 
 

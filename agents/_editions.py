@@ -1,0 +1,18 @@
+"""What sets each version of `search` apart. It is not in `_search`, so that it can be read without torch."""
+
+from typing import NamedTuple
+
+
+class Edition(NamedTuple):
+    version: int
+    worlds: int  # unless the user names a number
+    model: str  # unless the user names one
+    caution: float  # standard errors by which a move must beat the network's choice
+    quick: bool  # a quick look has far less noise than playing each world to its end, for a little bias
+
+
+SEARCHES = (
+    Edition(1, 128, "pretrained-v1", 0.8, quick=False),
+    Edition(2, 64, "pretrained-v1", 0.4, quick=True),
+    Edition(3, 64, "pretrained-v2", 0.4, quick=True),
+)
