@@ -128,7 +128,7 @@ def copy_rate(size=4096, threads=1):
     source = Batch(size=size).observe()
     out, rows, start = source.copy(), 0, perf_counter()
     while perf_counter() - start < SECONDS:
-        in_shares(lambda some: np.copyto(out[some], source[some]), size, threads)
+        in_shares(lambda some: np.copyto(out[some], source[some]), size, threads, 4096)
         rows += size
     return rows / (perf_counter() - start)
 

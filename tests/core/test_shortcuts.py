@@ -1,4 +1,4 @@
-"""Threads, views that put off their copy, and compiled playouts are all only faster."""
+"""Views that put off their copy, and compiled playouts, are only faster."""
 
 import copy
 import gc
@@ -85,32 +85,6 @@ def test_a_compiled_playout_ends_as_one_made_move_by_move(game, backend, setting
     twin = batch.take(slice(None))
     assert (agents.playout(batch, RANDOM) == agents.playout(twin, Stepwise())).all()
     assert batch._state.tobytes() == twin._state.tobytes()
-
-
-def test_threads_change_no_result(game):
-    def course(threads):
-        batch, trace = Batch(game, size=3 * 2048 + 1, threads=threads), []
-        for _ in range(6):
-            trace += [*seen(batch.view()), batch.view().hand.tobytes(), batch.observe(seat=1).tobytes()]
-            batch.step(RANDOM.act(batch.view()))
-        return [*trace, agents.playout(batch, RANDOM).tobytes(), batch._score_parts().tobytes()]
-
-    assert course(1) == course(3)
-
-
-@pytest.mark.parametrize("stray", [-1, -64, 56, 63, 64, 1 << 40])
-def test_an_illegal_move_in_one_threads_share_stops_them_all(stray):
-    batch = Batch(size=2 * 2048, threads=2)
-    moves, before = RANDOM.act(batch.view()), batch._state.tobytes()
-    moves[-1] = stray if -1 <= stray < 64 else moves[-1] + stray  # a shift by that many bits would wrap
-    with pytest.raises(ValueError, match=r"Row 4095: .* actions run from 0 to 55"):
-        batch.step(moves)
-    assert batch._state.tobytes() == before
-
-
-def test_a_bad_number_of_threads_is_refused():
-    with pytest.raises(ValueError, match="threads must be a whole number from 1"):
-        Batch(threads=0)
 
 
 def test_the_quick_fruit_of_a_card_is_its_tenth():

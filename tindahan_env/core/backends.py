@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.core.checks import Ints
-from tindahan_env.core.flow import READS
+from tindahan_env.core.flow import READS, observe
 from tindahan_env.core.instructions import copy_record
 from tindahan_env.core.jit import compile_loop
-from tindahan_env.core.prefetch import prefetch
+from tindahan_env.core.prefetch import prefetch, prefetch_output
 from tindahan_env.core.primitives import Columns, Deal, Field, Int, Slots, State
 from tindahan_env.core.state import BUSY_LINES
 
@@ -29,7 +29,7 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     Nothing here checks an index: the caller must have.
     """
-    lines = READS.get(operation, BUSY_LINES)
+    lines, writes_much = READS.get(operation, BUSY_LINES), operation is observe
 
     def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         if len(rows):
@@ -38,6 +38,8 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
     def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         for index in range(len(rows)):
             prefetch(state, rows, index, lines)
+            if writes_much:
+                prefetch_output(out, index)
             operation(state[np.uint64(rows[index])], values[index], out[index])
 
     return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_{operation.__name__}")

@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from tindahan_env.core.checks import Ints
 from tindahan_env.core.primitives import Deal, State, rule
@@ -45,6 +46,14 @@ def _fetch_lines(record: Deal, offset: int, lines: int) -> None:
 def prefetch(state: State, rows: Ints, index: int, lines: int) -> None:
     """The first cache lines of a record some way after `rows[index]`."""
     _fetch_lines(state[np.uint64(rows[min(index + _AHEAD, len(rows) - 1)])], 0, lines)
+
+
+@rule
+def prefetch_output(out: NDArray[np.int8], index: int) -> None:
+    """A wide row of `out` some way after this one, since a write must first read its line."""
+    width = out.shape[1]
+    for offset in range(0, width, CACHE_LINE):
+        _fetch(out[index], _AHEAD // 3 * width + offset)
 
 
 @rule

@@ -16,6 +16,10 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.core.state import by_seat
 from tindahan_env.core.threads import in_shares
 
+# The fewest rows worth giving to another thread.
+_LEAST_SHARED: dict[Operation, int] = {flow.play_at_random: 64, flow.begin: 256, flow.observe: 1024}
+_LEAST_OF_OTHERS = 4096
+
 
 class IllegalMove(InputError):
     """A move that the rules do not allow now."""
@@ -78,7 +82,8 @@ class Rows:
         if self._threads == 1:
             run(state, rows, given, out)
         else:
-            in_shares(lambda some: run(state, rows[some], given[some], out[some]), len(rows), self._threads)
+            least = _LEAST_SHARED.get(operation, _LEAST_OF_OTHERS)
+            in_shares(lambda some: run(state, rows[some], given[some], out[some]), len(rows), self._threads, least)
 
     def _sweep(self, loop: Callable[..., Any], *arguments: Any) -> bool:
         """Run one of `sweeps` in shares of its arrays, and say whether any share gave true."""
@@ -88,12 +93,12 @@ class Rows:
         def share(some: slice) -> Any:
             return loop(*(each[some] if isinstance(each, np.ndarray) else each for each in arguments))
 
-        return any(in_shares(share, len(self), self._threads))
+        return any(in_shares(share, len(self), self._threads, _LEAST_OF_OTHERS))
 
     def _blanked(self, state: State, rows: Ints) -> State:
         """A copy of some records with only what the seat to move knows."""
         copy, fill = np.empty(len(rows), state.dtype), copier(flow.hide, self._backend, self._setup.name)
-        in_shares(lambda some: fill(state, rows[some], copy[some]), len(rows), self._threads)
+        in_shares(lambda some: fill(state, rows[some], copy[some]), len(rows), self._threads, _LEAST_OF_OTHERS)
         return copy
 
     def _record(self, row: int) -> Deal:
