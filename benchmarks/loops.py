@@ -59,8 +59,8 @@ def oh_hell_rate(observe=False, dealing=False):
     return decisions / seconds
 
 
-def playout_rate():
-    batch, bot, decisions, seconds = Batch(size=4096), agents.load("random"), 0, 0.0
+def playout_rate(size=4096, threads=1):
+    batch, bot, decisions, seconds = Batch(size=size, threads=threads), agents.load("random"), 0, 0.0
     while seconds < SECONDS:
         start = perf_counter()
         batch.reset()

@@ -27,7 +27,7 @@ from tindahan_env.train import rollout, selfplay
 from tindahan_env.train.run import train
 from tindahan_env.train.settings import Settings
 
-ROUNDS, LARGE = 7, 131_072
+ROUNDS, MIDDLING, LARGE = 7, 32_768, 131_072
 DOCS = Path(__file__).parents[1] / "docs"
 
 STEPPING = "`Batch` of 4,096: `random` chooses, then `step`", partial(loops.batch_rate, dealing=False)
@@ -36,6 +36,12 @@ DEALING = "`Batch`, dealing included", loops.batch_rate
 OH_HELL = "OpenSpiel `oh_hell` from Python", loops.oh_hell_rate
 SET_FROM = "`oh_hell` with `set_from`", partial(loops.oh_hell_rate, observe=True)
 OBSERVING_AND_DEALING = "`Batch` with observations, dealing included", partial(loops.batch_rate, observe=True)
+
+
+def on_two_threads(name, loop):
+    return (f"{name}, two threads", partial(loop, threads=2)), ("one thread", loop)
+
+
 PEERS = [
     (STEPPING, OH_HELL),
     (OBSERVING, SET_FROM),
@@ -60,14 +66,10 @@ MORE = [
     (OBSERVING_AND_DEALING, ("`set_from`, dealing included", partial(loops.oh_hell_rate, observe=True, dealing=True))),
     (OBSERVING_AND_DEALING, SET_FROM),
     (("`observe`", loops.observe_rate), ("a plain copy of as many bytes", loops.copy_rate)),
-    (
-        (f"{LARGE:,} deals with observations, two threads", partial(loops.batch_rate, True, size=LARGE, threads=2)),
-        ("one thread", partial(loops.batch_rate, True, size=LARGE)),
-    ),
-    (
-        ("a plain copy of those observations, two threads", partial(loops.copy_rate, LARGE, 2)),
-        ("one thread", partial(loops.copy_rate, LARGE, 1)),
-    ),
+    on_two_threads(f"{MIDDLING:,} deals with observations", partial(loops.batch_rate, True, size=MIDDLING)),
+    on_two_threads(f"{LARGE:,} deals with observations", partial(loops.batch_rate, True, size=LARGE)),
+    on_two_threads("a plain copy of those observations", partial(loops.copy_rate, LARGE)),
+    on_two_threads(f"{LARGE:,} whole playouts", partial(loops.playout_rate, LARGE)),
     (("`Batch` of Bastos, dealing included", partial(loops.batch_rate, game="bastos")), ("Tindahan", DEALING[1])),
     (
         ("mask and step, 40,960 deals", partial(loops.mask_and_step_rate, 40_960)),
