@@ -24,7 +24,9 @@ def fruits_used(setup: Setup) -> int:
 def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    # Intel's AVX-512 multiplies bfloat16 more slowly than float32, so it needs AMX. Only AMD has SSE4a.
+    has = torch.cpu.get_capabilities().get
+    return device.type == "cpu" and bool(has("amx_bf16") or (has("avx512_bf16") and has("sse4a")))
 
 
 def _total(fruits: Tensor) -> Tensor:

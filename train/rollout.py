@@ -16,6 +16,8 @@ from tindahan_env.core.cards import NONE
 from tindahan_env.core.checks import Floats, Ints
 from tindahan_env.train.learner import Diverged
 
+_BLOCK = 1024  # rows for each CPU thread at a time; the features of more would outgrow its cache
+
 
 class Experience(NamedTuple):
     """One entry for each decision with more than one legal move."""
@@ -46,6 +48,16 @@ def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, g
     return advantages[::-1]
 
 
+def _logits_and_values(network: Network, observations: Tensor, hidden: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
+    block = _BLOCK * torch.get_num_threads() if observations.is_cpu else len(observations)
+    logits, values = [], []
+    for seen, unseen in zip(observations.split(block), hidden.split(block), strict=True):
+        features, led = network.features(padded(seen), fruits)
+        logits.append(network.logits(features, led)[: len(seen)])
+        values.append(network.value(features, padded(unseen))[: len(seen)])
+    return torch.cat(logits), torch.cat(values)
+
+
 @torch.no_grad()
 def collect(
     batch: Batch,
@@ -74,12 +86,11 @@ def collect(
             arrays = batch._observations(rows, None), allowed, spoilers
             observations, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
             hidden = other_hands(batch, rows, seats, device)
-            features, led = network.features(padded(observations), fruits)
-            logits = masked(network.logits(features, led)[: len(rows)], masks)
+            logits, values = _logits_and_values(network, observations, hidden, fruits)
+            logits = masked(logits, masks)
             actions = sample(logits, 1 - rng.random(len(rows), np.float32))
             log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
             decisions.append((observations, hidden, masks, actions, log_chances, warned))
-            values = network.value(features, padded(hidden))[: len(rows)]
             turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
             moves[has_choice] = actions.cpu().numpy()
             if not (state["legal"][live] >> moves & 1).all():

@@ -8,7 +8,7 @@ import torch
 from helpers import DATA, in_every_phase
 from tindahan_env import Batch, agents, observation_layout
 from tindahan_env.agents._models import read_tensors, write_tensors
-from tindahan_env.agents._network import Network, masked, sample
+from tindahan_env.agents._network import Network, _has_fast_bfloat16, masked, sample
 from tindahan_env.eval import evaluate
 
 STORED = DATA / "v1" / "run" / "model.safetensors"
@@ -18,6 +18,16 @@ def test_the_stored_model_of_version_1_plays_as_it_did():
     expected = json.loads((DATA / "v1" / "model_logits.json").read_text())
     logits = agents.load(STORED.parent).logits(in_every_phase({}, size=8).view())
     assert np.allclose(logits[logits > -1e8], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("features", "fast"),
+    [("avx2 sse4a", False), ("avx512_bf16 sse4a", True), ("avx512_bf16", False), ("avx512_bf16 amx_bf16", True)],
+    ids=["Zen 3", "Zen 4", "Xeon without AMX", "Xeon with AMX"],
+)
+def test_bfloat16_is_used_only_on_processors_where_it_is_faster(monkeypatch, features, fast):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features.split(), True))
+    assert _has_fast_bfloat16.__wrapped__(torch.device("cpu")) == fast
 
 
 @pytest.mark.parametrize(

@@ -157,6 +157,16 @@ def test_a_rollout_holds_the_learners_seat_alone_with_its_own_margin(game):
     assert np.allclose(experience.returns * POINTS, batch._earned()[0, 2], atol=1e-4)
 
 
+def test_a_rollout_in_blocks_equals_one_made_at_once(monkeypatch):
+    def rollout():
+        seating, rng = np.full((100, 4), -1), np.random.default_rng(0)
+        return collect(Batch(size=100), Network("tindahan", 8, 1), seating, [], None, 0.5, rng)
+
+    at_once = rollout()
+    monkeypatch.setattr("tindahan_env.train.rollout._BLOCK", 7)
+    torch.testing.assert_close(rollout(), at_once)
+
+
 def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
     bonuses = []
     for barred_rows in (0, 200):
