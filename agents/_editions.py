@@ -15,4 +15,5 @@ SEARCHES = (
     Edition(1, 128, "pretrained-v1", 0.8, quick=False),
     Edition(2, 64, "pretrained-v1", 0.4, quick=True),
     Edition(3, 64, "pretrained-v2", 0.4, quick=True),
+    Edition(4, 64, "pretrained-v3", 0.4, quick=True),
 )

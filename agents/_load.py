@@ -47,7 +47,7 @@ BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
     "greedy": [Greedy],
     "heuristic": [Heuristic],
     "montecarlo": [MonteCarlo],
-    "pretrained": [_pretrained(1), _pretrained(2)],
+    "pretrained": [_pretrained(1), _pretrained(2), _pretrained(3)],
     "search": [_search(edition) for edition in SEARCHES],
 }
 _VERSIONED = re.compile(r"(?P<name>[a-z]+)(?:-v(?P<version>\d+))?(?::(?P<settings>.*))?")
