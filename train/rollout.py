@@ -51,7 +51,7 @@ def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, g
 def _logits_and_values(network: Network, observations: Tensor, hidden: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
     block = _BLOCK * torch.get_num_threads() if observations.is_cpu else len(observations)
     logits, values = [], []
-    for seen, unseen in zip(observations.split(block), hidden.split(block), strict=True):
+    for seen, unseen in zip(torch.split(observations, block), torch.split(hidden, block), strict=True):
         features, led = network.features(padded(seen), fruits)
         logits.append(network.logits(features, led)[: len(seen)])
         values.append(network.value(features, padded(unseen))[: len(seen)])
