@@ -5,11 +5,17 @@ import sys
 from tindahan_env.eval import evaluate
 from tindahan_env.eval._report import duration
 
+game, *chosen = sys.argv[1:]
+# About as long a move as `search`. A simulation is quicker in Bastos.
+ISMCTS = (
+    {"tindahan_env.openspiel:Ismcts:simulations=450": 100}
+    if game == "bastos"
+    else {"tindahan_env.openspiel:Ismcts": 50}
+)
 LEVELS = [f"pretrained:level={level}" for level in range(1, 5)]
 DEALS = dict.fromkeys(["random", "greedy", "heuristic", *LEVELS, "pretrained"], 1000)
-DEALS |= {"montecarlo": 200, "tindahan_env.openspiel:Ismcts": 50, "search": 100}
+DEALS |= {"montecarlo": 200, **ISMCTS, "search": 100}
 
-game, *chosen = sys.argv[1:]
 print("| agent | against `heuristic` | against `pretrained` | time a move | deals |\n|---|--:|--:|--:|--:|")
 for agent in chosen or DEALS:
     deals = DEALS.get(agent, 1000)
