@@ -13,6 +13,7 @@ from tindahan_env.core.setup import Setup
 
 HIDDEN_SIZE = (SEATS - 1) * RANKS  # for one fruit: the ranks in each other hand, clockwise
 POINTS = 4.0  # the critic's unit, which keeps its outputs near 1
+BLOCK = 1024  # rows through the network at once, which keeps it in a core's cache
 
 
 def fruits_used(setup: Setup) -> int:

@@ -12,7 +12,7 @@ from tindahan_env.agents._agent import check_fit
 from tindahan_env.agents._beliefs import likely_worlds
 from tindahan_env.agents._critic import expected_margins
 from tindahan_env.agents._editions import Edition
-from tindahan_env.agents._network import fruits_used, masked, padded
+from tindahan_env.agents._network import BLOCK, fruits_used, masked, padded
 from tindahan_env.agents._seating import forced_moves
 from tindahan_env.core import flow
 from tindahan_env.core.batch import Batch
@@ -24,7 +24,6 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 
 _WORLDS_AT_ONCE = 2048  # bounds memory
-_BLOCK = 1024  # rows through the network at once, which keeps it in the processor's cache
 _CANDIDATES = 4
 _LONG_ODDS = 7.0  # a move whose logit is this far below the best is not tried
 FORESIGHT = 4  # a quick look asks the critic at the seat's fourth choice after this one
@@ -127,7 +126,7 @@ class Search:
 
 
 def _blocks(rows: Ints) -> list[Ints]:
-    return [rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK)]
+    return [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
 
 
 def mean_and_error(margins: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -9,14 +9,12 @@ from torch import Tensor
 
 from tindahan_env.agents._agent import Agent
 from tindahan_env.agents._critic import other_hands
-from tindahan_env.agents._network import POINTS, Network, fruits_used, masked, padded, sample
+from tindahan_env.agents._network import BLOCK, POINTS, Network, fruits_used, masked, padded, sample
 from tindahan_env.agents._seating import forced_moves, move_opponents
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cards import NONE
 from tindahan_env.core.checks import Floats, Ints
 from tindahan_env.train.learner import Diverged
-
-_BLOCK = 1024  # rows for each CPU thread at a time; the features of more would outgrow its cache
 
 
 class Experience(NamedTuple):
@@ -49,7 +47,7 @@ def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, g
 
 
 def _logits_and_values(network: Network, observations: Tensor, hidden: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
-    block = _BLOCK * torch.get_num_threads() if observations.is_cpu else len(observations)
+    block = BLOCK * torch.get_num_threads() if observations.is_cpu else len(observations)
     logits, values = [], []
     for seen, unseen in zip(torch.split(observations, block), torch.split(hidden, block), strict=True):
         features, led = network.features(padded(seen), fruits)
