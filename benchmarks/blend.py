@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from tindahan_env.agents._models import model_file, read_network, save_model
+from tindahan_env.agents.neural.model_files import model_file, read_network, save_model
 
 (first, _), (second, setups) = (read_network(model_file(Path(name))) for name in sys.argv[1:3])
 share = float(sys.argv[3])

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 import cloudpickle
 import numpy as np
 
-from tindahan_env.agents._models import using_threads
-from tindahan_env.agents._network import Network
-from tindahan_env.agents._seating import LEARNER
+from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.model_files import using_threads
+from tindahan_env.agents.seating import LEARNER
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval._arena import Task
-from tindahan_env.eval._runs import Showing, one_against_all, running, task_size
+from tindahan_env.eval.arena.runs import Showing, one_against_all, running, task_size
+from tindahan_env.eval.arena.tasks import Task
 from tindahan_env.train.learner import Plan
-from tindahan_env.train.selfplay import SelfPlayLearner
+from tindahan_env.train.selfplay.distributed import rollouts
+from tindahan_env.train.selfplay.ppo import SelfPlayLearner
 from tindahan_env.train.settings import Settings
-from tindahan_env.train.spread import rollouts
 
 SETUP = Setup.checked("tindahan", 4, None, False)
 TABLES = one_against_all(0, 1, SETUP.players)

@@ -13,7 +13,7 @@ from open_spiel.python.observation import make_observation
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from tindahan_env import Batch, agents, make_sb3_vec_env
-from tindahan_env.core.threads import in_shares
+from tindahan_env.core.engine.threads import in_shares
 from tindahan_env.eval import evaluate
 
 SECONDS = 0.3

@@ -22,9 +22,9 @@ from matplotlib.figure import Figure
 
 import tindahan_env
 from tindahan_env import Batch
-from tindahan_env.formats.files import write_atomically
-from tindahan_env.train import rollout, selfplay
-from tindahan_env.train.run import train
+from tindahan_env.support.files import write_atomically
+from tindahan_env.train.runs.start import train
+from tindahan_env.train.selfplay import ppo, rollout
 from tindahan_env.train.settings import Settings
 
 ROUNDS, MIDDLING, LARGE = 7, 32_768, 131_072
@@ -98,7 +98,7 @@ def environment_share():
 
     calls = ("reset", "_advance", "_masks", "_observations", "_view", "_earned")
     patches = [timed(Batch, name, "environment") for name in calls] + [timed(rollout, "other_hands", "environment")]
-    patches += [timed(selfplay.SelfPlayLearner, name, "all") for name in ("play", "learn")]
+    patches += [timed(ppo.SelfPlayLearner, name, "all") for name in ("play", "learn")]
     for each in patches:
         each.start()
     with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tindahan_env.eval._study import QUESTIONS
+from tindahan_env.eval.studies.running import QUESTIONS
 
 folder, images = Path(sys.argv[1]), Path(__file__).parents[1] / "docs" / "images"
 for name in sys.argv[2:] or QUESTIONS:

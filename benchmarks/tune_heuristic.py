@@ -13,8 +13,8 @@ import sys
 import numpy as np
 
 from tindahan_env import Batch
-from tindahan_env.agents._bots.loops import finisher
-from tindahan_env.agents._bots.rule_bots import appraisal, tuned_weights
+from tindahan_env.agents.bots.loops import finisher
+from tindahan_env.agents.bots.rule_bots import appraisal, tuned_weights
 from tindahan_env.core.rewards import payoffs
 
 DEALS, NUDGE, RATE = 6000, 0.12, 0.05

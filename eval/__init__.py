@@ -1,11 +1,11 @@
 """Everything that measures agents, moves and the games themselves."""
 
-from tindahan_env.eval._advise import Advice, advise
-from tindahan_env.eval._compare import Comparison, compare
-from tindahan_env.eval._evaluate import Result, evaluate
-from tindahan_env.eval._review import Review, review
-from tindahan_env.eval._study import Study, study
-from tindahan_env.eval._tournament import Standings, tournament
+from tindahan_env.eval.analysis.advice import Advice, advise
+from tindahan_env.eval.analysis.reviews import Review, review
+from tindahan_env.eval.arena.comparison import Comparison, compare
+from tindahan_env.eval.arena.evaluation import Result, evaluate
+from tindahan_env.eval.arena.tournaments import Standings, tournament
+from tindahan_env.eval.studies.running import Study, study
 
 __all__ = [
     "Advice",

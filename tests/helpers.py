@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from tindahan_env import Batch, agents, move_name, move_number
 from tindahan_env.core import games
-from tindahan_env.core.cards import members
+from tindahan_env.core.cardplay.cards import members
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"

@@ -5,7 +5,7 @@ import sys
 import conftest  # noqa: F401 (it sets what numba's cache depends on)
 
 from tindahan_env import Batch, agents
-from tindahan_env.agents._bots.rule_bots import Coach
+from tindahan_env.agents.bots.rule_bots import Coach
 
 game = sys.argv[1]
 batch = Batch(game, match=True)

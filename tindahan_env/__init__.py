@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import gymnasium as _gymnasium
 import pettingzoo as _pettingzoo
 
-from tindahan_env._version import __version__ as __version__
+from tindahan_env.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from tindahan_env import agents
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tindahan_env.core.view import View
     from tindahan_env.envs.aec import env, raw_env
     from tindahan_env.envs.sb3 import make_sb3_vec_env
-    from tindahan_env.formats.imitation import decisions_from_records
+    from tindahan_env.formats.decisions import decisions_from_records
     from tindahan_env.formats.moves import move_name, move_number
     from tindahan_env.formats.positions import view_from_positions
     from tindahan_env.formats.record_files import read_records
@@ -45,7 +45,7 @@ _HOMES = {
     "Batch": "core.batch",
     "View": "core.view",
     "batch_from_records": "formats.records",
-    "decisions_from_records": "formats.imitation",
+    "decisions_from_records": "formats.decisions",
     "env": "envs.aec",
     "make_sb3_vec_env": "envs.sb3",
     "move_name": "formats.moves",

@@ -1,7 +1,7 @@
 """Importing this registers `tindahan` and `bastos` with OpenSpiel. `Ismcts` seats OpenSpiel's own bot in the arena."""
 
 # ruff: noqa: E402 (a missing extra must be named before it is imported)
-from tindahan_env._extras import require
+from tindahan_env.support.extras import require
 
 require("openspiel", "pyspiel")
 
@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from open_spiel.python.algorithms.ismcts import ISMCTSBot
 
-from tindahan_env.core import flow
-from tindahan_env.core.cards import NONE
-from tindahan_env.core.chance import derive, stream
-from tindahan_env.core.checks import Floats, InputError, Ints, brief, whole_number
+from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rewards import payoffs
+from tindahan_env.core.runtime import episode
 from tindahan_env.core.view import View
-from tindahan_env.formats import spiel_game
+from tindahan_env.envs.openspiel import game as openspiel_game
+from tindahan_env.support.validation import Floats, InputError, Ints, brief, whole_number
 
 __all__ = ["Ismcts"]
 
@@ -38,7 +38,7 @@ class _RandomRollouts:
         batch = state._table().batch
         deals = batch._state.repeat(len(self._rows))
         self._keys += len(deals)
-        batch._run_on(deals, flow.play_at_random, self._rows, self._keys, self._steps)
+        batch._run_on(deals, episode.play_at_random, self._rows, self._keys, self._steps)
         return payoffs(deals["totals"][:, : batch.num_players].sum(axis=0), "margin") / len(deals)
 
 
@@ -58,7 +58,7 @@ class Ismcts:
         self.name = f"ismcts:simulations={simulations},rollouts={rollouts},uct_c={uct_c:g}"
 
     def act(self, view: View) -> Ints:
-        game, mask = spiel_game.load(view.game, spiel_game.parameters_of(view._setup)), view.action_mask()
+        game, mask = openspiel_game.load(view.game, openspiel_game.parameters_of(view._setup)), view.action_mask()
         moves = np.where(view.done, NONE, mask.argmax(axis=1))
         for row in np.flatnonzero(mask.sum(axis=1) > 1):
             moves[row] = self._search(game, view[[row]])
@@ -74,11 +74,11 @@ class Ismcts:
         return int(bot.step(next(worlds)))
 
 
-def _worlds(game: Any, view: View, rng: np.random.Generator) -> Iterator[spiel_game.SpielState]:
+def _worlds(game: Any, view: View, rng: np.random.Generator) -> Iterator[openspiel_game.SpielState]:
     """As `resample_from_infostate`, but drawn many at a time, and without replaying each one's history."""
     while True:
         worlds = view.sample_worlds(128, rng)
         worlds._state["legal"] = view._state["legal"]  # `agents.restrict` may have narrowed it
         worlds._state["deals"] = view.deal + 1  # in a match, look no further than this deal
         for row in range(len(worlds)):
-            yield spiel_game.SpielState(game, worlds.take(slice(row, row + 1)))
+            yield openspiel_game.SpielState(game, worlds.take(slice(row, row + 1)))

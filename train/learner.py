@@ -6,12 +6,12 @@ from typing import Protocol
 
 import torch
 
-from tindahan_env.agents._agent import Agent
-from tindahan_env.agents._network import Network
-from tindahan_env.core.checks import InputError
+from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval._workers import Workers
+from tindahan_env.support.validation import InputError
 from tindahan_env.train.settings import Settings
+from tindahan_env.workers.pool import Workers
 
 
 class Diverged(InputError):

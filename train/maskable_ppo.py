@@ -10,7 +10,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecMonitor
 from torch import Tensor, nn
 
-from tindahan_env.agents._network import POINTS, Network, fruits_used
+from tindahan_env.agents.neural.fruit_network import POINTS, Network, fruits_used
 from tindahan_env.envs.sb3 import make_sb3_vec_env
 from tindahan_env.train.learner import Plan
 

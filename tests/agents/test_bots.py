@@ -7,8 +7,8 @@ from scipy.stats import chisquare
 
 from helpers import deal_with, in_every_phase
 from tindahan_env import Batch, agents, move_name
-from tindahan_env.agents._bots.loops import finisher
-from tindahan_env.agents._bots.rule_bots import appraisal, tuned_weights
+from tindahan_env.agents.bots.loops import finisher
+from tindahan_env.agents.bots.rule_bots import appraisal, tuned_weights
 from tindahan_env.eval import evaluate
 
 

@@ -7,8 +7,8 @@ import torch
 
 from helpers import DATA, in_every_phase
 from tindahan_env import Batch, agents, observation_layout
-from tindahan_env.agents._models import read_tensors, write_tensors
-from tindahan_env.agents._network import Network, _has_fast_bfloat16, masked, sample
+from tindahan_env.agents.neural.fruit_network import Network, _has_fast_bfloat16, masked, sample
+from tindahan_env.agents.neural.model_files import read_tensors, write_tensors
 from tindahan_env.eval import evaluate
 
 STORED = DATA / "v1" / "run" / "model.safetensors"

@@ -6,9 +6,9 @@ import pytest
 
 from helpers import is_running, program
 from tindahan_env import Batch, agents, view_from_positions
-from tindahan_env.agents._programs import WINDOW, _Running
+from tindahan_env.agents.entrants import Entrant
+from tindahan_env.agents.programs import WINDOW, _Running
 from tindahan_env.eval import evaluate
-from tindahan_env.eval._entrants import Entrant
 
 
 class Twin:

@@ -7,8 +7,8 @@ import pytest
 
 from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
-from tindahan_env.agents._beliefs import likely_worlds
-from tindahan_env.agents._models import read_network, save_model
+from tindahan_env.agents.neural.model_files import read_network, save_model
+from tindahan_env.agents.search.beliefs import likely_worlds
 from tindahan_env.eval import evaluate
 
 # The start of the SHA-256 of each version's weights, oldest first.

@@ -8,9 +8,10 @@ from functools import partial
 
 import pytest
 
-from tindahan_env import _extras, read_records
+from tindahan_env import read_records
 from tindahan_env.cli import main
-from tindahan_env.web import coach
+from tindahan_env.play import hints
+from tindahan_env.support import extras
 
 
 @pytest.fixture
@@ -75,8 +76,8 @@ def test_mistakes_are_explained_and_asked_again(tindahan, tmp_path):
 
 
 def test_a_hint_ranks_the_legal_moves_and_a_review_follows_the_deal(tindahan, monkeypatch):
-    monkeypatch.setattr(coach, "advise", partial(coach.advise, worlds=2))
-    monkeypatch.setattr(coach, "review", partial(coach.review, worlds=2))
+    monkeypatch.setattr(hints, "advise", partial(hints.advise, worlds=2))
+    monkeypatch.setattr(hints, "review", partial(hints.review, worlds=2))
     out = tindahan("play --seed 1 --difficulty 1", "hint\n")[1]
     ranked = [line.split() for line in out.splitlines() if "+/-" in line]
     assert sorted(move for move, *_ in ranked) == sorted(out.partition("Your moves: ")[2].partition("(")[0].split())
@@ -147,5 +148,5 @@ def test_bad_flags_are_refused(tindahan, flags, message):
 def test_serve_names_a_taken_port_and_a_missing_extra(tindahan, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another with --port" in tindahan(f"serve --port {taken.getsockname()[1]}")[2]
-    monkeypatch.setattr(_extras, "find_spec", lambda _: None)
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
     assert "[web]" in tindahan("serve")[2]

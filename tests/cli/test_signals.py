@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from helpers import command, is_running, program, wait_until
-from tindahan_env.train.run import TrainingFolder, train
+from tindahan_env.train.runs.start import TrainingFolder, train
 from tindahan_env.train.settings import Settings
 
 TRAIN = ["train", "--steps", 20_000, "--width", 16, "--depth", 1, "--deals", 32, "--threads", 1, "--eval-deals", 4]
@@ -45,7 +45,9 @@ def test_no_child_outlives_the_command(start, tmp_path, number, workers):
 
 def test_training_survives_ctrl_c_and_kill_9_unchanged(start, tmp_path):
     broken, whole = tmp_path / "broken", tmp_path / "whole"
-    saving_often = "import tindahan_env.train.run as run, tindahan_env.cli as cli; run.SAVE_EVERY = 0.05; cli.main()"
+    saving_often = (
+        "import tindahan_env.train.runs.start as run, tindahan_env.cli as cli; run.SAVE_EVERY = 0.05; cli.main()"
+    )
 
     def steps():
         return json.loads((broken / "progress.json").read_text())["steps"] if (broken / "progress.json").exists() else 0

@@ -8,8 +8,8 @@ from helpers import ROOT, run_python
 
 PROBE = """
 import numpy as np
-from tindahan_env.core.cards import fruit_of
-from tindahan_env.core.jit import compile_loop
+from tindahan_env.core.cardplay.cards import fruit_of
+from tindahan_env.core.engine.jit import compile_loop
 import probe
 loop = compile_loop(probe.loop, "probe")
 print(loop(25), sum(loop.stats.cache_hits.values()))
@@ -20,14 +20,14 @@ print(loop(25), sum(loop.stats.cache_hits.values()))
 def copy(tmp_path):
     shutil.copytree(ROOT / "tindahan_env", tmp_path / "tindahan_env", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "probe").mkdir()
-    source = "from tindahan_env.core.cards import fruit_of\ndef loop(card):\n    return fruit_of(card)\n"
+    source = "from tindahan_env.core.cardplay.cards import fruit_of\ndef loop(card):\n    return fruit_of(card)\n"
     (tmp_path / "probe" / "__init__.py").write_text(source)
     return tmp_path
 
 
 def test_an_edit_to_another_file_is_noticed(copy):
     assert [run_python(PROBE, copy), run_python(PROBE, copy)] == ["2 0", "2 1"]
-    cards = copy / "tindahan_env" / "core" / "cards.py"
+    cards = copy / "tindahan_env" / "core" / "cardplay" / "cards.py"
     cards.write_text(cards.read_text().replace("* 205) >> 11", "* 0) + 102"))
     assert run_python(PROBE, copy) == "102 0"
 

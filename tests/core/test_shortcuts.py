@@ -10,10 +10,10 @@ import pytest
 
 from helpers import advanced, in_every_phase, run_python
 from tindahan_env import Batch, agents
-from tindahan_env.core import loans
-from tindahan_env.core.cards import fruit_of
+from tindahan_env.core.cardplay.cards import fruit_of
+from tindahan_env.core.runtime import lazy_copy
 
-LARGE = loans.LEAST_LENT
+LARGE = lazy_copy.LEAST_LENT
 RANDOM = agents.load("random", seed=5)
 
 
@@ -60,10 +60,10 @@ def test_a_large_view_holds_no_hidden_card_and_nor_do_its_copies():
 def test_a_view_that_is_dropped_leaves_no_loan():
     batch = Batch(size=LARGE)
     gc.collect()
-    before, view = len(loans._LOANS), batch.view()
-    assert len(loans._LOANS) == before + 1
+    before, view = len(lazy_copy._LOANS), batch.view()
+    assert len(lazy_copy._LOANS) == before + 1
     del view
-    assert len(loans._LOANS) == before
+    assert len(lazy_copy._LOANS) == before
 
 
 def test_another_thread_may_read_a_view_while_its_batch_steps():
@@ -105,7 +105,7 @@ def test_done_is_right_whatever_follows_a_step(backend):
 
 INSTRUCTIONS = """
 import numba, numpy as np
-from tindahan_env.core.primitives import nth_lowest, put_bits
+from tindahan_env.core.engine.primitives import nth_lowest, put_bits
 
 @numba.njit
 def run(bits, out):

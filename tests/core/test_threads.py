@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tindahan_env import Batch, agents
-from tindahan_env.core.threads import in_shares
+from tindahan_env.core.engine.threads import in_shares
 
 RANDOM = agents.load("random")
 PATIENCE = 60  # seconds; only a failing test waits

@@ -6,10 +6,10 @@ from html.parser import HTMLParser
 import pytest
 
 from helpers import DATA, program
+from tindahan_env.agents.entrants import Entrant
 from tindahan_env.eval import compare, evaluate, tournament
-from tindahan_env.eval._entrants import Entrant
-from tindahan_env.eval._page import as_html
-from tindahan_env.eval._report import as_csv, as_text, summarize
+from tindahan_env.eval.reports.pages import as_html
+from tindahan_env.eval.reports.summary import as_csv, as_text, summarize
 
 NAMES = ["=1+1 <script>alert('x')</script>", '@$\\frac{[bold]"']
 RUNS = {

@@ -6,7 +6,7 @@ import pytest
 from helpers import GOLDEN
 from tindahan_env import Batch, batch_from_records, move_name, read_records
 from tindahan_env.eval import evaluate, review
-from tindahan_env.eval._review import _Decision
+from tindahan_env.eval.analysis.reviews import _Decision
 
 
 @pytest.fixture(scope="module", params=["tindahan", "bastos"])

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tindahan_env.eval import evaluate
-from tindahan_env.eval._compare import LOOK_EVERY
-from tindahan_env.eval._statistics import SequentialTest, estimate, ratings
-from tindahan_env.eval._tournament import mixed_tables
+from tindahan_env.eval.arena.comparison import LOOK_EVERY
+from tindahan_env.eval.arena.tournaments import mixed_tables
+from tindahan_env.eval.statistics import SequentialTest, estimate, ratings
 
 
 @pytest.mark.parametrize("deals", [20, 200])

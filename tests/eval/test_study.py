@@ -13,13 +13,13 @@ from tindahan_env import Batch, agents, move_name, move_number
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval import evaluate, study
-from tindahan_env.eval._statistics import Estimate, as_share, estimate
-from tindahan_env.eval._studies.abstain import _ducking
-from tindahan_env.eval._studies.lab import Lab, cards_only, one_in
-from tindahan_env.eval._studies.luck import _squared_mean
-from tindahan_env.eval._studies.report import study_csv
-from tindahan_env.eval._studies.tally import Chart, Tally
-from tindahan_env.eval._study import QUESTIONS
+from tindahan_env.eval.reports.study_text import study_csv
+from tindahan_env.eval.statistics import Estimate, as_share, estimate
+from tindahan_env.eval.studies.lab import Lab, cards_only, one_in
+from tindahan_env.eval.studies.luck import _squared_mean
+from tindahan_env.eval.studies.running import QUESTIONS
+from tindahan_env.eval.studies.tally import Chart, Tally
+from tindahan_env.eval.studies.tindahan.abstain import _ducking
 
 CHART = Chart("chart", "A chart", "points", "dealt")
 

@@ -8,9 +8,9 @@ import pytest
 
 from helpers import DATA, program, without_timing
 from tindahan_env import agents, read_records
+from tindahan_env.agents.entrants import Entrant
 from tindahan_env.eval import evaluate, tournament
-from tindahan_env.eval._entrants import Entrant
-from tindahan_env.eval._tournament import mixed_tables
+from tindahan_env.eval.arena.tournaments import mixed_tables
 
 FIELD = ["random", "heuristic", "greedy"]
 

@@ -8,7 +8,7 @@ from helpers import DATA, GOLDEN
 from tindahan_env import agents, batch_from_records, decisions_from_records, move_name, read_records
 from tindahan_env.eval import evaluate
 from tindahan_env.formats.records import parse_record
-from tindahan_env.formats.story import story_of
+from tindahan_env.render.story import story_of
 
 THREE = [GOLDEN[0], GOLDEN[-1], GOLDEN[1]]
 CLEAN = "".join(json.dumps(record) + "\n" for record in THREE)

@@ -6,11 +6,12 @@ import pytest
 import typer.main
 
 from helpers import DATA, ROOT, in_every_phase
-from tindahan_env import _extras, agents
+from tindahan_env import agents
 from tindahan_env.cli import app
-from tindahan_env.core.checks import InputError
+from tindahan_env.support import extras
+from tindahan_env.support.validation import InputError
 from tindahan_env.train import export
-from tindahan_env.train.run import train
+from tindahan_env.train.runs.start import train
 from tindahan_env.train.settings import Settings
 
 RUN, SAMPLE = DATA / "v1" / "run", DATA / "v1" / "export.onnx"
@@ -114,6 +115,6 @@ def test_only_an_earlier_export_is_replaced(tmp_path):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(_extras, "find_spec", lambda module: None)
+    monkeypatch.setattr(extras, "find_spec", lambda module: None)
     with pytest.raises(InputError, match=r"pip install .*\[onnx\]"):
         tindahan_export("pretrained", "--onnx", "x.onnx")

@@ -6,10 +6,10 @@ import torch
 
 from helpers import advanced
 from tindahan_env import Batch
-from tindahan_env.agents._critic import other_hands
-from tindahan_env.agents._network import Network
-from tindahan_env.train.muon import Muon
-from tindahan_env.train.revival import revive
+from tindahan_env.agents.neural.critic import other_hands
+from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.train.selfplay.muon import Muon
+from tindahan_env.train.selfplay.revival import revive
 
 
 def test_dead_units_fire_again_and_outputs_stay(game):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from tindahan_env.train.minibatches import _chances, minibatches
-from tindahan_env.train.rollout import Experience
+from tindahan_env.train.selfplay.minibatches import _chances, minibatches
+from tindahan_env.train.selfplay.rollout import Experience
 
 
 def experience(count, scale=1.0):

@@ -8,14 +8,14 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from helpers import DATA
 from tindahan_env import Batch, agents
-from tindahan_env.agents._bots.rule_bots import Coach
-from tindahan_env.agents._network import POINTS, Network
+from tindahan_env.agents.bots.rule_bots import Coach
+from tindahan_env.agents.neural.fruit_network import POINTS, Network
 from tindahan_env.eval import evaluate
-from tindahan_env.train.muon import _orthogonal
-from tindahan_env.train.rollout import Coaching, advantages_of, collect
-from tindahan_env.train.run import TrainingFolder, train
+from tindahan_env.train.runs.start import TrainingFolder, train
+from tindahan_env.train.selfplay.distributed import rollouts
+from tindahan_env.train.selfplay.muon import _orthogonal
+from tindahan_env.train.selfplay.rollout import Coaching, advantages_of, collect
 from tindahan_env.train.settings import Settings, read_settings
-from tindahan_env.train.spread import rollouts
 
 TINY = {"width": 16, "depth": 1, "deals": 32, "minibatch": 128, "threads": 1, "evals": 2, "eval_deals": 4}
 
@@ -57,7 +57,7 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
     ids=["alone", "mixed counts", "as for a long run", "matches against bots"],
 )
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given, monkeypatch):
-    monkeypatch.setattr("tindahan_env.train.selfplay.REVIVE_EVERY", 2)
+    monkeypatch.setattr("tindahan_env.train.selfplay.ppo.REVIVE_EVERY", 2)
     asked = settings(**given, steps=8000)
     train(asked, tmp_path / "whole")
     with pytest.raises(KeyboardInterrupt):
@@ -163,7 +163,7 @@ def test_a_rollout_in_blocks_equals_one_made_at_once(monkeypatch):
         return collect(Batch(size=100), Network("tindahan", 8, 1), seating, [], None, 0.5, rng)
 
     at_once = rollout()
-    monkeypatch.setattr("tindahan_env.train.rollout.BLOCK", 7)
+    monkeypatch.setattr("tindahan_env.train.selfplay.rollout.BLOCK", 7)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)  # with many, one block would hold every row
     torch.testing.assert_close(rollout(), at_once)
 

@@ -2,11 +2,11 @@ from functools import partial
 
 import pytest
 
-from tindahan_env.web import coach
+from tindahan_env.play import hints
 
 
 @pytest.fixture
 def quick_coach(monkeypatch):
     """The real hints and reviews, from a few worlds."""
-    monkeypatch.setattr(coach, "advise", partial(coach.advise, worlds=2))
-    monkeypatch.setattr(coach, "review", partial(coach.review, worlds=2))
+    monkeypatch.setattr(hints, "advise", partial(hints.advise, worlds=2))
+    monkeypatch.setattr(hints, "review", partial(hints.review, worlds=2))

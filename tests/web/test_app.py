@@ -10,14 +10,15 @@ import pytest
 
 from helpers import GOLDEN
 from tindahan_env import agents, move_number
-from tindahan_env.core import flow
-from tindahan_env.core.cards import CARD_NAMES, SEATS, members
-from tindahan_env.eval._entrants import Entrant
+from tindahan_env.agents.entrants import Entrant
+from tindahan_env.core.cardplay.cards import CARD_NAMES, SEATS, members
+from tindahan_env.core.runtime import episode
 from tindahan_env.formats.records import parse_record
-from tindahan_env.web import coach, tables
+from tindahan_env.play import hints
+from tindahan_env.play.frames import frame_of
+from tindahan_env.play.opponents import Opponent
+from tindahan_env.web import tables
 from tindahan_env.web.app import LARGEST_FILE, LARGEST_REQUEST, make_app
-from tindahan_env.web.frames import frame_of
-from tindahan_env.web.opponents import Opponent
 
 SEED = 987_654_321
 SEATING = {"game": "tindahan", "players": 4, "seat": 0, "opponents": ["random"]}
@@ -69,7 +70,7 @@ def redealt(sitting, moment, rng):
         if pile % SEATS != sitting.seat:
             deal.hand[pile] = sum(1 << hidden.pop() for _ in range(deal.hand_size[pile]))
     deal.shuffle = rng.integers(2**62)
-    batch._run(flow.refresh, batch._all)
+    batch._run(episode.refresh, batch._all)
     return moment._replace(batch=batch, frame=frame_of(batch, sitting.seat, sitting.names))
 
 
@@ -151,7 +152,7 @@ def test_a_move_does_not_wait_for_a_hint_and_the_hint_names_its_own_turn(site, m
         assert released.wait(60)
         return int(view.hand.sum())
 
-    monkeypatch.setattr(coach, "hint", slow)
+    monkeypatch.setattr(hints, "hint", slow)
     state = site.sit()
     with ThreadPoolExecutor(1) as pool:
         hint = pool.submit(site.post, state, "hint")

@@ -12,11 +12,11 @@ from importlib import import_module
 
 import typer
 
-from tindahan_env._signals import STOP_SIGNALS
-from tindahan_env._version import __version__
 from tindahan_env.cli.memory import keep_freed_memory
-from tindahan_env.cli.terminal import Stopped, complain
-from tindahan_env.core.checks import InputError
+from tindahan_env.cli.output import Stopped, complain
+from tindahan_env.support.signals import STOP_SIGNALS
+from tindahan_env.support.validation import InputError
+from tindahan_env.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 _COMMANDS = "train eval compare tournament exploit play serve advise review replay study export"

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared
+from tindahan_env.cli.arena_flags import Shared
 
 _EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from tindahan_env._extras import require
 from tindahan_env.cli import options
-from tindahan_env.cli.terminal import printable
+from tindahan_env.cli.output import printable
+from tindahan_env.support.extras import require
 
 
 def command(

@@ -1,14 +1,14 @@
 from tindahan_env.cli import options
-from tindahan_env.cli.dialogue import Dialogue
-from tindahan_env.cli.seating import Seating, loaded
-from tindahan_env.cli.terminal import complain
+from tindahan_env.cli.output import complain
+from tindahan_env.cli.play_flags import Seating, loaded
+from tindahan_env.cli.terminal_ui import Dialogue
 
 
 @options.with_flags
 def command(seating: Seating) -> None:
     """Play in the terminal. Name one --opponent for all seats, or one for each, clockwise from you."""
     setup, seed = seating.checked()
-    from tindahan_env.web.sitting import Sitting
+    from tindahan_env.play.game_in_progress import Sitting
 
     with loaded(seating.entrants(), seed) as opponents:
         complain("Laying the table (the first run compiles for a while)...")

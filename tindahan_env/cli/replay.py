@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.terminal import printable
-from tindahan_env.core.checks import InputError
+from tindahan_env.cli.output import printable
+from tindahan_env.support.validation import InputError
 
 
 def command(
@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Check records against the rules, and show them trick by trick."""
     from tindahan_env.formats.record_files import checked_records
-    from tindahan_env.formats.story import story_of
+    from tindahan_env.render.story import story_of
 
     count = moves = 0
     for number, record in checked_records(file):

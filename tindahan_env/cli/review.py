@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.terminal import printable, progress_bar
-from tindahan_env.core.checks import InputError
+from tindahan_env.cli.output import printable, progress_bar
+from tindahan_env.support.validation import InputError
 
 
 def command(
@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Mark the moves in records that cost the most, and show the better move."""
     from tindahan_env.eval import review
-    from tindahan_env.formats.files import check_writable, write_atomically
+    from tindahan_env.support.files import check_writable, write_atomically
 
     if html:
         if html.resolve() == file.resolve():

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from tindahan_env._extras import require
-from tindahan_env._signals import STOP_SIGNALS
 from tindahan_env.cli import options
-from tindahan_env.cli.seating import Seating, loaded
-from tindahan_env.cli.terminal import complain, printable
-from tindahan_env.core.checks import InputError, whole_number
+from tindahan_env.cli.output import complain, printable
+from tindahan_env.cli.play_flags import Seating, loaded
+from tindahan_env.support.extras import require
+from tindahan_env.support.signals import STOP_SIGNALS
+from tindahan_env.support.validation import InputError, whole_number
 
 
 @options.with_flags
@@ -20,9 +20,9 @@ def command(
     """Play in a browser. The flags fill in the page's form, and each --opponent joins the six difficulties there."""
     require("web", "flask", "waitress")
     setup, seed = seating.checked()
-    from tindahan_env.web import coach
+    from tindahan_env.play import hints
+    from tindahan_env.play.opponents import DIFFICULTIES, of_difficulty
     from tindahan_env.web.app import make_app
-    from tindahan_env.web.opponents import DIFFICULTIES, of_difficulty
     from tindahan_env.web.server import listening, make_server
     from tindahan_env.web.tables import Tables
 
@@ -36,7 +36,7 @@ def command(
         for label in {label for label in labels if labels.count(label) > 1}:
             raise InputError(f"Two opponents are called {label}. Name each once, or label one: --opponent LABEL=AGENT.")
         complain("Laying the table (the first run compiles for a while)...")
-        coach.warm_up(setup)
+        hints.warm_up(setup)
         first = {"game": setup.name, "players": setup.players, "rules": setup.rules, "match": setup.match}
         first |= {"seat": seating.seat, "opponents": labels[len(levels) :] or [str(chosen[0].label)]}
         app = make_app(opponents, first, Tables(seed, seating.record), complain)

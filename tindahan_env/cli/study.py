@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared, entrant_named
-from tindahan_env.cli.terminal import complain, printable, progress_bar
+from tindahan_env.cli.arena_flags import Shared, entrant_named
+from tindahan_env.cli.output import complain, printable, progress_bar
 
 
 def command(
@@ -26,7 +26,7 @@ def command(
     startup_timeout: options.StartupTimeout = Shared.startup_timeout,
 ) -> None:
     """Answer a question of strategy, with tables and plots."""
-    from tindahan_env.eval._study import QUESTIONS, study
+    from tindahan_env.eval.studies.running import QUESTIONS, study
 
     if name is None:
         listing = {key: {"question": asked.title, "games": list(asked.deals)} for key, asked in QUESTIONS.items()}

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.measuring import Shared
-from tindahan_env.cli.terminal import Stopped, complain
+from tindahan_env.cli.arena_flags import Shared
+from tindahan_env.cli.output import Stopped, complain
 
 
 @options.with_flags

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.terminal import Stopped, complain, printable, progress_bar
+from tindahan_env.cli.output import Stopped, complain, printable, progress_bar
 from tindahan_env.train.settings import Settings, read_settings
 
 
@@ -33,9 +33,9 @@ def _train(
     **flags: Any,
 ) -> None:
     """Train an agent, into a folder that then serves as its name."""
-    from tindahan_env.agents._models import MODEL_FILE
-    from tindahan_env.eval._entrants import Entrant, split_label
-    from tindahan_env.train.run import CURVE_FILE, TrainingFolder, train
+    from tindahan_env.agents.entrants import Entrant, split_label
+    from tindahan_env.agents.neural.model_files import MODEL_FILE
+    from tindahan_env.train.runs.start import CURVE_FILE, TrainingFolder, train
 
     def entrant_named(text: str) -> Entrant:
         return Entrant(split_label(text)[1], trust_pickle=trust_pickle)

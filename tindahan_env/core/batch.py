@@ -6,11 +6,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tindahan_env.core import flow, loans
-from tindahan_env.core.backends import BACKENDS, NO_OUTPUT, Operation
-from tindahan_env.core.cards import CARDS, unpack
-from tindahan_env.core.chance import stream
-from tindahan_env.core.checks import (
+from tindahan_env.core.cardplay.cards import CARDS, unpack
+from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.engine.primitives import State
+from tindahan_env.core.engine.rng import stream
+from tindahan_env.core.rewards import REWARDS, payoffs
+from tindahan_env.core.rows import IllegalMove, Rows
+from tindahan_env.core.runtime import episode, lazy_copy
+from tindahan_env.core.runtime.backends import BACKENDS, NO_OUTPUT, Operation
+from tindahan_env.core.runtime.kernels import sweeps
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
+from tindahan_env.support.validation import (
     Bools,
     Floats,
     InputError,
@@ -22,13 +29,6 @@ from tindahan_env.core.checks import (
     row_numbers,
     whole_number,
 )
-from tindahan_env.core.game import Rules
-from tindahan_env.core.primitives import State
-from tindahan_env.core.rewards import REWARDS, payoffs
-from tindahan_env.core.rows import IllegalMove, Rows
-from tindahan_env.core.setup import Setup
-from tindahan_env.core.sweeps import sweeps
-from tindahan_env.core.view import View
 
 _LAST_DEAL = 2**62
 
@@ -128,10 +128,10 @@ class Batch(Rows):
             self._state[purpose][chosen] = key
         self._state["first_leader"][chosen] = leaders
         self._state["first_trump"][chosen] = trumps
-        self._run(flow.begin, chosen, numbers)
+        self._run(episode.begin, chosen, numbers)
         if cards is not None:
             self._state["hand"][chosen, : self.num_players] = cards
-            self._run(flow.refresh, chosen)
+            self._run(episode.refresh, chosen)
 
     def step(self, actions: ArrayLike) -> None:
         """Make one move in every live row. If any is illegal, this raises `ValueError` and no row moves."""
@@ -174,7 +174,7 @@ class Batch(Rows):
 
     def view(self, rows: ArrayLike | slice | None = None) -> View:
         """What the seat to move knows, in every row or in `rows`. Later steps do not change it."""
-        if rows is None and len(self._all) >= loans.LEAST_LENT:
+        if rows is None and len(self._all) >= lazy_copy.LEAST_LENT:
             return View._borrowing(self)
         return self._view(self._all if rows is None else row_numbers(rows, len(self)))
 
@@ -182,23 +182,23 @@ class Batch(Rows):
         return View(self._setup, self._backend, self._blanked(self._state, rows), self._reward)
 
     def _run(self, operation: Operation, rows: Ints, values: Ints | None = None, out: Any = NO_OUTPUT) -> None:
-        if operation not in flow.READS:
+        if operation not in episode.READS:
             self._will_change()
         self._run_on(self._state, operation, rows, values, out)
 
     def _will_change(self) -> None:
         self._ended = None
-        loans.call_in(self._state)
+        lazy_copy.call_in(self._state)
 
     def _advance(self, rows: Ints, moves: Ints) -> None:
         """Make moves that are known to be legal."""
-        self._run(flow.step, rows, moves)
+        self._run(episode.step, rows, moves)
         self._after_moves(rows)
 
     def _after_moves(self, rows: Ints) -> None:
         self._unplayed = False
         if self._setup.match:
-            self._run(flow.go_on, rows)
+            self._run(episode.go_on, rows)
 
     def _payoffs(self, ended: NDArray[np.int8]) -> Floats:
         paid = np.zeros((len(self), self.num_players))
@@ -217,7 +217,7 @@ class Batch(Rows):
         """int[size, players, parts]: the current deal's points as it stands, by the game's `score_parts`."""
         parts = np.empty((self.num_players, len(self), len(self._setup.game.score_parts)), np.int64)
         for seat in range(self.num_players):
-            self._run(flow.break_down, self._all, np.full(len(self), seat), parts[seat])
+            self._run(episode.break_down, self._all, np.full(len(self), seat), parts[seat])
         return parts.transpose(1, 0, 2)
 
     def _abandon(self, rows: Ints) -> None:

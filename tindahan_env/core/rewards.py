@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tindahan_env.core.checks import Floats, Ints
 from tindahan_env.core.setup import Setup
+from tindahan_env.support.validation import Floats, Ints
 
 REWARDS = ("margin", "score", "win", "dense")
 

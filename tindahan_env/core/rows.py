@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tindahan_env.core import flow
-from tindahan_env.core.backends import NO_OUTPUT, Operation, copier, runner
-from tindahan_env.core.cards import NONE
-from tindahan_env.core.checks import Bools, InputError, Ints, brief
-from tindahan_env.core.primitives import Deal, State
+from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.cardplay.state import by_seat
+from tindahan_env.core.engine.primitives import Deal, State
+from tindahan_env.core.engine.threads import in_shares
+from tindahan_env.core.runtime import episode
+from tindahan_env.core.runtime.backends import NO_OUTPUT, Operation, copier, runner
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.state import by_seat
-from tindahan_env.core.threads import in_shares
+from tindahan_env.support.validation import Bools, InputError, Ints, brief
 
 # The fewest rows worth giving to another thread.
-_LEAST_SHARED: dict[Operation, int] = {flow.play_at_random: 64, flow.begin: 256, flow.observe: 1024}
+_LEAST_SHARED: dict[Operation, int] = {episode.play_at_random: 64, episode.begin: 256, episode.observe: 1024}
 _LEAST_OF_OTHERS = 4096
 
 
@@ -63,7 +63,7 @@ class Rows:
     def done(self) -> Bools:
         """bool[rows]: the deal, or the match, has ended."""
         out = np.empty((len(self), 1), np.int8)
-        self._read(flow.ended, self._all, None, out)
+        self._read(episode.ended, self._all, None, out)
         return out.view(np.bool_)[:, 0]
 
     def action_mask(self) -> Bools:
@@ -97,7 +97,7 @@ class Rows:
 
     def _blanked(self, state: State, rows: Ints) -> State:
         """A copy of some records with only what the seat to move knows."""
-        copy, fill = np.empty(len(rows), state.dtype), copier(flow.hide, self._backend, self._setup.name)
+        copy, fill = np.empty(len(rows), state.dtype), copier(episode.hide, self._backend, self._setup.name)
         in_shares(lambda some: fill(state, rows[some], copy[some]), len(rows), self._threads, _LEAST_OF_OTHERS)
         return copy
 
@@ -113,7 +113,7 @@ class Rows:
 
     def _masks(self, rows: Ints) -> NDArray[np.int8]:
         out = np.empty((len(rows), len(self._setup.game.move_names)), np.int8)
-        self._read(flow.mask, rows, None, out)
+        self._read(episode.mask, rows, None, out)
         return out
 
     def _observations(self, rows: Ints, seats: Ints | None, out: object = None) -> NDArray[np.int8]:
@@ -124,15 +124,15 @@ class Rows:
             given = f"{out.dtype} of shape {out.shape}" if isinstance(out, np.ndarray) else brief(out)
             raise InputError(f"out must be a writable, contiguous int8 array of shape {shape}, not {given}.")
         if seats is None:
-            self._read(flow.observe, rows, np.full(len(rows), NONE), out)
+            self._read(episode.observe, rows, np.full(len(rows), NONE), out)
         else:
-            self._run(flow.observe, rows, seats, out)
+            self._run(episode.observe, rows, seats, out)
         return out
 
     def _refused(self, rows: Ints, moves: Ints) -> Bools:
         """Which of these moves are not legal. A finished row takes anything."""
         refused = np.empty((len(rows), 1), np.int8)
-        self._read(flow.check, rows, moves, refused)
+        self._read(episode.check, rows, moves, refused)
         return refused[:, 0].view(np.bool_)
 
     def _why_refused(self, row: int, move: int) -> str:

@@ -6,12 +6,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from tindahan_env.core.cards import CARD_NAMES, CARDS, FRUIT_NAMES, NONE, deck_of, listed
-from tindahan_env.core.checks import InputError, Ints, brief, flag, int_array, one_a_row, one_of, whole_number, within
-from tindahan_env.core.game import Game, Kit, Rules
+from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_NAMES, NONE, deck_of, listed
+from tindahan_env.core.cardplay.game import Game, Kit, Rules
+from tindahan_env.core.cardplay.state import unset_records
+from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.games import GAMES, game_named
-from tindahan_env.core.primitives import State
-from tindahan_env.core.state import unset_records
+from tindahan_env.support.validation import (
+    InputError,
+    Ints,
+    brief,
+    flag,
+    int_array,
+    one_a_row,
+    one_of,
+    whole_number,
+    within,
+)
 
 
 def _checked_rules(game: Game, rules: object) -> dict[str, Any]:

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tindahan_env.core import flow, loans
-from tindahan_env.core.backends import Operation
-from tindahan_env.core.cards import CARDS, FRUITS, unpack
-from tindahan_env.core.checks import Bools, InputError, Ints, brief, row_numbers, whole_number
-from tindahan_env.core.primitives import State
+from tindahan_env.core.cardplay.cards import CARDS, FRUITS, unpack
+from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.rows import Rows
+from tindahan_env.core.runtime import episode, lazy_copy
+from tindahan_env.core.runtime.backends import Operation
+from tindahan_env.core.runtime.kernels import sweeps
+from tindahan_env.core.runtime.worlds import redeal
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.sweeps import sweeps
-from tindahan_env.core.worlds import redeal
+from tindahan_env.support.validation import Bools, InputError, Ints, brief, row_numbers, whole_number
 
 if TYPE_CHECKING:
     from tindahan_env.core.batch import Batch
@@ -36,7 +36,7 @@ class View(Rows):
         view = cls.__new__(cls)
         view._setup, view._backend, view._reward = batch._setup, batch._backend, batch._reward
         view._all, view._threads = batch._all, batch._threads
-        loans.lend(batch._state, view)
+        lazy_copy.lend(batch._state, view)
         return view
 
     def __getitem__(self, rows: ArrayLike | slice) -> Self:
@@ -49,7 +49,7 @@ class View(Rows):
 
     def __getattr__(self, name: str) -> Any:
         if name == "_state":
-            loans.settle(self)
+            lazy_copy.settle(self)
             return object.__getattribute__(self, name)
         if name.startswith("_"):
             raise AttributeError(name)
@@ -163,15 +163,15 @@ class View(Rows):
 
         state = redeal(self._state, self.game, count, keys)
         worlds = Batch._around(self._setup, self._backend, state, self._reward, seed=int(keys.sum()) % 2**63)
-        worlds._run(flow.refresh, worlds._all)
+        worlds._run(episode.refresh, worlds._all)
         return worlds
 
     def _read(self, operation: Operation, rows: Ints, values: Ints | None, out: Any) -> None:
-        loans.read(self, lambda state: self._run_on(state, operation, rows, values, out))
+        lazy_copy.read(self, lambda state: self._run_on(state, operation, rows, values, out))
 
     def _random_moves(self, key: int) -> Ints:
         moves, pick = np.empty(self._all.shape, np.int64), sweeps(self._backend, self._setup.name).pick
-        loans.read(self, lambda state: self._sweep(pick, state, key, moves))
+        lazy_copy.read(self, lambda state: self._sweep(pick, state, key, moves))
         return moves
 
     def _narrowed(self, allowed: Bools) -> Self:

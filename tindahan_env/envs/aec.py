@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.checks import one_of
-from tindahan_env.core.game import Rules
+from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.view import View
 from tindahan_env.envs import shared
+from tindahan_env.support.validation import one_of
 
 Observation = dict[str, NDArray[np.int8]]
 

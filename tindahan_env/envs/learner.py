@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from tindahan_env.agents._agent import Agent, check_fit, close
-from tindahan_env.agents._load import as_agent
-from tindahan_env.agents._seating import LEARNER, draw_seating, move_opponents
+from tindahan_env.agents.loading import as_agent
+from tindahan_env.agents.protocols import Agent, check_fit, close
+from tindahan_env.agents.seating import LEARNER, draw_seating, move_opponents
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.checks import Bools, Floats, InputError, Ints, int_array, whole_number, within
-from tindahan_env.core.game import Rules
+from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.envs import shared
+from tindahan_env.support.validation import Bools, Floats, InputError, Ints, int_array, whole_number, within
 
 Observations = NDArray[np.float32]
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from tindahan_env.core.checks import Bools, InputError, whole_number
-from tindahan_env.core.game import Rules
+from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.envs import shared
 from tindahan_env.envs.learner import LearnerTables, Observations
+from tindahan_env.support.validation import Bools, InputError, whole_number
 
 
 class TablesVecEnv(VecEnv):

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.checks import InputError, brief, one_of
 from tindahan_env.core.rewards import forfeit_payoff
 from tindahan_env.core.rows import IllegalMove
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number, hand_numbers
-from tindahan_env.formats.scene import scene_of
-from tindahan_env.formats.text import as_text
+from tindahan_env.render.scene import scene_of
+from tindahan_env.render.text import as_text
+from tindahan_env.support.validation import InputError, brief, one_of
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 Frame = str | NDArray[np.uint8] | None
@@ -31,7 +31,7 @@ def render(batch: Batch, row: int, mode: str | None) -> Frame:
         return None
     scene = scene_of(batch, row)
     if mode == "rgb_array":
-        from tindahan_env.formats.picture import as_picture
+        from tindahan_env.render.picture import as_picture
 
         return as_picture(scene)
     if mode == "human":

@@ -5,9 +5,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from tindahan_env.core.checks import Bools, whole_number
 from tindahan_env.envs import shared
 from tindahan_env.envs.learner import LearnerTables, Observations
+from tindahan_env.support.validation import Bools, whole_number
 
 
 class SingleEnv(gymnasium.Env[Observations, np.int64]):

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from tindahan_env.core.checks import Bools, Floats, InputError, brief, row_numbers, whole_number
 from tindahan_env.envs import shared
 from tindahan_env.envs.learner import LearnerTables, Observations
+from tindahan_env.support.validation import Bools, Floats, InputError, brief, row_numbers, whole_number
 
 
 def _checked_mode(mode: object) -> AutoresetMode:

@@ -1,1 +1,1 @@
-"""Moves, positions, records and renderings as text or pictures. Private: see `tindahan_env`."""
+"""Moves, positions and records as text. Private: import the public names from `tindahan_env`."""

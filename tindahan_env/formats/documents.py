@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from tindahan_env.core.cards import FRUIT_LETTERS, FRUIT_NAMES, NONE
-from tindahan_env.core.checks import InputError, brief, whole_number
+from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, NONE
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number
+from tindahan_env.support.validation import InputError, brief, whole_number
 
 Document = dict[str, Any]
 

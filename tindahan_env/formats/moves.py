@@ -3,10 +3,10 @@
 import re
 from functools import cache
 
-from tindahan_env.core.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, FRUIT_NAMES
-from tindahan_env.core.checks import InputError, brief, whole_number
+from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, FRUIT_NAMES
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
+from tindahan_env.support.validation import InputError, brief, whole_number
 
 _FRUIT_WORDS = re.compile(f"({'|'.join(FRUIT_NAMES)})s?")
 _WORDS = re.compile(r"[^\s,;:\ufeff]+")

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tindahan_env.core import flow
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cards import (
+from tindahan_env.core.cardplay.cards import (
     CARD_NAMES,
     CARDS,
     FRUIT_LETTERS,
@@ -22,14 +21,15 @@ from tindahan_env.core.cards import (
     listed,
     members,
 )
-from tindahan_env.core.chance import low_53, stream
-from tindahan_env.core.checks import InputError, brief, whole_number
-from tindahan_env.core.primitives import Deal
+from tindahan_env.core.engine.primitives import Deal
+from tindahan_env.core.engine.rng import low_53, stream
+from tindahan_env.core.runtime import episode
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
 from tindahan_env.formats.documents import Document
 from tindahan_env.formats.moves import card_number, card_or_none, move_number, split_moves
+from tindahan_env.support.validation import InputError, brief, whole_number
 
 VERSION = 1
 _LONGEST_FILE = 1_000_000
@@ -116,10 +116,10 @@ def _replay_move(batch: Batch, seat: int | None, hand: int, name: Any, moves: li
         if deal.voids[mover] >> fruit_of(move) & 1:
             raise InputError(f"player_{mover} failed to follow {FRUIT_NAMES[fruit_of(move)]} earlier, so held none.")
     deal.hand[mover] = (hand if mover == seat else 0) | (1 << move if move < CARDS else 0)
-    batch._run(flow.refresh, batch._all)
+    batch._run(episode.refresh, batch._all)
     if not int(deal.legal) >> move & 1:
         raise InputError(f"player_{mover} cannot play it: {batch._setup.game.why_illegal(deal, move)}.")
-    batch._run(flow.step, batch._all, np.array([move]))
+    batch._run(episode.step, batch._all, np.array([move]))
 
 
 def _check_room(deal: Deal, unseen: int) -> None:
@@ -178,7 +178,7 @@ def view_of(document: object) -> View:
             "Give the cards held now, and every move so far."
         )
     deal.hand[seat] = hand
-    batch._run(flow.refresh, batch._all)
+    batch._run(episode.refresh, batch._all)
     view = batch.view()
     _check_room(deal, sum(1 << int(card) for card in np.flatnonzero(view.unseen[0])))
     fallback = low_53(stream(0, json.dumps([hand, view.moves[0].tolist()])))

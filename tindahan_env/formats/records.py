@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tindahan_env.core import flow
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cards import CARD_NAMES, NONE
-from tindahan_env.core.checks import Bools, InputError, Ints, brief, one_a_row
+from tindahan_env.core.cardplay.cards import CARD_NAMES, NONE
+from tindahan_env.core.runtime import episode
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
 from tindahan_env.formats.documents import Document
 from tindahan_env.formats.moves import hand_numbers, move_numbers
+from tindahan_env.support.validation import Bools, InputError, Ints, brief, one_a_row
 
 VERSION = 1
 AT_ONCE = 256  # records in memory while streaming
@@ -121,7 +121,7 @@ def turns(batch: Batch, records: Sequence[Record], upto: Ints | None = None) -> 
         if stopped.all():
             break
         yield rows[~stopped], moves[~stopped]
-        batch._run(flow.step, rows[~stopped], moves[~stopped])
+        batch._run(episode.step, rows[~stopped], moves[~stopped])
     scores = batch.scores().tolist()
     for row, record in enumerate(records):
         if row not in faults and upto is None and not batch._state["over"][row]:

@@ -1,4 +1,1 @@
-"""A person at a table of agents. Private: only `tindahan play` and `tindahan serve` are public.
-
-`sitting`, `frames` and `opponents` serve both. Only `app` needs Flask.
-"""
+"""The browser table. Private: only `tindahan serve` is public."""

@@ -10,17 +10,17 @@ from typing import Any
 from flask import Flask, Response, abort, render_template, request
 from werkzeug.exceptions import HTTPException
 
-from tindahan_env.agents._agent import BotFault
-from tindahan_env.core.checks import InputError, flag, one_of, whole_number
+from tindahan_env.agents.protocols import BotFault
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import Document, parse_json, required, required_list
 from tindahan_env.formats.record_files import checked_records
 from tindahan_env.formats.records import Record, parse_record
-from tindahan_env.web import coach
-from tindahan_env.web.frames import frames_of
-from tindahan_env.web.opponents import Opponent
-from tindahan_env.web.sitting import Sitting
+from tindahan_env.play import hints
+from tindahan_env.play.frames import frames_of
+from tindahan_env.play.game_in_progress import Sitting
+from tindahan_env.play.opponents import Opponent
+from tindahan_env.support.validation import InputError, flag, one_of, whole_number
 from tindahan_env.web.tables import MOST_TABLES, TOWNS, Full, Gone, Stale, Tables, terms_of
 
 HOSTS = ("127.0.0.1", "localhost")
@@ -165,7 +165,7 @@ def _route_records(app: Flask) -> None:
 
     @app.post("/api/records/review")
     def review_record() -> Document:
-        return {"verdicts": coach.verdicts(*_record_and_seat(_body()))}
+        return {"verdicts": hints.verdicts(*_record_and_seat(_body()))}
 
 
 def make_app(

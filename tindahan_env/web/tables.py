@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tindahan_env.core.chance import stream
+from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import Document
-from tindahan_env.web import coach
-from tindahan_env.web.frames import Frame
-from tindahan_env.web.opponents import Opponent
-from tindahan_env.web.sitting import Sitting
+from tindahan_env.play import hints
+from tindahan_env.play.frames import Frame
+from tindahan_env.play.game_in_progress import Sitting
+from tindahan_env.play.opponents import Opponent
 
 MOST_TABLES = 32
 ABANDONED_AFTER = 3600  # seconds without a request, after which a new table may take an old one's place
@@ -77,12 +77,12 @@ class Table:
     def hint(self, turn: object) -> Document:
         with self._lock:
             now, view = self._check(turn), self._sitting.view()
-        return {"turn": now, "moves": self._think(now, lambda: coach.hint(view))}
+        return {"turn": now, "moves": self._think(now, lambda: hints.hint(view))}
 
     def review(self, turn: object) -> Document:
         with self._lock:
             now, record, frames = self._check(turn), self._sitting.finished(), self._sitting.frames
-        verdicts = self._think(now, lambda: coach.verdicts(record, self._sitting.seat))
+        verdicts = self._think(now, lambda: hints.verdicts(record, self._sitting.seat))
         return {"turn": now, "frames": frames, "verdicts": verdicts}
 
     def record(self, turn: object) -> Document:

@@ -1,0 +1,82 @@
+"""The random, greedy and heuristic bots. Each game's own part is the module of its name in this folder."""
+
+import json
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from tindahan_env.agents.bots.loops import Appraisal, chooser
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.engine.primitives import State
+from tindahan_env.core.engine.rng import stream
+from tindahan_env.core.runtime import episode
+from tindahan_env.core.view import View
+from tindahan_env.support.validation import Ints
+
+
+@cache
+def appraisal(game: str, bot: str) -> Appraisal:
+    found: Appraisal = getattr(import_module(f"{__package__}.{game}"), bot)
+    return found
+
+
+@cache
+def tuned_weights(game: str, players: int) -> State:
+    """The heuristic's weights, as one record. benchmarks/tune_heuristic.py finds them."""
+    table = json.loads(Path(__file__).with_name("weights.json").read_text())[game][str(players)]
+    return np.array([tuple(table.values())], [(name, "f8") for name in table])
+
+
+class Random:
+    """Any legal move, uniformly."""
+
+    name = "random-v1"
+
+    def __init__(self, seed: int) -> None:
+        self._key = stream(seed, "random")
+
+    def act(self, view: View) -> Ints:
+        return view._random_moves(self._key)
+
+    def _finish_batch(self, batch: Batch) -> None:
+        """What `playout` would do move by move, in one compiled loop."""
+        steps = np.empty((len(batch), 1), np.int64)
+        batch._run(episode.play_at_random, batch._all, np.full(len(batch), self._key), steps)
+        if steps.any():
+            idle = np.flatnonzero(steps < steps.max())  # the last step paid these nothing
+            batch._advance(idle, idle)
+
+
+class Greedy:
+    """Takes the points that it can now."""
+
+    name = "greedy-v1"
+    _bot = "greedy"
+
+    def __init__(self, seed: int) -> None:
+        del seed  # it leaves nothing to chance
+
+    def act(self, view: View) -> Ints:
+        moves = np.empty(len(view), np.int64)
+        chooser(appraisal(view.game, self._bot))(view._state, tuned_weights(view.game, view.num_players), moves)
+        return moves
+
+
+class Heuristic(Greedy):
+    """Counts cards, and weighs what each move wins now against what it costs later."""
+
+    name = "heuristic-v1"
+    _bot = "heuristic"
+
+
+class Coach(Greedy):
+    """Not a player: where there is a choice, it names the move that would spoil a long plan, or -1."""
+
+    name = "coach"
+    _bot = "spoiler"
+
+    @classmethod
+    def knows(cls, game: str) -> bool:
+        return hasattr(import_module(f"{__package__}.{game}"), cls._bot)

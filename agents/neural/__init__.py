@@ -1,0 +1,1 @@
+"""Networks, their files, and the agents that play them. Every module here imports torch."""

@@ -1,0 +1,51 @@
+"""The shipped networks, at five levels of play."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tindahan_env.agents.neural.fruit_network import Network, sample
+from tindahan_env.agents.neural.model_files import NetworkAgent
+from tindahan_env.core.engine.rng import derive, stream
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
+from tindahan_env.support.validation import Ints, whole_number
+
+WEIGHTS = Path(__file__).parents[1] / "weights"
+# A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.
+_TEMPERATURES = {1: 22.0, 2: 12.0, 3: 7.5, 4: 4.5}
+
+
+class Pretrained:
+    """A version has files only for the tables where it differs from the one before."""
+
+    def __init__(self, version: int, seed: int, level: int) -> None:
+        self._version = version
+        self._level = whole_number("level", level, 1, 5)
+        self._key = stream(seed, "pretrained")
+        self._models: dict[tuple[str, int], NetworkAgent] = {}
+        self.name = f"pretrained-v{version}" + ("" if level == 5 else f":level={level}")
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for model in self._models.values() for file in model.files]
+
+    def _model(self, setup: Setup) -> NetworkAgent:
+        key = setup.name, setup.players
+        if key not in self._models:
+            first, *later = (WEIGHTS / "{}-{}-v{}.safetensors".format(*key, n + 1) for n in range(self._version))
+            self._models[key] = NetworkAgent.from_file([first, *filter(Path.exists, later)][-1], "pretrained")
+        return self._models[key]
+
+    def _check_fit(self, setup: Setup) -> None:
+        self._model(setup)._check_fit(setup)
+
+    def network_for(self, setup: Setup) -> Network:
+        return self._model(setup).network
+
+    def act(self, view: View) -> Ints:
+        model = self._model(view._setup)
+        if self._level not in _TEMPERATURES:
+            return model.act(view)
+        draws = ((derive(view.keys, self._key) & 0xFFFFFF) + 1).astype(np.float32) / (1 << 24)
+        return np.asarray(sample(model.logits(view) / _TEMPERATURES[self._level], draws).cpu(), np.int64)

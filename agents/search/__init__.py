@@ -1,0 +1,1 @@
+"""The `search` agent, which improves on a network by playing moves out in sampled worlds."""

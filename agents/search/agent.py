@@ -1,0 +1,135 @@
+"""The strongest agent: the network plays each promising move out in likely worlds."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from tindahan_env.agents.neural.critic import expected_margins
+from tindahan_env.agents.neural.fruit_network import BLOCK, fruits_used, masked, padded
+from tindahan_env.agents.protocols import check_fit
+from tindahan_env.agents.search.beliefs import likely_worlds
+from tindahan_env.agents.search.versions import Edition
+from tindahan_env.agents.seating import forced_moves
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.engine.rng import derive, stream
+from tindahan_env.core.rewards import payoffs
+from tindahan_env.core.rows import Rows
+from tindahan_env.core.runtime import episode
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
+from tindahan_env.support.validation import Bools, Floats, Ints, whole_number
+
+_WORLDS_AT_ONCE = 2048  # bounds memory
+_CANDIDATES = 4
+_LONG_ODDS = 7.0  # a move whose logit is this far below the best is not tried
+FORESIGHT = 4  # a quick look asks the critic at the seat's fourth choice after this one
+
+
+class Trial(NamedTuple):
+    row: int
+    margins: Floats  # by move tried, and world
+    weights: Floats  # by world
+    worlds: Batch
+
+
+class Search:
+    def __init__(self, edition: Edition, seed: int, worlds: int, guide: Any) -> None:
+        self._edition, self._guide = edition, guide
+        self._worlds = whole_number("worlds", worlds, 2, 10_000)
+        self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # a quick look has its own worlds
+        model = "" if guide.name == edition.model else f",model={guide.name}"
+        self.name = f"search-v{edition.version}:worlds={worlds}{model}"
+
+    @property
+    def files(self) -> list[Path]:
+        return list(self._guide.files)
+
+    def _check_fit(self, setup: Setup) -> None:
+        check_fit(self._guide, setup)
+
+    def act(self, view: View) -> Ints:
+        self._check_fit(view._setup)
+        logits = self._logits(view, view._all)
+        moves: Ints = logits.argmax(axis=1)
+        least = np.maximum(logits.max(axis=1) - _LONG_ODDS, np.sort(logits, axis=1)[:, -_CANDIDATES])
+        tried = view.action_mask() & (logits >= least[:, None])
+        in_doubt = tried & (tried.sum(axis=1, keepdims=True) > 1)
+        for row, margins, weights, _ in self._trials(view, in_doubt, quick=self._edition.quick):
+            candidates = np.flatnonzero(tried[row])
+            gains, errors = mean_and_error(margins - margins[candidates == moves[row]], weights)
+            if (sure_gains := gains - self._edition.caution * errors).max() > 1e-9:
+                moves[row] = candidates[sure_gains.argmax()]
+        return moves
+
+    def values(self, view: View) -> tuple[Floats, Floats]:
+        """Each legal move's expected margin in this deal, and its standard error: float[rows, actions], else NaN.
+
+        Every world is played to its end, so the error is all the noise that there is.
+        """
+        self._check_fit(view._setup)
+        legal = view.action_mask()
+        values, errors = np.full((2, *legal.shape), np.nan)
+        for row, margins, weights, _ in self._trials(view, legal):
+            values[row, legal[row]], errors[row, legal[row]] = mean_and_error(margins, weights)
+        return values, errors
+
+    def _trusts_critic(self, setup: Setup) -> bool:
+        """Under other rules it does not know what points are worth, and a quick look plays to the end too."""
+        return replace(setup, match=False) in self._guide.network_for(setup).critic_knows
+
+    def _trials(self, view: View, tried: Bools, quick: bool = False, count: int | None = None) -> list[Trial]:
+        """One for each row that has moves to try."""
+        open_rows, trials, count = np.flatnonzero(tried.any(axis=1)), [], count or self._worlds
+        foresight = FORESIGHT if quick and self._trusts_critic(view._setup) else np.inf
+        at_once = max(1, _WORLDS_AT_ONCE // count)
+        for start in range(0, len(open_rows), at_once):
+            rows = open_rows[start : start + at_once]
+            some = view[rows]
+            worlds, owners, weights = likely_worlds(some, count, derive(some.keys, self._keys[quick]), self._logits)
+            sources, moves = np.nonzero(tried[rows][owners])
+            margins = self._play_on(worlds.take(sources), np.ascontiguousarray(moves), foresight)
+            for index, row in enumerate(rows.tolist()):
+                by_world = margins[owners[sources] == index].reshape(-1, tried[row].sum())
+                trials.append(Trial(row, by_world.T, weights[owners == index], worlds.take(owners == index)))
+        return trials
+
+    def _play_on(self, tries: Batch, moves: Ints, foresight: float) -> Floats:
+        """The mover's margin in the current deal, after `moves` and then the network's play in every seat."""
+        seats, before, live, state = tries.to_move, tries.scores(), tries._all, tries._state
+        choices = np.zeros(len(tries), np.int64)
+        while len(live):
+            tries._run(episode.step, live, moves)
+            live = live[state["over"][live] == 0]
+            moves, has_choice = forced_moves(tries, live)
+            choices[live] += has_choice & (state["seat"][live] == seats[live])
+            goes_on = choices[live] < foresight
+            live, moves, has_choice = live[goes_on], moves[goes_on], has_choice[goes_on]
+            moves[has_choice] = self._logits(tries, live[has_choice]).argmax(axis=1)
+        margins: Floats = payoffs(tries.scores() - before, "margin")[tries._all, seats]
+        for rows in _blocks(np.flatnonzero(state["over"] == 0)):
+            margins[rows] = expected_margins(self._guide.network_for(tries._setup), tries, rows)
+        return margins
+
+    @torch.no_grad()
+    def _logits(self, deals: Rows, rows: Ints) -> NDArray[np.float32]:
+        network, fruits = self._guide.network_for(deals._setup), fruits_used(deals._setup)
+        logits = [torch.empty(0, len(deals._setup.game.move_names))]
+        with network.fast():
+            for block in _blocks(rows):
+                observations = padded(torch.from_numpy(deals._observations(block, None)))
+                logits.append(network(observations, fruits)[: len(block)])
+        return masked(torch.cat(logits), torch.from_numpy(deals._masks(rows).view(np.bool_))).numpy()
+
+
+def _blocks(rows: Ints) -> list[Ints]:
+    return [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
+
+
+def mean_and_error(margins: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    means = margins @ weights
+    spread = (margins - means[:, None]) ** 2 @ weights**2
+    return means, np.sqrt(spread / max(1 - float(weights @ weights), 1e-9))

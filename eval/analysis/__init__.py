@@ -1,0 +1,1 @@
+"""Judges single moves: `advise` and `review`."""

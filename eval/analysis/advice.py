@@ -1,0 +1,155 @@
+"""Rank the legal moves of one position, and say where the unseen cards probably are."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from tindahan_env.agents.loading import load
+from tindahan_env.agents.protocols import check_fit, name_of
+from tindahan_env.core.cardplay.cards import CARD_NAMES, FRUIT_NAMES, NONE
+from tindahan_env.core.view import View
+from tindahan_env.eval.arena.evaluation import Reported
+from tindahan_env.eval.arena.runs import PathLike
+from tindahan_env.eval.reports.summary import aligned, table_of
+from tindahan_env.formats.documents import Document, write_setup
+from tindahan_env.formats.positions import read_position, view_of
+from tindahan_env.support.validation import InputError, whole_number
+from tindahan_env.version import __version__
+
+VERSION = 1
+_WORK = 9_000  # for a hint: about how many positions the network may look at
+_FEWEST_WORLDS, _MOST_WORLDS = 16, 256
+_QUICK = (
+    "\nThis was a quick look, whose errors leave out the network's own. --worlds 500 plays that many deals to the end."
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    move: str
+    value: float  # the expected margin in this deal
+    error: float  # its standard error
+    cost: float  # how far it is behind the first move
+    cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
+
+    @property
+    def _is_close(self) -> bool:
+        return self.cost <= 2 * self.cost_error + 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Advice(Reported, Sequence[Choice]):
+    """The legal moves, best first. Printed, it is what `tindahan advise` shows."""
+
+    _choices: tuple[Choice, ...]
+    unseen: dict[str, list[float]]  # by card, then seat; what is short of 1 is set aside or face down
+
+    def __len__(self) -> int:
+        return len(self._choices)
+
+    @overload
+    def __getitem__(self, index: int) -> Choice: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Choice]: ...
+    def __getitem__(self, index: int | slice) -> Choice | Sequence[Choice]:
+        return self._choices[index]
+
+    def __str__(self) -> str:
+        about = self._document
+        trump = f"{about['trump']} is trump" if about["trump"] else "there is no trump"
+        blocks = [
+            [f"{table_of(about)}. You are player_{about['seat']}, and {trump}."],
+            ["Expected margin, +/- one standard error", *aligned(_move_rows(self._choices))],
+            [
+                f"Where the unseen cards probably are, to about {about['worlds'] ** -0.5:.0%}",
+                *aligned(_unseen_rows(self.unseen, about["seat"])),
+            ],
+            [f"By {about['judge']}, seed {about['seed']}.{_QUICK if about['quick'] else ''}"],
+        ]
+        return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks)
+
+
+def _move_rows(choices: Sequence[Choice]) -> list[list[str]]:
+    rows = [["move", "margin", "behind the best", ""]]
+    for choice in choices:
+        gap = ["", ""] if choice is choices[0] else [f"{choice.cost:.2f} +/- {choice.cost_error:.2f}", ""]
+        if choice is not choices[0] and choice._is_close:
+            gap[1] = "may be as good"
+        rows.append([choice.move, f"{choice.value:+.2f} +/- {choice.error:.2f}", *gap])
+    return rows
+
+
+def _unseen_rows(unseen: Mapping[str, list[float]], seat: int) -> list[list[str]]:
+    if not unseen:
+        return [["none are left"]]
+    chances = np.array(list(unseen.values()))
+    columns = {f"player_{other}": column for other, column in enumerate(chances.T) if other != seat}
+    if (rest := 1 - chances.sum(axis=1)).max() > 1e-6:
+        columns["out of play"] = rest.clip(0)
+    cells = [[f"{chance:.0%}" for chance in row] for row in zip(*columns.values(), strict=True)]
+    return [["card", *columns], *([card, *row] for card, row in zip(unseen, cells, strict=True))]
+
+
+def _view(position: object) -> View:
+    if not isinstance(position, View):
+        return view_of(read_position(Path(position)) if isinstance(position, str | os.PathLike) else position)
+    if len(position) != 1:
+        raise InputError(f"advise takes one position, and this view has {len(position)} rows. Pass view[row].")
+    if not position.action_mask().any():
+        raise InputError("The deal is over, so there is no move to advise on.")
+    return position
+
+
+def _worlds_for_a_hint(judge: Any, view: View) -> int:
+    """It counts work, not time, so that a hint repeats."""
+    from tindahan_env.agents.search.agent import FORESIGHT
+
+    to_the_end = 1.3 * view.hand_sizes.sum()  # some moves play no card
+    ahead = min(to_the_end, (FORESIGHT + 0.5) * view.num_players) if judge._trusts_critic(view._setup) else to_the_end
+    weighing = 2.5 * int(view._state["move_count"][0])  # the others' choices so far, in four worlds for each kept
+    return int(np.clip(_WORK / (view.action_mask().sum() * ahead + weighing), _FEWEST_WORLDS, _MOST_WORLDS))
+
+
+def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None = None, seed: int = 0) -> Advice:
+    """Try each legal move in likely deals of the unseen cards, with the shipped network in every seat.
+
+    `position` is a position as a dict or in a JSON file, or a view of one row. Without `worlds` this is a quick look
+    a few tricks ahead. With it, so many worlds are played to the end.
+    """
+    from tindahan_env.agents.neural.model_files import using_threads  # these load torch
+    from tindahan_env.agents.search.agent import mean_and_error
+
+    view, seed = _view(position), whole_number("seed", seed, 0)
+    judge: Any = load("search", seed)
+    check_fit(judge, view._setup)
+    count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
+    legal = view.action_mask()
+    with using_threads(1):
+        ((_, margins, weights, likely),) = judge._trials(view, legal, worlds is None, count)
+
+    values, errors = mean_and_error(margins, weights)
+    order = np.argsort(-values, kind="stable")
+    figures = np.column_stack([values, errors, *mean_and_error(margins[order[0]] - margins, weights)])
+    names = np.array(view._setup.game.move_names)[legal[0]]
+    choices = tuple(Choice(str(names[place]), *figures[place].tolist()) for place in order)
+    held = np.tensordot(weights, likely.hands(), axes=1).round(9)
+    unseen = {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])}
+    document: Document = {
+        "version": VERSION,
+        "kind": "advice",
+        "package": __version__,
+        **write_setup(view._setup),
+        "seat": int(view.seat[0]),
+        "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
+        "judge": f"{name_of(judge).partition(':')[0]}:worlds={count}",
+        "worlds": count,
+        "quick": worlds is None,
+        "seed": seed,
+        "moves": [asdict(choice) for choice in choices],
+        "unseen": {card: list(row) for card, row in unseen.items()},
+    }
+    return Advice(document, choices, unseen)

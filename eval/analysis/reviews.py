@@ -1,0 +1,162 @@
+"""Find the moves in records that cost the most, judged on what the seat could know.
+
+The best of many noisy values is too high. So a quick look picks a challenger to the move made, and fresh worlds,
+played to the end, measure the difference between the two.
+"""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from tindahan_env.agents.entrants import Field
+from tindahan_env.agents.protocols import check_fit, name_of
+from tindahan_env.core.view import View
+from tindahan_env.eval.arena.evaluation import Reported
+from tindahan_env.eval.arena.runs import PathLike, Progress, running
+from tindahan_env.eval.reports.review_text import review_text
+from tindahan_env.formats.documents import Document, write_setup
+from tindahan_env.formats.record_files import checked_records
+from tindahan_env.formats.records import BadRecord, Record, dealt, parse_record, replayed, turns
+from tindahan_env.support.validation import InputError, brief, whole_number
+from tindahan_env.version import __version__
+
+VERSION = 1
+_LEAST_COST = 0.5  # points; a smaller loss is not worth a player's attention
+_CONFIDENCE = 0.995  # that the challenger is better. A deal has some forty decisions, so 95% would mark noise
+_FEWEST_WORLDS = 8  # with fewer, an error of 0 is itself luck
+
+
+@dataclass(frozen=True, eq=False)
+class Review(Reported):
+    """Printed, it is what `tindahan review` shows."""
+
+    _records: list[Record] = field(repr=False)
+
+    @property
+    def marked(self) -> list[Document]:
+        """The marked moves of all deals, the costliest first. `deal` is the record's place, from 0."""
+        deals = enumerate(self._document["deals"])
+        moves = [{"deal": place, **move} for place, deal in deals for move in deal["moves"] if move["marked"]]
+        return sorted(moves, key=lambda move: -move["cost"])
+
+    def to_html(self) -> str:
+        """One page that needs nothing else."""
+        from tindahan_env.eval.reports.review_page import review_html  # it loads matplotlib
+
+        return review_html(self._document, self._records)
+
+    def __str__(self) -> str:
+        return review_text(self._document, self._records)
+
+
+@dataclass(frozen=True)
+class _Decision:
+    """Judged alone, since a network's last bits change with its batch, and later decisions know more cards."""
+
+    deal: int
+    index: int
+    view: View
+    move: int
+    worlds: int
+
+    def run(self, entered: Field) -> Document:
+        from tindahan_env.agents.search.agent import mean_and_error  # it loads torch
+
+        judge: Any = entered.agents[0]
+        legal, names = self.view.action_mask(), self.view._setup.game.move_names
+        entry = {"index": self.index, "seat": int(self.view.seat[0]), "move": names[self.move]}
+        no_loss = entry | {"best": names[self.move], "cost": 0.0, "error": 0.0, "marked": False}
+
+        ((_, margins, weights, _),) = judge._trials(self.view, legal, quick=True, count=max(2, self.worlds // 4))
+        moves = np.flatnonzero(legal[0])
+        gains = (margins - margins[moves == self.move]) @ weights
+        if gains.max() <= 1e-9:
+            return no_loss
+        challenger = int(moves[gains.argmax()])
+        both = np.isin([range(len(names))], [self.move, challenger])
+        ((_, margins, weights, _),) = judge._trials(self.view, both)
+        losses = np.diff(margins, axis=0) * np.sign(challenger - self.move)
+        cost, error = (figure.item() for figure in mean_and_error(losses, weights))
+        if cost <= 1e-9:
+            return no_loss
+        worlds = 1 / float(weights @ weights)
+        is_sure = worlds >= _FEWEST_WORLDS and cost > float(stdtrit(worlds - 1, _CONFIDENCE)) * error
+        return entry | {
+            "best": names[challenger],
+            "cost": cost,
+            "error": error,
+            "marked": is_sure and cost >= _LEAST_COST,
+        }
+
+
+def _decisions(records: list[Record], seat: int | None, worlds: int) -> Iterator[_Decision]:
+    for place, record in enumerate(records):
+        batch = dealt([record])
+        for index, (_, moves) in enumerate(turns(batch, [record])):
+            if seat in (None, batch.to_move[0]) and batch.action_mask().sum() > 1:
+                yield _Decision(place, index, batch.view(), int(moves[0]), worlds)
+
+
+def _numbered(records: object) -> Iterator[tuple[int, Record]]:
+    if isinstance(records, str | os.PathLike):
+        yield from checked_records(Path(records))
+        return
+    given = [records] if isinstance(records, Mapping | Record) else records
+    if not isinstance(given, Iterable):
+        raise InputError(f"review takes the path of a file of records, or the records, not {brief(records)}.")
+    for number, one in enumerate(given, 1):
+        try:
+            record = one if isinstance(one, Record) else parse_record(one)
+            replayed([record])
+        except InputError as error:
+            raise InputError(f"Record {number}{',' if isinstance(error, BadRecord) else ':'} {error}") from None
+        yield number, record
+
+
+def review(
+    records: PathLike | Iterable[Mapping[str, Any] | Record],
+    *,
+    seat: int | None = None,
+    line: int | None = None,
+    worlds: int = 128,
+    seed: int = 0,
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> Review:
+    """Judge every choice made in the records, or only those of `seat`, or only those of the record on `line`.
+
+    `progress` is told how many moves have been passed, and how many there are.
+    """
+    worlds = whole_number("worlds", worlds, 2, 10_000)
+    if worlds < 2 * _FEWEST_WORLDS:  # weighing them may halve their number
+        warnings.warn(
+            f"With {worlds} worlds even a bad move may go unmarked. Use {2 * _FEWEST_WORLDS} or more.", stacklevel=2
+        )
+    asked = (entry for entry in _numbered(records) if line in (None, entry[0]))
+    chosen = dict(islice(asked, None if line is None else 1))
+    if not chosen:
+        raise InputError(f"There is no record{'' if line is None else f' on line {brief(line)}'}. Check the file.")
+    kept = list(chosen.values())
+    if seat is not None:
+        seat = whole_number("seat", seat, 0, max(record.setup.players for record in kept) - 1)
+    deals: list[Document] = [{"line": number, **write_setup(one.setup), "moves": []} for number, one in chosen.items()]
+    starts = np.cumsum([0, *(len(record.moves) for record in kept)]).tolist()
+
+    with running([f"search:worlds={worlds}"], kept[0].setup, seed, workers, None, None) as run:
+        for record in kept:
+            check_fit(run.entered.agents[0], record.setup)
+        for decision, entry in run.workers.in_order(_decisions(kept, seat, worlds)):
+            deals[decision.deal]["moves"].append(entry)
+            if progress:
+                progress(starts[decision.deal] + decision.index + 1, starts[-1])
+        terms = {"judge": name_of(run.entered.agents[0]), "seed": run.entered.seed, "seat": seat}
+    if progress:
+        progress(starts[-1], starts[-1])
+    return Review({"version": VERSION, "kind": "review", "package": __version__, **terms, "deals": deals}, kept)

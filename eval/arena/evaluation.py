@@ -1,0 +1,57 @@
+"""One agent against a table of another."""
+
+import copy
+from dataclasses import dataclass, field
+
+from tindahan_env.agents.entrants import AgentLike, Entrant
+from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.setup import Setup
+from tindahan_env.eval.arena.runs import PathLike, Progress, Showing, one_against_all, running, task_size
+from tindahan_env.formats.documents import Document
+from tindahan_env.support.validation import Floats, whole_number
+
+
+@dataclass(frozen=True, eq=False)
+class Reported:
+    _document: Document = field(repr=False)
+
+    def to_dict(self) -> Document:
+        """Everything, as `--json` prints it."""
+        return copy.deepcopy(self._document)
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Reported):
+    margin: float  # points a deal, or a match, over the mean of the other seats
+    ci95: tuple[float, float]
+    win_rate: float  # a tie counts as a share of a win
+    deals: int
+    margins: Floats = field(repr=False)  # one a deal: the mean over its seats
+
+
+def evaluate(
+    agent: AgentLike | Entrant,
+    opponent: AgentLike | Entrant,
+    game: str = "tindahan",
+    num_players: int = 4,
+    deals: int = 2000,
+    seed: int = 0,
+    *,
+    rules: Rules | None = None,
+    match: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
+    record: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Play every deal with `agent` in every seat and `opponent` in the others. Both are names or live agents.
+
+    With `match=True`, `deals` counts matches. `record` names a file for the deals played.
+    """
+    setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2)
+    tables = one_against_all(0, 1, setup.players)
+    with running([agent, opponent], setup, seed, workers, record, progress, ray) as run:
+        outcomes = run.outcomes(tables, deals, task_size(deals, len(tables)))
+        showing = Showing.joined([Showing.of(outcome.parts, setup) for outcome in outcomes])
+        document = run.document("eval") | showing.document(setup)
+    return Result(document, document["margin"], tuple(document["ci95"]), document["win_rate"], deals, showing.margins)

@@ -1,0 +1,132 @@
+"""Play one task: some deals, each at several tables. The outcome depends on the task alone, not on where it runs."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from tindahan_env.agents.bots.rule_bots import Heuristic
+from tindahan_env.agents.entrants import Field
+from tindahan_env.agents.protocols import BotFault, legal_moves
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.runtime import episode
+from tindahan_env.formats.documents import Document
+from tindahan_env.formats.records import records_of
+from tindahan_env.support.validation import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Task:
+    first_deal: int
+    seating: Ints  # [deal, table, seat]: which agent sits there
+    record: bool = False
+    chances: tuple[int, ...] | None = None  # the faults that each agent has left; None stops at the first
+
+    def run(self, entered: Field) -> "Outcome":
+        return _play(entered, self)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    parts: Ints  # [deal, table, seat, part of the score]
+    forfeits: Bools  # [deal, table, seat]
+    seconds: Floats  # by agent
+    moves: Ints  # by agent: how many moves those seconds made
+    faults: list[Document] = field(default_factory=list)
+    records: str = ""
+
+    def document(self) -> Document:
+        return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in vars(self).items()}
+
+    @classmethod
+    def from_document(cls, document: Document) -> Self:
+        arrays: list[Any] = [np.array(document[key]) for key in ("parts", "forfeits", "seconds", "moves")]
+        parts, forfeits, seconds, moves = arrays
+        return cls(
+            parts.astype(np.int64), forfeits.astype(bool), seconds, moves, document["faults"], document["records"]
+        )
+
+
+class _Tables:
+    """The rows are the task's deals times its tables. The last agent is the stand-in for those that forfeit."""
+
+    def __init__(self, entered: Field, task: Task) -> None:
+        deals, tables, players = task.seating.shape
+        self.numbers = np.repeat(np.arange(task.first_deal, task.first_deal + deals), tables)
+        self.batch = Batch._of(entered.setup, deals * tables, entered.seed)
+        self.batch.reset(deals=self.numbers)
+        self.labels, self.agents = entered.labels, [*entered.agents, Heuristic(entered.seed)]
+        self.stand_in = len(entered.agents)
+        self.seating = task.seating.reshape(-1, players).copy()
+        self.chances = None if task.chances is None else list(task.chances)
+        self.seconds, self.moves = np.zeros(len(self.agents)), np.zeros(len(self.agents), np.int64)
+        self.faults: list[Document] = []
+        self._warm: set[int] = set()
+        for index, left in enumerate(task.chances or ()):
+            if left <= 0:
+                self.seating[self.seating == index] = self.stand_in
+
+    def play_deal(self) -> None:
+        state, live = self.batch._state, self.batch._all
+        while len(live := live[state["over"][live] == 0]):
+            turns = self.seating[live, state["seat"][live]]
+            for index in range(len(self.agents)):
+                if len(rows := live[turns == index]):
+                    self._move(index, rows)
+
+    def _move(self, index: int, rows: Ints) -> None:
+        view, started = self.batch._view(rows), time.perf_counter()
+        try:
+            moves = legal_moves(self.agents[index], view)
+        except BotFault as fault:
+            self._blame(index, int(rows[fault.row]), fault)
+            return
+        if index in self._warm:  # a first call may compile code or start a program
+            self.seconds[index] += time.perf_counter() - started
+            self.moves[index] += len(rows)
+        self._warm.add(index)
+        self.batch._run(episode.step, rows, moves)
+
+    def _blame(self, index: int, row: int, fault: BotFault) -> None:
+        fault.agent = self.labels[index]
+        if self.chances is None:
+            raise fault
+        report = {"agent": fault.agent, "deal": int(self.numbers[row]), "fault": fault.fault}
+        self.faults.append({**report, "position": fault.position, "stderr": fault.stderr})
+        self.seating[row, self.batch.to_move[row]] = self.stand_in
+        self._warm.discard(index)
+        self.chances[index] -= 1
+        if self.chances[index] == 0:
+            self.seating[(self.seating == index) & ~self.batch.done[:, None]] = self.stand_in
+
+    def record_lines(self, hands: Bools, scores: Ints, deal: int) -> list[str]:
+        names, before = [*self.labels, "stand-in"], (self.batch.scores() - scores).tolist()
+        extras = [
+            {"agents": [names[index] for index in seated]}
+            | ({"match": number, "deal": deal, "totals": totals} if self.batch._setup.match else {"deal": number})
+            for seated, number, totals in zip(self.seating.tolist(), self.numbers.tolist(), before, strict=True)
+        ]
+        records = records_of(self.batch, hands, scores, extras)
+        return [json.dumps(record.document(), separators=(",", ":")) + "\n" for record in records]
+
+
+def _play(entered: Field, task: Task) -> Outcome:
+    tables, parts, lines = _Tables(entered, task), [], []
+    for deal in range(entered.setup.deals):
+        if deal:
+            tables.batch._run(episode.go_on, tables.batch._all)
+        hands = tables.batch.hands() if task.record else None
+        tables.play_deal()
+        parts.append(tables.batch._score_parts())
+        if hands is not None:
+            lines.append(tables.record_lines(hands, parts[-1].sum(axis=2), deal))
+    return Outcome(
+        parts=np.sum(parts, axis=0).reshape(*task.seating.shape, -1),
+        forfeits=(tables.seating == tables.stand_in).reshape(task.seating.shape),
+        seconds=tables.seconds[:-1],
+        moves=tables.moves[:-1],
+        faults=tables.faults,
+        records="".join(line for table in zip(*lines, strict=True) for line in table),
+    )

@@ -1,0 +1,161 @@
+"""Rate a field: mixed tables for the ratings, and each agent against a table of each other one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+
+from tindahan_env.agents.entrants import AgentLike, Entrant
+from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.rewards import payoffs
+from tindahan_env.core.setup import Setup
+from tindahan_env.eval.arena.evaluation import Reported
+from tindahan_env.eval.arena.runs import (
+    PathLike,
+    Progress,
+    Run,
+    Showing,
+    one_against_all,
+    penalties,
+    running,
+    spans,
+    task_size,
+)
+from tindahan_env.eval.arena.tasks import Outcome, Task
+from tindahan_env.eval.arena.tournament_folder import Journal
+from tindahan_env.eval.statistics import ratings
+from tindahan_env.formats.documents import Document
+from tindahan_env.support.files import replacing
+from tindahan_env.support.validation import Floats, InputError, Ints, whole_number
+
+MAX_RESTARTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Standings(Reported):
+    ratings: dict[str, float]  # by label, best first, in points a deal or a match; they sum to 0
+    ci95: dict[str, tuple[float, float]]
+    deals: int
+
+
+def mixed_tables(agents: int, players: int, seed: int, deal: int) -> Ints:
+    """[table, seat], with every agent equally often in every seat.
+
+    The agents stand in a ring, shuffled for each deal, and there is a table for each start and stride around it.
+    """
+    ring = np.random.default_rng([seed, deal]).permutation(agents)
+    stride, start, seat = np.ogrid[1:agents, :agents, :players]
+    tables: Ints = ring[(start + stride * seat) % agents].reshape(-1, players)
+    return tables
+
+
+class _Tally:
+    def __init__(self, run: Run, deals: int, restarts: int, journal: Journal | None) -> None:
+        self.run, self.deals, self.journal = run, deals, journal
+        self.setup, self.labels = run.entered.setup, run.entered.labels
+        self.pairs = list(permutations(range(len(self.labels)), 2))
+        self.chances = [restarts + 1] * len(self.labels)
+        self.faults: list[Document] = []
+        self.forfeits = np.zeros(len(self.labels), np.int64)
+        self.showings: list[list[Showing]] = [[] for _ in self.pairs]
+        self.mixed_seating: list[Ints] = []
+        self.mixed_margins: list[Floats] = []
+
+    def task(self, span: range) -> Task:
+        """In each deal the tables of the pairs come first, then as many mixed tables as there are pairs."""
+        agents, players = len(self.labels), self.setup.players
+        pairs = [one_against_all(agent, opponent, players) for agent, opponent in self.pairs]
+        seating = [
+            np.concatenate([*pairs, mixed_tables(agents, players, self.run.entered.seed, deal)]) for deal in span
+        ]
+        return Task(span.start, np.array(seating), self.run.records is not None, tuple(self.chances))
+
+    def outcomes(self) -> Iterator[tuple[Task, Outcome]]:
+        upcoming = list(spans(self.deals, task_size(self.deals, len(self.pairs) * (self.setup.players + 1))))
+        while self.journal and upcoming and (saved := self.journal.read(task := self.task(upcoming[0]))):
+            del upcoming[0]
+            yield task, saved
+        for task, outcome in self.run.workers.in_order(map(self.task, upcoming)):
+            # A worker may have started before an earlier task's faults were counted. If that mattered, play again.
+            assert task.chances is not None
+            counts = zip(task.chances, self.chances, self.fault_counts(outcome), strict=True)
+            if any(assumed != left and faults >= left for assumed, left, faults in counts):
+                outcome = self.run.workers.play(replace(task, chances=tuple(self.chances)))
+            if self.journal:
+                self.journal.write(task, outcome)
+            yield task, outcome
+
+    def fault_counts(self, outcome: Outcome) -> list[int]:
+        return [sum(fault["agent"] == label for fault in outcome.faults) for label in self.labels]
+
+    def add(self, task: Task, outcome: Outcome) -> None:
+        players, mixed = self.setup.players, slice(-len(self.pairs), None)
+        for index, pieces in enumerate(self.showings):
+            tables = slice(index * players, (index + 1) * players)
+            pieces.append(Showing.of(outcome.parts[:, tables], self.setup, outcome.forfeits[:, tables]))
+        parts, forfeits = outcome.parts[:, mixed], outcome.forfeits[:, mixed]
+        self.mixed_seating.append(task.seating[:, mixed].astype(np.int16))
+        self.mixed_margins.append(payoffs(parts.sum(axis=3), "margin") + penalties(parts, forfeits, self.setup))
+        self.forfeits += np.bincount(task.seating[outcome.forfeits], minlength=len(self.labels))
+        self.faults += outcome.faults
+        self.chances = [left - faults for left, faults in zip(self.chances, self.fault_counts(outcome), strict=True)]
+        self.run.count(outcome, self.deals)
+
+    def document(self) -> Document:
+        fitted = ratings(np.concatenate(self.mixed_seating), np.concatenate(self.mixed_margins), len(self.labels))
+        rows = [
+            {"agent": label, **rating.document("rating"), "forfeits": int(forfeits), "retired": left <= 0}
+            for label, rating, forfeits, left in zip(self.labels, fitted, self.forfeits, self.chances, strict=True)
+        ]
+        pairs = [
+            {"agent": self.labels[agent], "opponent": self.labels[opponent]}
+            | Showing.joined(pieces).document(self.setup)
+            for (agent, opponent), pieces in zip(self.pairs, self.showings, strict=True)
+        ]
+        return {"ratings": sorted(rows, key=lambda row: -row["rating"]), "pairs": pairs, "faults": self.faults}
+
+
+def tournament(
+    agents: Sequence[AgentLike | Entrant],
+    *,
+    game: str = "tindahan",
+    num_players: int = 4,
+    deals: int = 1000,
+    seed: int = 0,
+    rules: Rules | None = None,
+    match: bool = False,
+    max_restarts: int = MAX_RESTARTS,
+    out: PathLike | None = None,
+    resume: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
+    record: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Standings:
+    """Rate two or more agents on shared deals. Progress is kept in the folder `out`, for `resume=True` to go on from.
+
+    A bot's fault forfeits that seat, and one fault more than `max_restarts` forfeits all the rest.
+    """
+    setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2)
+    restarts = whole_number("max_restarts", max_restarts, 0)
+    if isinstance(agents, str) or len(agents) < 2:
+        raise InputError("A tournament needs a list of at least two agents.")
+    if resume and out is None:
+        raise InputError("To resume, name the tournament's folder with --out.")
+    with running(agents, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
+        terms = run.terms("tournament") | {"deals": deals, "max_restarts": restarts, "record": record is not None}
+        journal = None if out is None else stack.enter_context(Journal(Path(out), terms, resume))
+        if record is not None:  # only now, since it may be in the journal's folder
+            run.records = stack.enter_context(replacing(Path(record)))
+        tally = _Tally(run, deals, restarts, journal)
+        for task, outcome in tally.outcomes():
+            tally.add(task, outcome)
+        document: Document = run.document("tournament") | {"max_restarts": restarts} | tally.document()
+        if journal:
+            journal.finish(document)
+    rows: list[Document] = document["ratings"]
+    intervals = {row["agent"]: tuple(row["ci95"]) for row in rows}
+    return Standings(document, {row["agent"]: row["rating"] for row in rows}, intervals, deals)

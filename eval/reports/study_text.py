@@ -1,0 +1,92 @@
+"""A study's document in words and as CSV."""
+
+from collections.abc import Iterator
+
+from tindahan_env.eval.reports.summary import aligned, csv_terms, csv_text, identities, table_of
+from tindahan_env.eval.studies.tally import METHODS
+from tindahan_env.formats.documents import Document
+
+ENOUGH_DEALS = 30  # for an interval to be taken at its word
+_TRAINED = {True: "yes", False: "no", None: "no record of any training"}
+
+
+def figure_of(chart: Document, value: float) -> str:
+    if chart["unit"] == "share":
+        return f"{value:.1%}"
+    return f"{value:.2f}" if chart["versus"] is None else f"{value:+.2f}"
+
+
+def side_of(chart: Document, row: Document) -> str:
+    """Where the whole interval lies, from the figure that would mean no difference."""
+    if chart["versus"] is None or row["deals"] < ENOUGH_DEALS:
+        return ""
+    return "above" if row["low"] > chart["versus"] + 1e-9 else "below" if row["high"] < chart["versus"] - 1e-9 else ""
+
+
+def _label(row: Document) -> str:
+    return f"{row['group']}, {row['series']}" if row["series"] else str(row["group"])
+
+
+def table_rows(chart: Document) -> list[list[str]]:
+    rows = [["", chart["unit"], "95% interval", "cases"]]
+    for row in chart["rows"]:
+        value, low, high = (figure_of(chart, row[key]) for key in ("value", "low", "high"))
+        rows.append([_label(row), value, f"{low} to {high}", f"{row['cases']:,}"])
+    return rows
+
+
+def findings(chart: Document) -> Iterator[str]:
+    """Only what the intervals support."""
+    if chart["versus"] is not None:
+        level = f"an even {chart['versus']:.1%}" if chart["unit"] == "share" else "0"
+        sides = {
+            side: [_label(row) for row in chart["rows"] if side_of(chart, row) == side] for side in ("above", "below")
+        }
+        yield from (f"Clearly {side} {level}: {'; '.join(labels)}." for side, labels in sides.items() if labels)
+        if not any(sides.values()):
+            yield f"Nothing here is clearly apart from {level}."
+
+
+def subject_of(study: Document) -> str:
+    return f"{table_of(study)}. {study['deals']:,} deals played by {study['agents'][0]['name']}."
+
+
+def training_rows(study: Document) -> list[list[str]]:
+    rows = [[label, _TRAINED[answer]] for label, answer in study["trained_under"].items()]
+    return [["rules", "was the agent trained under them?"], *rows]
+
+
+def terms_of(study: Document) -> list[str]:
+    return [
+        "This describes the agent's play, not solved play. Intervals are 95%, with the deal as the unit, so about one "
+        f"in twenty misses. Groups that came up in under {study['fewest_deals']} deals are left out.",
+        f"Study {study['study']}, seed {study['seed']}, tindahan-env {study['package']}",
+        *identities(study),
+    ]
+
+
+def study_text(study: Document) -> str:
+    blocks = [[study["question"], subject_of(study)]]
+    for chart in study["charts"]:
+        blocks.append([f"{chart['title']} ({chart['axis']})", *aligned(table_rows(chart)), *findings(chart)])
+        blocks[-1] += [METHODS["observed"]] if chart["method"] == "observed" else []
+    return "\n\n".join("\n".join(block) for block in [*blocks, aligned(training_rows(study)), terms_of(study)])
+
+
+def tidy_rows(study: Document) -> list[Document]:
+    trained = study["trained_under"]
+    return [
+        {"chart": chart["name"], **row, "unit": chart["unit"], "method": chart["method"]}
+        | {"trained_under": trained.get(row["group"], trained["as given"])}
+        for chart in study["charts"]
+        for row in chart["rows"]
+    ]
+
+
+def study_csv(study: Document) -> str:
+    """One figure a row."""
+    agent = study["agents"][0]
+    terms = {"agent": agent["name"], "agent_sha256": " ".join(agent["sha256"].values())}
+    terms |= csv_terms(study, "study", "version", "package", "game", "players", "seed")
+    keys = ["chart", "group", "series", "value", "low", "high", "cases", "deals", "unit", "method", "trained_under"]
+    return csv_text([*keys, *terms], ([*map(row.get, keys), *terms.values()] for row in tidy_rows(study)))

@@ -1,0 +1,78 @@
+"""Luck, as the share of the variance in margins that a difference in skill does not explain."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tindahan_env.agents.loading import load
+from tindahan_env.agents.protocols import Agent, legal_moves
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.rewards import payoffs
+from tindahan_env.core.runtime import episode
+from tindahan_env.core.view import View
+from tindahan_env.eval.studies.lab import Lab, Question, margins
+from tindahan_env.eval.studies.tally import Chart, Tally
+from tindahan_env.support.validation import Floats, Ints
+
+_YARDSTICKS = ("heuristic-v1", "greedy-v1", "random-v1")
+_FAR = 2**40  # added to a deal's number, it gives one that the study does not otherwise play
+_LUCK = Chart(
+    "luck", "How much is luck, when the agent meets a table of one bot", "share of the variance", "dealt", "share", None
+)
+_HAND = Chart("own_hand", "Among equals, what decides a deal", "share of the variance", "dealt", "share", None)
+
+
+def _among_equals(lab: Lab, tally: Tally) -> None:
+    """What two plays of one hand have in common, when the others are redealt, is what the hand and seat explain."""
+    players, first, again = lab.setup.players, lab.dealt(), lab.dealt()
+    seats = lab.numbers % players
+    again._state["seat"] = seats  # so that the view keeps this seat's hand
+    view = again.view()
+    again = view._worlds(1, view.keys)
+    again._state["seat"] = again._state["leader"]
+    again._run(episode.refresh, again._all)
+    one, two = (margins(lab.finished(batch))[batch._all, seats] for batch in (first, again))
+    variance = (one**2 + two**2) / 2  # margins sum to 0, so their mean is known
+    tally.ratio(_HAND, lab.numbers, one * two, variance, "one's own hand and seat")
+    tally.ratio(_HAND, lab.numbers, variance - one * two, variance, "the other hands, and the play")
+
+
+def _against(lab: Lab, yardstick: Agent, batch: Batch, seats: Ints) -> Batch:
+    def choose(rows: Ints, view: View) -> Ints:
+        moves, own = np.empty(len(rows), np.int64), view.seat == seats[rows]
+        moves[own] = lab.choice(view[own])
+        if not own.all():
+            moves[~own] = legal_moves(yardstick, view[~own])
+        return moves
+
+    return lab.finished(batch, choose)
+
+
+def _squared_mean(plays: Floats) -> Floats:
+    """A figure for each of some unrelated plays. Their mean is the square of the true mean, without bias.
+
+    Each play is multiplied by the mean of the others. It also counts in those means, so its spread is doubled.
+    """
+    products = plays * (plays.sum() - plays) / (len(plays) - 1)
+    figures: Floats = 2 * products - products.mean()
+    return figures
+
+
+def _play(lab: Lab, tally: Tally) -> None:
+    """With an edge of m, the seats' expected margins have variance m * m / others."""
+    players = lab.setup.players
+    wins = Chart("wins", "How often the agent wins at that table", "share of wins", "dealt", "share", 1 / players)
+    deals, seats = np.tile(lab.numbers, 2), np.tile(lab.numbers % players, 2)
+    for name in _YARDSTICKS:
+        label = name.partition("-")[0]
+        for series, match in (("a deal", False), ("a match", True)):
+            batch = lab.dealt(np.concatenate([lab.numbers, lab.numbers + _FAR]), replace(lab.setup, match=match))
+            made = margins(_against(lab, load(name, lab.seed), batch, seats))
+            skill = _squared_mean(made[batch._all, seats]).reshape(2, -1).mean(axis=0) / (players - 1)
+            variance = (made**2).mean(axis=1).reshape(2, -1).mean(axis=0)
+            tally.ratio(_LUCK, lab.numbers, variance - skill, variance, label, series)
+            tally.mean(wins, deals, payoffs(batch.scores(), "win")[batch._all, seats], label, series)
+    _among_equals(lab, tally)
+
+
+QUESTION = Question("How much of a deal, and of a match, is luck?", _play, {"tindahan": 600, "bastos": 600})

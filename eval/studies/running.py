@@ -1,0 +1,150 @@
+"""Answer a named question by play. The questions are in `_studies/`."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tindahan_env.agents.entrants import AgentLike, Entrant, Field
+from tindahan_env.agents.loading import files_of
+from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.games import game_named
+from tindahan_env.core.setup import Setup
+from tindahan_env.eval.arena.evaluation import Reported
+from tindahan_env.eval.arena.runs import PathLike, Progress, running, spans, task_size
+from tindahan_env.eval.reports.study_text import ENOUGH_DEALS, study_csv, study_text, tidy_rows
+from tindahan_env.eval.studies import bastos, hands, luck, rules, seats
+from tindahan_env.eval.studies.lab import Lab
+from tindahan_env.eval.studies.tally import Tally
+from tindahan_env.eval.studies.tindahan import abstain, stalls
+from tindahan_env.formats.documents import Document
+from tindahan_env.support.files import write_atomically
+from tindahan_env.support.validation import InputError, brief, one_of, whole_number
+
+QUESTIONS = {
+    "seats": seats.QUESTION,
+    "hands": hands.QUESTION,
+    "sellers": stalls.SELLERS,
+    "marker": stalls.MARKER_MOVES,
+    "abstain": abstain.QUESTION,
+    "luck": luck.QUESTION,
+    "rules": rules.QUESTION,
+    "bastos": bastos.QUESTION,
+}
+_ROWS_A_DEAL = 8  # about how many branches of a deal are in play at once
+
+
+@dataclass(frozen=True, eq=False)
+class Study(Reported):
+    """Printed, it is what `tindahan study` shows."""
+
+    @property
+    def rows(self) -> list[Document]:
+        """One figure a row, as in the CSV file. `pandas.DataFrame` takes them as they are."""
+        return tidy_rows(self._document)
+
+    def save(self, folder: PathLike) -> list[Path]:
+        """Write the CSV file, the plots and the report, named for the question, game and players."""
+        from tindahan_env.eval.reports.study_page import overview, study_html  # it loads matplotlib
+
+        about, folder = self._document, _usable(folder)
+        contents: dict[str, str | bytes] = {"csv": study_csv(about), "png": overview(about), "html": study_html(about)}
+        files = {
+            folder / f"{about['study']}-{about['game']}-{about['players']}.{kind}": c for kind, c in contents.items()
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, content in files.items():
+            write_atomically(path, content)
+        return list(files)
+
+    def __str__(self) -> str:
+        return study_text(self._document)
+
+
+@dataclass(frozen=True)
+class _Task:
+    name: str
+    deals: range
+
+    def run(self, entered: Field) -> Tally:
+        tally = Tally()
+        QUESTIONS[self.name].play(Lab(entered.agents[0], entered.setup, entered.seed, np.array(self.deals)), tally)
+        return tally
+
+
+def _usable(named: PathLike) -> Path:
+    """Checked without making it, so that a run that fails leaves nothing behind."""
+    if not isinstance(named, str | os.PathLike):
+        raise InputError(f"The folder for a study must be a path, not {brief(named)}.")
+    folder = Path(named)
+    try:
+        tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
+    except OSError as error:
+        raise InputError(f"Cannot write in the folder {folder}: {error.strerror}. Choose another --out.") from None
+    return folder
+
+
+def _trained_under(entered: Field, setups: dict[str, Setup]) -> dict[str, bool | None]:
+    """By what the agent's model files say; None for an agent without one."""
+    entrant, agent = entered.entrants[0], entered.agents[0]
+    files = [
+        file
+        for file in files_of("" if entrant.is_live else str(entrant.source), agent)
+        if file.suffix == ".safetensors"
+    ]
+    if not files:
+        return dict.fromkeys(setups)
+    from tindahan_env.agents.neural.model_files import read_network
+
+    known = [(one.name, one.players, one.rules) for file in files for one in read_network(file)[1]]
+    return {label: (setup.name, setup.players, setup.rules) in known for label, setup in setups.items()}
+
+
+def study(
+    name: str,
+    agent: AgentLike | Entrant = "pretrained",
+    *,
+    game: str | None = None,
+    num_players: int = 4,
+    rules: Rules | None = None,
+    deals: int | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: Progress | None = None,
+) -> Study:
+    """Answer the question of this name, with `agent` in every seat, and with `out` save the answer in that folder.
+
+    The game is Tindahan unless the question is about Bastos alone. Each question has its own default for `deals`.
+    """
+    question = QUESTIONS[one_of("study", name, QUESTIONS)]
+    game = next(iter(question.deals)) if game is None else game_named(game).name
+    if game not in question.deals:
+        fitting = ", ".join(other for other, asked in QUESTIONS.items() if game in asked.deals)
+        raise InputError(f"The study {name} is about {' and '.join(question.deals)} only. For {game}: {fitting}.")
+    setup = Setup.checked(game, num_players, rules)
+    question.check(setup)
+    if deals is None:
+        deals = int(round(question.deals[game] * min(1, 4 / setup.players) ** 2, -2))  # more seats, and longer deals
+    deals, tally = whole_number("deals", deals, 2), Tally()
+    if out is not None:
+        _usable(out)
+
+    with running([agent], setup, seed, workers, None, None, ray) as run:
+        trained = _trained_under(run.entered, {"as given": setup, **question.variants(setup)})
+        for task, counted in run.workers.in_order(
+            _Task(name, span) for span in spans(deals, max(64, task_size(deals, _ROWS_A_DEAL)))
+        ):
+            tally.add(counted)
+            if progress:
+                progress(task.deals.stop, deals)
+        terms = run.terms("study")
+    fewest = max(2, min(ENOUGH_DEALS, deals // 10))
+    about = {"study": name, "question": question.title, "deals": deals, "fewest_deals": fewest}
+    found = Study(terms | about | {"trained_under": trained, "charts": tally.charts(fewest)})
+    if out is not None:
+        found.save(out)
+    return found

@@ -1,0 +1,101 @@
+"""What a study counts. Only sums are kept, so memory does not grow with the deals."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.eval.statistics import LeastSquares, as_share
+from tindahan_env.formats.documents import Document
+from tindahan_env.support.validation import Bools, Floats, Ints
+
+Numbers = NDArray[Any]
+Groups = Mapping[str, Bools]
+
+# How a chart's figures were come by, and what the report says of that.
+METHODS = {
+    "branches": "Both branches of the same deal were played, so a difference is caused by the choice.",
+    "dealt": "The deal sets these apart by chance, so a difference is caused by the cards or the seat.",
+    "observed": "Counted in the agent's own play. It describes that play, and shows no cause.",
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    axis: str  # what the figures are
+    method: Literal["branches", "dealt", "observed"]
+    unit: Literal["points", "count", "share"] = "points"
+    versus: float | None = 0.0  # the figure that would mean no difference, if there is one
+
+
+def binned(values: Ints, starts: list[int]) -> dict[str, Bools]:
+    """Groups from each start to the next, such as "3 or fewer", "4", "5 to 6" and "7 or more"."""
+    groups = {f"{starts[0] - 1} or fewer": values < starts[0]} if starts[0] > 1 else {}
+    for low, end in pairwise(starts):
+        groups[f"{low}" if end == low + 1 else f"{low} to {end - 1}"] = (values >= low) & (values < end)
+    return groups | {f"{starts[-1]} or more": values >= starts[-1]}
+
+
+@dataclass
+class Tally:
+    """Each case comes with the number of its deal. All the cases of one deal and group must come in one call."""
+
+    _sums: dict[tuple[Chart, tuple[str, ...], str], tuple[LeastSquares, int]] = field(default_factory=dict)
+
+    def mean(
+        self,
+        chart: Chart,
+        deals: Ints,
+        values: Numbers,
+        groups: Groups | str,
+        series: str = "",
+        weights: Ints | int = 1,
+    ) -> None:
+        """Of each group of the cases, or of all under one label."""
+        counts = np.broadcast_to(weights, len(deals))
+        for label, members in ({groups: slice(None)} if isinstance(groups, str) else groups).items():
+            self.ratio(chart, deals[members], (values * counts)[members], counts[members], label, series)
+
+    def ratio(self, chart: Chart, deals: Ints, above: Numbers, below: Numbers, label: str, series: str = "") -> None:
+        self._count((chart, (label,), series), deals, below[:, None, None], above[:, None])
+
+    def fit(self, chart: Chart, deals: Ints, values: Numbers, terms: Mapping[str, Numbers]) -> None:
+        """What one more of each term adds, with the others held. The constant has no label, and is not reported."""
+        design = np.column_stack([np.ones(len(deals)), *terms.values()])
+        grams = design[:, :, None] * design[:, None, :]
+        self._count((chart, ("", *terms), ""), deals, grams, design * values[:, None])
+
+    def _count(self, key: tuple[Chart, tuple[str, ...], str], deals: Ints, grams: Numbers, moments: Numbers) -> None:
+        numbers, places = np.unique(deals, return_inverse=True)
+
+        def by_deal(cases: Numbers) -> Floats:
+            sums = np.zeros((len(numbers), *cases.shape[1:]))
+            np.add.at(sums, places, cases)
+            return sums
+
+        self._sums[key] = LeastSquares.of(by_deal(grams), by_deal(moments)), len(deals)
+
+    def add(self, other: "Tally") -> None:
+        for key, (sums, cases) in other._sums.items():
+            before = self._sums.get(key)
+            self._sums[key] = (before[0] + sums, before[1] + cases) if before else (sums, cases)
+
+    def _rows(self, fewest_deals: int) -> Iterator[tuple[Chart, Document]]:
+        for (chart, labels, series), (sums, cases) in self._sums.items():
+            for label, found in zip(labels, sums.estimates() if sums.deals >= fewest_deals else [], strict=False):
+                value, low, high = as_share(found, sums.deals) if chart.unit == "share" else found
+                figures = {"value": value, "low": low, "high": high}
+                if label:
+                    yield chart, {"group": label, "series": series, **figures, "cases": cases, "deals": sums.deals}
+
+    def charts(self, fewest_deals: int) -> list[Document]:
+        """Each chart with its rows, but for the groups that came up in too few deals for an interval."""
+        charts: dict[Chart, list[Document]] = {}
+        for chart, row in self._rows(fewest_deals):
+            charts.setdefault(chart, []).append(row)
+        return [vars(chart) | {"rows": rows} for chart, rows in charts.items()]

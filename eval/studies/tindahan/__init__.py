@@ -1,0 +1,1 @@
+"""The questions that are about Tindahan alone."""

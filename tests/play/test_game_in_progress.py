@@ -1,0 +1,155 @@
+import json
+import threading
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from helpers import DATA, GOLDEN
+from tindahan_env import Batch, agents, read_records
+from tindahan_env.agents.entrants import Entrant
+from tindahan_env.agents.protocols import BotFault
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats.record_files import append_record, check_appendable
+from tindahan_env.formats.records import parse_record
+from tindahan_env.play.frames import frames_of
+from tindahan_env.play.game_in_progress import Sitting
+from tindahan_env.play.opponents import Opponent, of_difficulty
+from tindahan_env.support.validation import InputError
+
+NAMES = "ABCDE"
+
+
+def sit(game="tindahan", num_players=4, seat=0, against=("random",), match=False, file=None):
+    opponents = [Opponent(Entrant(agent), 0) for agent in against]
+    return Sitting(Setup.checked(game, num_players, None, match), seat, opponents, 1, NAMES, file)
+
+
+def finish(sitting):
+    while sitting.legal:
+        sitting.play(sitting.legal[-1])
+    return sitting
+
+
+def test_a_match_is_the_seeds_match_and_each_deal_is_saved(table, tmp_path):
+    file, players = tmp_path / "played.jsonl", table["num_players"]
+    sitting = finish(sit(**table, seat=1, match=True, file=file))
+    for _ in range(players - 1):
+        assert not sitting.winners
+        sitting.next_deal()
+        finish(sitting)
+
+    records, batch = list(read_records(file)), Batch(**table, seed=1, match=True)
+    for deal, record in enumerate(records):
+        assert (record["deal"], record["leader"], record["totals"]) == (deal, deal, batch.scores()[0].tolist())
+        assert record["agents"][:3] == ["random-v1", "human", "random-v1"]
+        for move in parse_record(record).moves:
+            batch.step([move])
+    totals = batch.scores()[0]
+    assert batch.done[0]
+    assert sitting.record.trump == parse_record(records[-1]).trump
+    assert sitting.sheet == [record["scores"] for record in records]
+    assert sitting.winners == np.flatnonzero(totals == totals.max()).tolist()
+    assert [sum(parts) for parts in sitting.frames[-1]["parts"]] == records[-1]["scores"]
+    sitting.next_deal()
+    assert (sitting.sheet, sitting.deal, finish(sitting).record.extras["match"]) == ([], 0, 1)
+
+
+def test_single_deals_differ_and_pass_the_first_lead_on():
+    sitting = finish(sit())
+    first = sitting.record
+    sitting.next_deal()
+    assert (first.leader, finish(sitting).record.leader) == (0, 1)
+    assert first.hands != sitting.record.hands
+
+
+def test_opponents_sit_clockwise_from_the_person():
+    sitting = finish(sit(num_players=3, seat=1, against=("greedy", "random")))
+    assert sitting.record.extras["agents"] == ["random-v1", "human", "greedy-v1"]
+
+
+def test_undo_goes_back_move_by_move_and_the_same_moves_get_the_same_replies(game):
+    sitting, history = sit(game, seat=2), []
+    for _ in range(6):
+        history.append(sitting.frames)
+        sitting.play(sitting.legal[-1])
+    for frames in reversed(history):
+        sitting.undo()
+        assert sitting.frames == frames
+    with pytest.raises(InputError, match="nothing to undo"):
+        sitting.undo()
+    assert finish(sitting).record == finish(sit(game, seat=2)).record
+    with pytest.raises(InputError, match="its score stands"):
+        sitting.undo()
+
+
+def test_an_opponents_fault_changes_nothing():
+    faults = [True]
+
+    def flaky(_, masks):
+        return [99] if faults and faults.pop() else masks.argmax(axis=1)
+
+    sitting = sit(against=[agents.from_policy(flaky)])
+    before = sitting.frames
+    with pytest.raises(BotFault):
+        sitting.play("B3")
+    assert sitting.frames == before
+    assert sitting.play("B3")[0]["said"] == ["You played banana 3."]
+
+
+def test_the_difficulties_are_the_levels_and_then_search():
+    assert [of_difficulty(level).source for level in range(1, 7)] == [
+        *(f"pretrained:level={level}" for level in range(1, 6)),
+        "search",
+    ]
+
+
+def test_frames_tell_every_move_and_the_stalls_add_up():
+    verbs = set()
+    for golden in GOLDEN[::9]:
+        frames = frames_of(parse_record(golden), None, NAMES)
+        assert [frame["move"] for frame in frames] == [None, *golden["moves"]]
+        assert [sum(parts) for parts in frames[-1]["parts"]] == golden["scores"]
+        for before, frame in pairwise(frames):
+            verbs.add(frame["said"][0].split()[1])
+            if frame["move"] == "seller":
+                fruit = np.subtract(frame["pieces"]["sellers"], before["pieces"]["sellers"]).sum(axis=0).argmax()
+                assert frame["said"][0].split()[-2][0].upper() == "BDMPR"[fruit]
+            if golden["game"] == "tindahan":
+                assert [sum(prizes) for prizes in frame["pieces"]["prizes"]] == [parts[1] for parts in frame["parts"]]
+        assert sum(" won trick " in line for frame in frames for line in frame["said"]) >= sum(frames[-1]["tricks"]) > 0
+    assert verbs == {"played", "laid", "put", "moved", "raised", "lowered", "declared", "declined"}
+
+
+def test_records_from_several_threads_join_a_file_that_lacks_its_last_line_end(tmp_path):
+    file, record = tmp_path / "played.jsonl", parse_record(GOLDEN[0])
+    file.write_text(json.dumps(GOLDEN[1]))
+    check_appendable(file)
+    threads = [threading.Thread(target=append_record, args=(file, record)) for _ in range(8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert [one["moves"] for one in read_records(file)] == [GOLDEN[1]["moves"], *[GOLDEN[0]["moves"]] * 8]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"my notes\n", "only to a sound file of records"),
+        ((DATA / "v1" / "records.jsonl").read_bytes()[:-40], "cut off"),
+        (json.dumps(GOLDEN[0]).encode("utf-16"), "is UTF-16"),
+    ],
+    ids=["notes", "cut off", "utf-16"],
+)
+def test_deals_are_not_added_to_a_file_where_they_would_be_lost(tmp_path, content, message):
+    (file := tmp_path / "played.jsonl").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        check_appendable(file)
+    assert file.read_bytes() == content
+
+
+def test_a_deal_that_cannot_be_saved_says_so_and_keeps_its_record(tmp_path):
+    sitting = finish(sit(file=tmp_path / "removed" / "played.jsonl"))
+    assert sitting.unsaved.startswith("This deal was not saved. Cannot write")
+    assert sitting.finished().scores == sitting.sheet[0]

@@ -1,0 +1,72 @@
+"""What `eval`, `compare` and `tournament` do alike: take the same flags, run, and report."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tindahan_env.cli import options
+from tindahan_env.cli.output import printable, progress_bar
+from tindahan_env.support.validation import InputError
+
+
+def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_timeout: float) -> Any:
+    from tindahan_env.agents.entrants import Entrant, split_label
+    from tindahan_env.agents.programs import Clocks
+
+    label, name = split_label(text)
+    return Entrant(name, label, trust_pickle, Clocks(move_timeout, startup_timeout))
+
+
+@dataclass(frozen=True)
+class Shared:
+    game: options.Game = "tindahan"
+    players: options.Players = 4
+    rule: options.Rule = None
+    match: options.Match = False
+    seed: options.Seed = 0
+    workers: options.Workers = 1
+    ray: options.Ray = None
+    json: options.Json = False
+    csv: options.Csv = None
+    html: options.Html = None
+    record: options.Record = None
+    trust_pickle: options.TrustPickle = False
+    move_timeout: options.MoveTimeout = 10.0
+    startup_timeout: options.StartupTimeout = 30.0
+
+    def entrant(self, text: str) -> Any:
+        return entrant_named(text, self.trust_pickle, self.move_timeout, self.startup_timeout)
+
+    @contextmanager
+    def measuring(
+        self, title: str = "playing", out: Path | None = None
+    ) -> Iterator[tuple[dict[str, Any], Callable[[float, str], None]]]:
+        """Gives the keyword arguments that every measure takes, and the progress bar. It checks the files first."""
+        from tindahan_env.support.files import check_writable
+
+        files = [path.resolve() for path in (self.csv, self.html, self.record) if path]
+        if len(set(files)) < len(files):
+            raise InputError("--csv, --html and --record name the same file. Give each its own.")
+        for path in filter(None, (self.csv, self.html, self.record)):
+            if not (out and path.resolve().parent == out.resolve()):  # the run makes that folder
+                check_writable(path)
+        terms: dict[str, Any] = {"game": self.game, "num_players": self.players, "rules": options.rules_from(self.rule)}
+        terms |= {"match": self.match, "seed": self.seed, "record": self.record}
+        terms |= {"workers": self.workers, "ray": self.ray}
+        with progress_bar(title) as show:
+            yield terms | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
+
+    def report(self, result: dict[str, Any]) -> None:
+        from tindahan_env.eval.reports.summary import as_csv, as_text, summarize
+        from tindahan_env.support.files import write_atomically
+
+        if self.csv:
+            write_atomically(self.csv, as_csv(result))
+        if self.html:
+            from tindahan_env.eval.reports.pages import as_html
+
+            write_atomically(self.html, as_html(result))
+        print(json.dumps(result) if self.json else printable(as_text(summarize(result))), flush=True)

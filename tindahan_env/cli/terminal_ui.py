@@ -1,0 +1,194 @@
+"""A sitting as lines printed and typed."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tindahan_env.cli.output import printable
+from tindahan_env.support.validation import InputError
+
+if TYPE_CHECKING:
+    from tindahan_env.play.game_in_progress import Sitting
+
+_PAUSE = 0.45  # seconds before each opponent's move, on a terminal
+_COLOURS = {"B": "yellow", "D": "green", "M": "magenta", "P": "dark_orange", "R": "red"}
+_HELP = """Type a move as it is listed. D7, 7d and durian 7 are the same card.
+trump:M moves the marker, and raise:M and lower:M change a value.
+  hint     rank your moves by expected margin
+  undo     take back your last move
+  score    the points as they stand, part by part
+  log      every move of this deal
+  table    show the table again
+  review   after a deal: the moves that cost you most
+  next     after a deal: deal again (or just press Enter)
+  quit     leave; finished deals are saved already"""
+
+
+class Dialogue:
+    def __init__(self, sitting: "Sitting", file: Path) -> None:
+        from rich.console import Console
+
+        self._sitting, self._file, self._console = sitting, file, Console(soft_wrap=True)
+        self._commands: dict[str, Callable[[], None]] = {
+            "hint": self._hint,
+            "undo": self._undo,
+            "score": self._score,
+            "log": lambda: self._tell(sitting.frames, paced=False),
+            "table": self._table,
+            "review": self._review,
+            "next": lambda: self._begin(sitting.next_deal()),
+            "help": lambda: self._say(_HELP),
+        }
+
+    def run(self) -> None:
+        from tindahan_env.agents.protocols import BotFault
+
+        if sys.stdin.isatty():
+            with suppress(ImportError):
+                import readline  # noqa: F401 (it gives `input` editing and history)
+        sitting = self._sitting
+        others = ", ".join(f"{sitting.names[seat]} is {one.label}" for seat, one in sorted(sitting.opponents.items()))
+        self._say(f"You are in seat {sitting.seat}; {others}. Type help for the commands.")
+        self._begin(sitting.frames)
+        while (line := self._ask()).lower() not in ("quit", "q", "exit"):
+            try:
+                self._answer(line)
+            except BotFault:
+                raise
+            except InputError as error:
+                self._say(f"{error}\n{self._choices()}")
+
+    def _ask(self) -> str:
+        try:
+            return input(f"{self._sitting.frames[-1]['stage']}> ").strip().lstrip("\ufeff")
+        except UnicodeDecodeError:
+            return "\ufffd"
+        except EOFError:
+            print()
+            return "quit"
+
+    def _answer(self, line: str) -> None:
+        word = {"h": "hint", "u": "undo", "?": "help"}.get(line.lower(), line.lower())
+        if word in self._commands:
+            self._commands[word]()
+        elif line:
+            self._tell(self._sitting.play(line))
+            (self._table if self._sitting.record is None else self._result)()
+        elif self._sitting.record is None:
+            self._say(self._choices())
+        else:
+            self._commands["next"]()
+
+    def _say(self, *lines: str) -> None:
+        from rich.text import Text
+
+        text = Text(printable("\n".join(lines)))
+        for letter, colour in _COLOURS.items():
+            text.highlight_regex(rf"\b{letter}\d+\b", f"bold {colour}")
+        self._console.print(text)
+
+    def _tell(self, frames: Sequence[dict[str, Any]], paced: bool = True) -> None:
+        for frame in frames:
+            if paced and frame["mover"] not in (None, self._sitting.seat) and self._console.is_terminal:
+                time.sleep(_PAUSE)
+            for sentence in frame["said"]:
+                self._say(f"  {sentence}")
+
+    def _choices(self) -> str:
+        if self._sitting.record is None:
+            return f"Your moves: {' '.join(self._sitting.legal)}  (or hint, undo, help)"
+        coming = "match" if self._sitting.setup.match and self._sitting.winners else "deal"
+        return f"Press Enter for the next {coming}, or type review or quit."
+
+    def _begin(self, frames: Sequence[dict[str, Any]]) -> None:
+        self._say("", "The cards are dealt.")
+        self._tell(frames)
+        self._table()
+
+    def _table(self) -> None:
+        from tindahan_env.render.scene import scene_of
+        from tindahan_env.render.text import board_lines
+
+        sitting = self._sitting
+        scene = scene_of(sitting.batch, 0, sitting.seat)
+        board = board_lines(replace(scene, notes=[""] * len(scene.notes)), sitting.names)  # to fit 80 columns
+        seats = zip(sitting.names, scene.hands, scene.notes, strict=True)
+        lines = [
+            "",
+            scene.title,
+            *board,
+            "",
+            *(f"  {name:<10}cards {len(held)}, {note}" for name, held, note in seats),
+            "",
+        ]
+        if any(sitting.frames[-1]["trick"]):
+            moves = (f"{sitting.names[seat]} {scene.name(move)}" for seat, move in scene.tricks[-1].moves)
+            lines.append(f"This trick: {', '.join(moves)}")
+        hand = " ".join(map(scene.name, scene.hands[sitting.seat]))
+        by_fruit = "  |  ".join(run[0].strip() for run in re.finditer(r"(\w)\d+ ?(\1\d+ ?)*", hand))
+        self._say(*lines, f"Your hand:  {by_fruit}", self._choices())
+
+    def _columns(self, rows: Sequence[Sequence[object]]) -> None:
+        from tindahan_env.eval.reports.summary import aligned
+
+        self._say(*(f"  {line}".rstrip() for line in aligned([[str(cell) for cell in row] for row in rows])))
+
+    def _score(self) -> None:
+        sitting = self._sitting
+        parts = sitting.frames[-1]["parts"]
+        rows: list[list[object]] = [["", *sitting.names]]
+        for name, points in zip(sitting.setup.game.score_parts, zip(*parts, strict=True), strict=True):
+            rows += [[name, *(f"{point:+d}" for point in points)]] if any(points) else []
+        rows.append(["this deal" if sitting.record else "as it stands", *map(sum, parts)])
+        if sitting.setup.match and sitting.sheet:
+            rows += [[f"deal {number}", *scores] for number, scores in enumerate(sitting.sheet, 1)]
+            rows.append(["match", *map(sum, zip(*sitting.sheet, strict=True))])
+        self._columns(rows)
+
+    def _result(self) -> None:
+        sitting = self._sitting
+        self._say("", "The deal is over.")
+        self._score()
+        if sitting.winners:
+            who = " and ".join(sitting.names[seat] for seat in sitting.winners)
+            self._say(f"{who} won the {'match' if sitting.setup.match else 'deal'}.")
+        if sitting.unsaved:
+            self._say(f"{sitting.unsaved} Here is its record:", json.dumps(sitting.finished().document()))
+        else:
+            self._say(f"Saved in {self._file}.")
+        self._say(self._choices())
+
+    def _hint(self) -> None:
+        from tindahan_env.play.hints import hint
+
+        rows = [["move", "expected margin", ""]]
+        for rank, one in enumerate(hint(self._sitting.view())):
+            note = "may be as good" if rank and one["close"] else ""
+            rows.append([one["move"], f"{one['value']:+.2f} +/- {one['error']:.2f}", note])
+        self._columns(rows)
+
+    def _undo(self) -> None:
+        self._sitting.undo()
+        self._say("Your last move is taken back.")
+        self._table()
+
+    def _review(self) -> None:
+        from tindahan_env.play.hints import verdicts
+
+        record, frames = self._sitting.finished(), self._sitting.frames
+        self._say("Going through your moves...")
+        judged = verdicts(record, self._sitting.seat)
+        rows = [
+            [frames[one["index"]]["stage"], one["move"], one["best"], f"{one['cost']:.2f} +/- {one['error']:.2f}"]
+            for one in judged
+            if one["marked"]
+        ]
+        self._say(f"Of your {len(judged)} choices, {len(rows) or 'none'} clearly cost points.")
+        if rows:
+            self._columns([["when", "you played", "better", "cost"], *rows])

@@ -1,0 +1,86 @@
+"""What a game gives the rest of the project. No shared part knows a game by name."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from tindahan_env.core.cardplay.cards import Move, Moves, Seat
+from tindahan_env.core.cardplay.observation import Layout
+from tindahan_env.core.cardplay.state import FieldSpec
+from tindahan_env.core.engine.primitives import Deal, Field, Int, State
+from tindahan_env.support.validation import InputError, brief, flag, whole_number
+
+RuleValue: TypeAlias = bool | int | tuple[int, ...]
+Rules: TypeAlias = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Option:
+    """A rule that users can set. The record has a field of the same name."""
+
+    name: str
+    default: RuleValue
+    low: int = 0
+    high: int = 20
+
+    @property
+    def field(self) -> FieldSpec:
+        return (self.name, "i1", len(self.default)) if isinstance(self.default, tuple) else (self.name, "i1")
+
+    def checked(self, value: object) -> RuleValue:
+        name = f"The rule {self.name}"
+        if isinstance(self.default, bool):
+            return flag(name, value)
+        if isinstance(self.default, int):
+            return whole_number(name, value, self.low, self.high)
+        if not isinstance(value, list | tuple) or len(value) != len(self.default):
+            raise InputError(f"{name} must be {len(self.default)} numbers, like {self.default}, not {brief(value)}.")
+        return tuple(whole_number(f"Each of {self.name}", item, self.low, self.high) for item in value)
+
+
+class Kit(NamedTuple):
+    """What comes out of the box for a number of players under some rules."""
+
+    fruits: int
+    ranks: int
+    cards_each: int
+    first_trumps: int  # trump starts as one of the first so many fruits; with 0, as none
+    score_range: tuple[int, int]  # no deal scores outside it
+
+
+class Board(NamedTuple):
+    """The game's own pieces, in words, for rendering."""
+
+    title: str
+    fruits: list[str]  # a note on each fruit
+    cells: list[list[str]]  # by seat, then fruit
+    seats: list[str]  # a note on each seat
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    name: str
+    players: range
+    options: tuple[Option, ...]
+    kit: Callable[[int, Rules], Kit]
+    record: np.dtype[Any]
+    move_names: tuple[str, ...]
+    fruit_moves: tuple[int, ...]  # where each run of five moves, one a fruit, starts; the cards come first
+    layout: Layout
+    score_parts: tuple[str, ...]
+
+    # Written in primitives, so that they run on both backends.
+    start: Callable[[Deal], None]  # set up the game's own fields for a deal
+    legal: Callable[[Deal], Moves]
+    move: Callable[[Deal, Move], None]
+    score: Callable[[Deal, Seat], tuple[Int, ...]]  # as the deal stands, by `score_parts`
+    observe: Callable[[Deal, Seat, Field], None]
+    log_piles: Callable[[Deal], None]  # make `moves` agree with hidden piles that were just blanked or redealt
+
+    # Plain Python.
+    view_arrays: Mapping[str, Callable[[State, int], Any]]  # attributes of `View`, from its state and player count
+    view_words: Mapping[str, tuple[str, ...]]  # for those of them whose numbers stand for words
+    why_illegal: Callable[[Deal, int], str]  # from what the mover knows
+    board: Callable[[Deal], Board]

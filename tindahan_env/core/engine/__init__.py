@@ -1,0 +1,1 @@
+"""Runs one source on numpy and on numba. It knows nothing of cards."""

@@ -1,0 +1,25 @@
+"""The games, by name."""
+
+from typing import Any
+
+import numpy as np
+
+from tindahan_env.core.cardplay.game import Game
+from tindahan_env.core.games.bastos import BASTOS
+from tindahan_env.core.games.tindahan import TINDAHAN
+from tindahan_env.support.validation import one_of
+
+GAMES = {game.name: game for game in (TINDAHAN, BASTOS)}
+
+
+def game_named(name: object) -> Game:
+    return GAMES[one_of("game", name, GAMES)]
+
+
+def game_with(record: np.dtype[Any]) -> Game:
+    return next(game for game in GAMES.values() if game.record.names == record.names)
+
+
+def observation_layout(game: str = "tindahan") -> dict[str, slice]:
+    """The name of each part of an observation, and its slice."""
+    return game_named(game).layout.slices()

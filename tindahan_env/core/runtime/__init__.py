@@ -1,0 +1,1 @@
+"""Runs any game's rules over many deals at once."""

@@ -1,0 +1,50 @@
+"""Records as arrays for imitation learning."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, dealt, parsed_records, turns
+from tindahan_env.support.validation import Bools, InputError, Ints
+
+Decisions = tuple[NDArray[np.int8], Bools, Ints]
+
+
+def _decisions(records: list[Record], agent: str | None) -> Decisions:
+    batch = dealt(records)
+    seen = dealt(records)  # the same deals, told where they stand in a match
+    for row, record in enumerate(records):
+        if "totals" in record.extras:
+            deal = seen._record(row)
+            deal.deals, deal.deal = deal.players, record.extras["deal"]
+            deal.totals[: deal.players] = record.extras["totals"]
+    seats = [record.extras.get("agents", [None] * batch.num_players) for record in records]
+    wanted = np.array([[agent in (None, name) for name in names] for names in seats])
+    steps = []
+    for rows, moves in turns(batch, records):
+        keep = wanted[rows, seen.to_move[rows]]
+        steps.append(
+            (rows[keep], seen._observations(rows[keep], None), seen._masks(rows[keep]).view(bool), moves[keep])
+        )
+        seen._advance(rows, moves)
+    rows, observations, masks, actions = map(np.concatenate, zip(*steps, strict=True))
+    order = np.argsort(rows, kind="stable")
+    return observations[order], masks[order], actions[order]
+
+
+def decisions_from_records(records: Iterable[Mapping[str, Any]], agent: str | None = None) -> Iterator[Decisions]:
+    """Observations, masks and actions, with a row for each move in order, a few hundred records at a time.
+
+    With `agent`, only the moves of the seats that the records give that name.
+    """
+    done = 0
+    for _, alike in groupby(parsed_records(records), key=lambda record: record.setup):
+        while held := list(islice(alike, AT_ONCE)):
+            try:
+                yield _decisions(held, agent)
+            except BadRecord as error:
+                raise InputError(f"Record {done + error.index + 1}, {error}") from None
+            done += len(held)

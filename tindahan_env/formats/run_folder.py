@@ -1,0 +1,78 @@
+"""A folder that holds one run: its terms, written once, and a lock while the run goes on."""
+
+from pathlib import Path
+from typing import ClassVar, Self
+
+from filelock import FileLock, Timeout
+
+from tindahan_env.formats.documents import Document, check_version, parse_json
+from tindahan_env.support.files import write_json
+from tindahan_env.support.validation import InputError, brief
+
+_LOCK = ".lock"
+_FREE_TO_CHANGE = ("version", "package", "libraries")
+
+
+class RunFolder:
+    """Entering it makes the folder, or with `resume` checks that it holds a run on the same terms."""
+
+    TERMS: ClassVar[str]  # the file's name
+    VERSION: ClassVar[int]
+
+    def __init__(self, path: Path, terms: Document, resume: bool) -> None:
+        self.path, self._terms, self._resume = path, terms, resume
+        self._lock = FileLock(path / _LOCK, blocking=False)
+
+    @classmethod
+    def terms_in(cls, path: Path) -> Document:
+        file = path / cls.TERMS
+        try:
+            return dict(check_version(parse_json(file.read_bytes()), "run", cls.VERSION))
+        except OSError:
+            raise InputError(f"There is no run to resume in {path}. Check --out, or leave --resume out.") from None
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        except ValueError:
+            raise InputError(f"{file} is damaged, so the run cannot go on. Start one in another folder.") from None
+
+    def check(self) -> None:
+        if self._resume:
+            before = self.terms_in(self.path)
+            for key, value in self._terms.items():
+                if key not in _FREE_TO_CHANGE and before.get(key, value) != value:  # older runs lack newer terms
+                    was, now = _first_difference(before.get(key), value)
+                    raise InputError(
+                        f"The run in {self.path} has {key} {brief(was, 200)}, not {brief(now, 200)}. "
+                        "Resume it with the same settings, or start one in another folder."
+                    )
+        elif (self.path / self.TERMS).exists():
+            raise InputError(f"{self.path} already holds a run. Choose another --out, or go on with it by --resume.")
+        elif self.path.exists() and not (self.path.is_dir() and all(f.name == _LOCK for f in self.path.iterdir())):
+            raise InputError(f"{self.path} is not an empty folder. Choose a new one for --out.")
+
+    def __enter__(self) -> Self:
+        try:
+            self.check()
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"{self.path} is in use by a run that is still going. Stop it, or wait.") from None
+        except OSError as error:
+            raise InputError(f"Cannot use the folder {self.path}: {error.strerror}. Choose another --out.") from None
+        try:
+            self.check()  # another run may have come and gone
+            if not self._resume:
+                write_json(self.path / self.TERMS, {**self._terms, "version": self.VERSION})
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+
+def _first_difference(was: object, now: object) -> tuple[object, object]:
+    if isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
+        return next(pair for pair in zip(was, now, strict=True) if pair[0] != pair[1])
+    return was, now

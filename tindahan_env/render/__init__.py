@@ -1,0 +1,1 @@
+"""A deal as text or as a picture."""

@@ -1,0 +1,80 @@
+"""One deal as the facts that a rendering shows, whether as text or as a picture."""
+
+from dataclasses import dataclass
+
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, HIDDEN, NONE, members
+from tindahan_env.core.cardplay.game import Board
+from tindahan_env.core.engine.primitives import Deal
+from tindahan_env.core.view import View
+
+
+@dataclass(frozen=True)
+class Trick:
+    label: str
+    moves: list[tuple[int, int]]  # seat and move, in the order of play
+
+
+@dataclass(frozen=True)
+class Scene:
+    title: str
+    move_names: tuple[str, ...]
+    trump: int
+    board: Board
+    notes: list[str]  # by seat
+    hands: list[list[int]]  # by seat; a card that may not be seen is `HIDDEN`
+    to_move: int
+    tricks: list[Trick]
+    status: str
+
+    def name(self, move: int) -> str:
+        return "?" if move == HIDDEN else self.move_names[move]
+
+    def is_card(self, move: int) -> bool:
+        return move < CARDS
+
+
+def seen_by(batch: Batch, seat: int) -> View:
+    """What `seat` knows of a batch of one, whoever is to move. The mover's legal moves would show their hand."""
+    theirs = batch.take(0)
+    if batch.to_move[0] != seat:
+        theirs._state["seat"], theirs._state["legal"] = seat, 0
+    return theirs.view()
+
+
+def in_order(deal: Deal, moves: Deal, leader: int) -> list[tuple[int, int]]:
+    """A trick's seats and moves, from its leader on."""
+    seats = [(int(leader) + place) % int(deal.players) for place in range(deal.players)]
+    return [(seat, int(moves[seat])) for seat in seats if moves[seat] != NONE]
+
+
+def _tricks(deal: Deal) -> list[Trick]:
+    tricks = []
+    if deal.last_leader != NONE:
+        winner = "nobody" if deal.last_winner == NONE else f"player_{deal.last_winner}"
+        which = "Last trick" if deal.trick_count else "End of the last deal"
+        tricks.append(Trick(f"{which}, won by {winner}", in_order(deal, deal.last_trick, deal.last_leader)))
+    if current := in_order(deal, deal.trick, deal.leader):
+        tricks.append(Trick("This trick", current))
+    return tricks
+
+
+def scene_of(batch: Batch, row: int, viewer: int | None = None) -> Scene:
+    """A row as `viewer` sees it, or else the seat to move."""
+    done, mover_now = bool(batch.done[row]), int(batch.to_move[row])
+    deal = seen_by(batch.take(row), mover_now if viewer is None else viewer)._record(0)
+    game, seats = batch._setup.game, range(batch.num_players)
+    board = game.board(deal)
+    title = f"{game.name.title()}, trump: {'none' if deal.trump == NONE else FRUIT_NAMES[deal.trump]}"
+    if deal.deals > 1:
+        title += f", deal {deal.deal + 1} of {deal.deals}"
+    notes = [f"tricks {deal.tricks[seat]}, {board.seats[seat]}" for seat in seats]
+    if done or deal.deals > 1:
+        notes = [f"{note}, points {deal.totals[seat]}" for seat, note in enumerate(notes)]
+    status = "The end." if done else f"player_{mover_now} to move."
+    if deal.move_count:
+        move, mover = deal.moves[deal.move_count - 1], deal.movers[deal.move_count - 1]
+        status = f"Last move: player_{mover} {'?' if move == HIDDEN else game.move_names[move]}. {status}"
+    hands = [members(deal.hand[seat]) or [HIDDEN] * deal.hand_size[seat] for seat in seats]
+    to_move = NONE if deal.over else mover_now
+    return Scene(title, game.move_names, int(deal.trump), board, notes, hands, to_move, _tricks(deal), status)

@@ -1,0 +1,1 @@
+"""Errors, validation, defaults, files and signals. Nothing here imports numba or torch."""

@@ -1,0 +1,1 @@
+"""Runs tasks in worker processes or on a Ray cluster, for both measuring and training."""

@@ -1,0 +1,114 @@
+"""A worker's life: load the field from a greeting, then answer tasks. It is the same here and on a cluster."""
+
+import os
+import pickle
+import platform
+import signal
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+import cloudpickle
+
+from tindahan_env.agents.entrants import Field
+from tindahan_env.support.validation import InputError
+from tindahan_env.workers.file_bundle import Parcel, check_release, release
+
+Outcome = TypeVar("Outcome", covariant=True)
+
+
+class Runnable(Protocol[Outcome]):
+    """A task. It and its outcome can be pickled, and the outcome depends on the task and the field alone."""
+
+    def run(self, entered: Field) -> Outcome: ...
+
+
+def perform(entered: Field, task: Runnable[Outcome]) -> Outcome:
+    entered.renew()
+    return task.run(entered)
+
+
+def greeting(entered: Field, for_cluster: bool) -> bytes:
+    """In three layers, since each can be read only once the one before it is checked or unpacked."""
+    try:
+        terms = cloudpickle.dumps((entered.identities, entered.entrants, entered.setup, entered.seed))
+    except Exception as error:
+        raise InputError(f"A live agent cannot be sent to workers ({error}). Name it, or use one worker.") from None
+    if for_cluster:
+        return pickle.dumps((release(), pickle.dumps(Parcel.of(entered)), terms))
+    return pickle.dumps((None, None, terms))
+
+
+def _load(message: bytes, stack: ExitStack) -> Field:
+    wanted, packed, terms = pickle.loads(message)
+    if wanted:
+        check_release(wanted)
+    find_files = pickle.loads(packed).unpack(stack) if packed else None
+    try:
+        identities, entrants, setup, seed = pickle.loads(terms)
+        with warnings.catch_warnings(action="ignore"):  # the parent has given them
+            entered = stack.enter_context(
+                closing(Field([*map(find_files or (lambda one: one), entrants)], setup, seed))
+            )
+    except (InputError, ImportError) as error:
+        raise InputError(f"A worker on {platform.node()} cannot load the agents: {error}") from None
+    for first, now, entrant in zip(identities, entered.identities, entered.entrants, strict=True):
+        if [*first["sha256"].values()] != [*now["sha256"].values()] and not entrant.is_live:
+            raise InputError(
+                f"The files of {entrant.label} changed as the run began, or differ on {platform.node()}. "
+                "Measure a copy of them, named by its path."
+            )
+    return entered
+
+
+def _answer(work: Callable[[], Any]) -> bytes:
+    """An error, or else None and the outcome."""
+    answer: bytes
+    try:
+        answer = cloudpickle.dumps((None, work()))
+    except InputError as error:
+        answer = pickle.dumps((error, None))
+    except Exception:  # as text, since not every exception can be pickled
+        answer = pickle.dumps((RuntimeError(f"In a worker on {platform.node()}:\n{traceback.format_exc()}"), None))
+    return answer
+
+
+def outcome_in(answer: bytes) -> Any:
+    error, outcome = pickle.loads(answer)
+    if error is not None:
+        raise error
+    return outcome
+
+
+def _outlive_nobody(parent: int) -> None:
+    """A parent that is killed outright cannot tell its worker to stop."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def serve() -> None:
+    """It reads from, and answers on, pipes that only its parent holds."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what agents print must not reach the answers
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.Thread(target=_outlive_nobody, args=[os.getppid()], daemon=True).start()
+    entered: Field | None = None
+
+    def handle(message: bytes) -> Any:
+        nonlocal entered
+        if entered is not None:
+            return perform(entered, pickle.loads(message))
+        entered = _load(message, stack)
+        return None
+
+    with suppress(KeyboardInterrupt, EOFError, BrokenPipeError), ExitStack() as stack:
+        while True:
+            pickle.dump(_answer(partial(handle, pickle.load(sys.stdin.buffer))), answers)
+            answers.flush()

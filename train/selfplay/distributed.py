@@ -1,0 +1,68 @@
+"""An iteration's deals as tasks, for `--workers` and `--ray`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from tindahan_env.agents.bots.rule_bots import Coach
+from tindahan_env.agents.entrants import Field
+from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.model_files import using_threads
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.engine.rng import stream
+from tindahan_env.core.setup import Setup
+from tindahan_env.support.validation import Ints
+from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
+from tindahan_env.train.settings import Settings
+from tindahan_env.workers.pool import Workers
+
+TASK_DEALS = 256  # whatever the number of workers, since a network's last bits change with its batch
+Arrays = list[NDArray[Any]]
+
+_blank_network = cache(Network)
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Some deals, played with these weights. The field holds the fixed opponents."""
+
+    settings: Settings
+    setup: Setup
+    weights: dict[str, NDArray[Any]]
+    first_deal: int
+    seating: Ints  # [deal, seat]
+    barred_rows: int | None  # None without the coach
+
+    def run(self, entered: Field) -> Arrays:
+        settings = self.settings
+        network = _blank_network(settings.game, settings.width, settings.depth)
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights.items()})
+        batch = Batch._of(self.setup, len(self.seating), stream(settings.seed, "training"))
+        batch.reset(deals=self.first_deal + batch._all)
+        coaching = None if self.barred_rows is None else Coaching(Coach(settings.seed), self.barred_rows)
+        rng = np.random.default_rng([stream(settings.seed, "rollout"), self.first_deal])
+        with using_threads(1), network.fast():
+            experience = collect(batch, network, self.seating, entered.agents, coaching, settings.gae_lambda, rng)
+        return [column.numpy() for column in experience]
+
+
+def rollouts(
+    settings: Settings, setup: Setup, network: Network, first_deal: int, seating: Ints, barred_rows: int | None
+) -> list[Rollout]:
+    weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+    tasks, start = [], 0
+    for some in np.array_split(seating, -(-len(seating) // TASK_DEALS)):
+        barred = None if barred_rows is None else barred_rows - start
+        tasks.append(Rollout(settings, setup, weights, first_deal + start, some, barred))
+        start += len(some)
+    return tasks
+
+
+def gather(workers: Workers, tasks: Sequence[Rollout], device: torch.device) -> Experience:
+    pieces = [arrays for _, arrays in workers.in_order(tasks)]
+    return Experience(*(torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*pieces, strict=True)))

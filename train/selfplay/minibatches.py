@@ -1,0 +1,45 @@
+"""Choose which decisions to learn from, and cut them into gradient steps."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tindahan_env.support.validation import Floats
+from tindahan_env.train.selfplay.rollout import Experience
+
+_FOR_THE_CRITIC = 0.25  # a sure move teaches the policy nothing, but its surprise still teaches the critic
+_FLOOR = 0.25  # of the mean promise, added to all: it bounds the weights
+
+
+def _chances(experience: Experience, count: int) -> Floats:
+    """Each decision's chance of being among `count`: in step with the size of its gradient, as far as 1 allows."""
+    doubt = 1 - experience.log_chances.exp()
+    promise = (experience.advantages.abs() * (doubt + _FOR_THE_CRITIC)).cpu().numpy().astype(np.float64)
+    promise += _FLOOR * promise.mean() + 1e-12
+    rising = np.sort(promise)
+    # Were all but the lowest k certain, those k would share what is left of the count. The true scale is the largest.
+    scales = (count - np.arange(len(rising))[::-1]) / rising.cumsum()
+    chances: Floats = np.minimum(1, scales.max() * promise)
+    return chances
+
+
+def minibatches(
+    experience: Experience, size: int, share: float, rng: np.random.Generator
+) -> Iterator[tuple[Experience, Tensor]]:
+    """Equal steps over about `share` of the decisions, each with weights that sum to 1 and undo the favouring."""
+    total, device = len(experience.actions), experience.actions.device
+    wanted = max(1, round(share * total))
+    size = min(size, wanted)
+    order, weights = rng.permutation(total), np.ones(total)
+    count = wanted // size * size
+    if share < 1:
+        count = min(round(wanted / size), total // size) * size
+        chances = _chances(experience, count)
+        drawn = np.searchsorted(chances[order].cumsum(), rng.random() + np.arange(count))
+        order, weights = rng.permutation(order[np.minimum(drawn, total - 1)]), 1 / chances
+    for rows in order[:count].reshape(-1, size):
+        index = torch.from_numpy(rows).to(device)
+        some = Experience(*(column.index_select(0, index) for column in experience))
+        yield some, torch.from_numpy(weights[rows] / weights[rows].sum()).float().to(device)

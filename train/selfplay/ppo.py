@@ -1,0 +1,111 @@
+"""PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tindahan_env.agents.bots.rule_bots import Coach
+from tindahan_env.agents.neural.fruit_network import fruits_used, masked
+from tindahan_env.agents.seating import LEARNER, draw_seating
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.engine.rng import stream
+from tindahan_env.train.learner import Plan
+from tindahan_env.train.selfplay.distributed import gather, rollouts
+from tindahan_env.train.selfplay.minibatches import minibatches
+from tindahan_env.train.selfplay.muon import Muon
+from tindahan_env.train.selfplay.revival import revive
+from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
+
+CLIP = 0.2
+COACHED_SHARE = 0.5  # of the run
+REVIVING_SHARE = 0.75  # of the run; a later unit would have no time to learn
+REVIVE_EVERY = 20  # iterations
+REVIVAL_CASES = 4096
+
+
+class SelfPlayLearner:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._network = plan, plan.network
+        settings = plan.settings
+        self._batches = [Batch._of(setup, settings.deals, stream(settings.seed, "training")) for setup in plan.setups]
+        self._coach = Coach(settings.seed) if settings.coach and Coach.knows(settings.game) else None
+        if self._coach:
+            self._coach.act(self._batches[0].view())  # compile it before the clock starts
+        inner = ("fruit", "overall", "blocks", "critic_own")
+        weights = dict(plan.network.named_parameters())
+        matrices = [weights.pop(name) for name in list(weights) if name.startswith(inner) and weights[name].ndim == 2]
+        self.optimizers = [Muon(matrices, settings.weight_decay), torch.optim.Adam(weights.values(), eps=1e-6)]
+        if plan.workers:
+            self.play(0, 0.0)  # they start, or refuse, before the clock does
+
+    def _coaching(self, fraction: float) -> float:
+        """From 1 at the start to 0."""
+        return max(0.0, 1 - fraction / COACHED_SHARE) if self._coach else 0.0
+
+    def play(self, iteration: int, fraction: float) -> int:
+        settings, opponents = self._plan.settings, self._plan.opponents
+        self._iteration, self._rng = iteration, np.random.default_rng([settings.seed, iteration])
+        self._batch = batch = self._batches[iteration % len(self._batches)]
+        seating = np.full((len(batch), batch.num_players), LEARNER)
+        if opponents:
+            _, seating = draw_seating(self._rng, len(batch), batch.num_players, len(opponents))
+            seating[self._rng.random(len(batch)) < settings.self_share] = LEARNER
+        first_deal, network = iteration * len(batch), self._network
+        barred_rows = round(2 * self._coaching(fraction) * len(batch)) if self._coaching(fraction) else None
+        if self._plan.workers:
+            tasks = rollouts(settings, batch._setup, network, first_deal, seating, barred_rows)
+            self._experience = gather(self._plan.workers, tasks, network.scale.device)
+        else:
+            batch.reset(deals=first_deal + batch._all)
+            coaching = Coaching(self._coach, barred_rows) if self._coach and barred_rows is not None else None
+            with network.fast():
+                self._experience = collect(batch, network, seating, opponents, coaching, settings.gae_lambda, self._rng)
+        return len(self._experience.actions)
+
+    def learn(self, fraction: float) -> dict[str, float]:
+        """One pass over the experience, or over the `learn_share` of it."""
+        settings = self._plan.settings
+        if settings.revive and self._iteration % REVIVE_EVERY == 0 and fraction < REVIVING_SHARE:
+            some, _ = next(minibatches(self._experience, REVIVAL_CASES, 1, self._rng))
+            revive(self._network, some.observations, some.hidden, fruits_used(self._batch._setup), self._rng)
+        figures = []
+        for some, weights in minibatches(self._experience, settings.minibatch, settings.learn_share, self._rng):
+            loss, terms = self._loss(some, weights, fraction)
+            self._network.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
+            for optimizer in self.optimizers:
+                optimizer.param_groups[0]["lr"] = self._plan.learning_rate(fraction)
+                optimizer.step()
+            figures.append({name: term.detach() for name, term in terms.items()})
+        return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
+
+    def _loss(self, some: Experience, weights: Tensor, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
+        network = self._network
+        with network.fast():
+            features, led = network.features(some.observations, fruits_used(self._batch._setup))
+            logits, values = network.logits(features, led), network.value(features, some.hidden)
+        log_chances = masked(logits, some.masks).log_softmax(1)
+        ratios = (log_chances.gather(1, some.actions[:, None])[:, 0] - some.log_chances).exp()
+        advantages = some.advantages - (weights * some.advantages).sum()
+        advantages = advantages / ((weights * advantages.square()).sum().sqrt() + 1e-8)
+        by_decision = {
+            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages),
+            "value_loss": (values - some.returns).square(),
+            "entropy": -(log_chances.softmax(1) * log_chances).sum(1),
+            "clip_fraction": (ratios - 1).abs() > CLIP,
+        }
+        terms = {name: (weights * term).sum() for name, term in by_decision.items()}
+        loss = terms["policy_loss"] + terms["value_loss"] - self._plan.entropy(fraction) * terms["entropy"]
+        if coaching := self._coaching(fraction):
+            terms["coach_loss"] = _coach_loss(logits, some, weights)
+            loss = loss + self._plan.settings.coach * coaching * terms["coach_loss"]
+        return loss, terms
+
+
+def _coach_loss(logits: Tensor, some: Experience, weights: Tensor) -> Tensor:
+    """Minus the log of the chance of avoiding the spoiler, had it not been barred."""
+    rows = some.spoilers.ge(0).nonzero()[:, 0]
+    spoilers = some.spoilers[rows, None]
+    others = masked(logits[rows], some.masks[rows].scatter(1, spoilers, False)).logsumexp(1)
+    return (weights[rows] * torch.nn.functional.softplus(logits[rows].gather(1, spoilers)[:, 0] - others)).sum()

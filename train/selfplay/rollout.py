@@ -1,0 +1,101 @@
+"""Play a batch to its end with the network, and turn each seat's decisions into a trajectory of its own."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tindahan_env.agents.neural.critic import other_hands
+from tindahan_env.agents.neural.fruit_network import BLOCK, POINTS, Network, fruits_used, masked, padded, sample
+from tindahan_env.agents.protocols import Agent
+from tindahan_env.agents.seating import forced_moves, move_opponents
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.support.validation import Floats, Ints
+from tindahan_env.train.learner import Diverged
+
+
+class Experience(NamedTuple):
+    """One entry for each decision with more than one legal move."""
+
+    observations: Tensor
+    hidden: Tensor  # the other hands, for the critic alone
+    masks: Tensor
+    actions: Tensor
+    log_chances: Tensor
+    spoilers: Tensor  # the move that the coach warned against, or -1
+    advantages: Tensor
+    returns: Tensor
+
+
+class Coaching(NamedTuple):
+    coach: Agent
+    barred_rows: int  # in the first so many rows, the move that the coach warns against is masked
+
+
+def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, gae_lambda: float) -> list[Floats]:
+    """Undiscounted GAE along each seat's own decisions. A turn is the rows, seats and values of one step."""
+    next_value, next_advantage = payoffs.copy(), np.zeros_like(payoffs)
+    advantages = []
+    for rows, seats, values in reversed(turns):
+        advantage = next_value[rows, seats] - values + gae_lambda * next_advantage[rows, seats]
+        next_value[rows, seats], next_advantage[rows, seats] = values, advantage
+        advantages.append(advantage)
+    return advantages[::-1]
+
+
+def _logits_and_values(network: Network, observations: Tensor, hidden: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
+    block = BLOCK * torch.get_num_threads() if observations.is_cpu else len(observations)
+    logits, values = [], []
+    for seen, unseen in zip(torch.split(observations, block), torch.split(hidden, block), strict=True):
+        features, led = network.features(padded(seen), fruits)
+        logits.append(network.logits(features, led)[: len(seen)])
+        values.append(network.value(features, padded(unseen))[: len(seen)])
+    return torch.cat(logits), torch.cat(values)
+
+
+@torch.no_grad()
+def collect(
+    batch: Batch,
+    network: Network,
+    seating: Ints,
+    opponents: Sequence[Agent],
+    coaching: Coaching | None,
+    gae_lambda: float,
+    rng: np.random.Generator,
+) -> Experience:
+    device, fruits = network.scale.device, fruits_used(batch._setup)
+    state, live = batch._state, batch._all
+    decisions, turns = [], []
+    while True:
+        move_opponents(batch, seating, opponents, live)
+        if not len(live := live[state["done"][live] == 0]):
+            break
+        moves, has_choice = forced_moves(batch, live)
+        if len(rows := live[has_choice]):
+            seats = state["seat"][rows].astype(np.int64)
+            allowed, spoilers = batch._masks(rows).view(np.bool_), np.full(len(rows), NONE)
+            if coaching:
+                spoilers[:] = coaching.coach.act(batch._view(rows))
+                barred = np.flatnonzero((spoilers != NONE) & (rows < coaching.barred_rows))
+                allowed[barred, spoilers[barred]] = False
+            arrays = batch._observations(rows, None), allowed, spoilers
+            observations, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
+            hidden = other_hands(batch, rows, seats, device)
+            logits, values = _logits_and_values(network, observations, hidden, fruits)
+            logits = masked(logits, masks)
+            actions = sample(logits, 1 - rng.random(len(rows), np.float32))
+            log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
+            decisions.append((observations, hidden, masks, actions, log_chances, warned))
+            turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
+            moves[has_choice] = actions.cpu().numpy()
+            if not (state["legal"][live] >> moves & 1).all():
+                raise Diverged
+        batch._advance(live, moves)
+
+    advantages = np.concatenate(advantages_of(turns, batch._earned() / POINTS, gae_lambda))
+    returns = advantages + np.concatenate([values for _, _, values in turns])
+    targets = (torch.from_numpy(array).float().to(device) for array in (advantages, returns))
+    return Experience(*(torch.cat(column) for column in zip(*decisions, strict=True)), *targets)
