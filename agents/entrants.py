@@ -1,15 +1,17 @@
 """The agents in a run, in a form that can be sent to another process and loaded there."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tindahan_env.agents.loading import files_of, kind_of, load, names_something, renewer
+from tindahan_env.agents.loading import files_of, load
+from tindahan_env.agents.names import kind_of
 from tindahan_env.agents.programs import Clocks
 from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close, name_of
+from tindahan_env.agents.user_code import renewer
 from tindahan_env.core.setup import Setup
-from tindahan_env.formats.documents import Document
+from tindahan_env.support.files import sha256
+from tindahan_env.support.types import Document
 
 AgentLike = Agent | str | os.PathLike[str]
 
@@ -32,17 +34,7 @@ class Entrant:
         return load(self.source, seed, trust_pickle=self.trust_pickle, **timeouts)
 
 
-def split_label(text: str) -> tuple[str | None, str]:
-    """`LABEL=NAME`. Names hold `=` too, so the split is the first that leaves a name on the right."""
-    cuts = [] if names_something(text) else [place for place, letter in enumerate(text) if letter == "=" and place]
-    for place in cuts:
-        if names_something(text[place + 1 :]):
-            return text[:place], text[place + 1 :]
-    label, equals, name = text.partition("=")  # it will not load; this only picks the words to refuse it in
-    return (label, name) if cuts and equals and not {"/", ":"} & set(label) else (None, text)
-
-
-class Field:
+class Lineup:
     """Entrants with their agents loaded and labels that differ. Closing it ends the programs that it started."""
 
     def __init__(self, entrants: Sequence[Entrant | AgentLike], setup: Setup, seed: int) -> None:
@@ -84,8 +76,3 @@ class Field:
             hashes = {path.name: sha256(path) for path in files if os.access(path, os.R_OK)}
             identities.append({"label": entrant.label, "name": name, "sha256": hashes})
         return identities
-
-
-def sha256(path: os.PathLike[str]) -> str:
-    with open(path, "rb") as file:  # noqa: PTH123
-        return hashlib.file_digest(file, "sha256").hexdigest()

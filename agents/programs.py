@@ -15,13 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from tindahan_env.agents.protocols import BotFault
+from tindahan_env.agents.faults import BotFault
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.view import View
 from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.moves import move_number
 from tindahan_env.formats.positions import positions_of
-from tindahan_env.support.validation import InputError, Ints, brief
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Ints
 
 WINDOW = 32  # positions sent and not yet answered
 LONGEST_ANSWER = 1 << 16

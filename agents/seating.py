@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tindahan_env.agents.protocols import Agent, legal_moves
+from tindahan_env.agents.faults import legal_moves
+from tindahan_env.agents.protocols import Agent, checked_agent
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cardplay.cards import lowest
-from tindahan_env.support.validation import Bools, Ints
+from tindahan_env.core.cardplay.cards import NONE, lowest
+from tindahan_env.support.types import Bools, Ints
 
 LEARNER = -1
 
@@ -33,3 +34,14 @@ def move_opponents(batch: Batch, seating: Ints, opponents: Sequence[Agent], rows
         for index, opponent in enumerate(opponents):
             if len(theirs := rows[turns == index]):
                 batch._advance(theirs, legal_moves(opponent, batch._view(theirs)))
+
+
+def playout(batch: Batch, agent: Agent) -> Ints:
+    """Let `agent` play every seat of `batch` to the end. Returns the scores."""
+    if callable(shortcut := getattr(checked_agent(agent), "_finish_batch", None)):
+        shortcut(batch)
+    while len(rows := np.flatnonzero(~batch.done)):
+        moves = np.full(len(batch), NONE)
+        moves[rows] = legal_moves(agent, batch._view(rows))
+        batch._advance(batch._all, moves)
+    return batch.scores()

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import cloudpickle
 import numpy as np
 
+from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.fruit_network import Network
-from tindahan_env.agents.neural.model_files import using_threads
 from tindahan_env.agents.seating import LEARNER
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval.arena.runs import Showing, one_against_all, running, task_size
-from tindahan_env.eval.arena.tasks import Task
+from tindahan_env.eval.arena.performance import Performance
+from tindahan_env.eval.arena.runs import running
+from tindahan_env.eval.arena.tasks import Task, one_against_all, task_size
 from tindahan_env.train.learner import Plan
 from tindahan_env.train.selfplay.distributed import rollouts
 from tindahan_env.train.selfplay.ppo import SelfPlayLearner
@@ -31,7 +32,7 @@ class Echo:
 
     size: int
 
-    def run(self, entered):
+    def run(self, lineup):
         return bytes(self.size), time.process_time()
 
 
@@ -60,7 +61,7 @@ def evaluation(agent, deals, record=False):
     with running([agent, "heuristic"], SETUP, 0, 1, None, None) as run:
         outcome, seconds = timed(lambda: run.workers.play(task), times=2)
     name = f"`eval {agent} heuristic --deals {deals}{' --record FILE' * record}`"
-    row(name, size, task, outcome, seconds, timed(lambda: Showing.of(outcome.parts, SETUP))[1])
+    row(name, size, task, outcome, seconds, timed(lambda: Performance.of(outcome.parts, SETUP))[1])
 
 
 def self_play():

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from tindahan_env.train.runs.curve import curve_picture
+from tindahan_env.train.run.curve import curve_picture
 
 picture, *runs = map(Path, sys.argv[1:])
 terms = [json.loads((run / "run.json").read_text()) for run in runs]

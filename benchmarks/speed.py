@@ -23,7 +23,7 @@ from matplotlib.figure import Figure
 import tindahan_env
 from tindahan_env import Batch
 from tindahan_env.support.files import write_atomically
-from tindahan_env.train.runs.start import train
+from tindahan_env.train.run.start import train
 from tindahan_env.train.selfplay import ppo, rollout
 from tindahan_env.train.settings import Settings
 

@@ -3,7 +3,7 @@
 import sys
 
 from tindahan_env.eval import evaluate
-from tindahan_env.eval.reports.summary import duration
+from tindahan_env.eval.reports.text import duration
 
 game, *chosen = sys.argv[1:]
 # About as long a move as `search`. A simulation is quicker in Bastos.

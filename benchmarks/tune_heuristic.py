@@ -14,7 +14,7 @@ import numpy as np
 
 from tindahan_env import Batch
 from tindahan_env.agents.bots.loops import finisher
-from tindahan_env.agents.bots.rule_bots import appraisal, tuned_weights
+from tindahan_env.agents.bots.rule_bots import move_value_of, tuned_weights
 from tindahan_env.core.rewards import payoffs
 
 DEALS, NUDGE, RATE = 6000, 0.12, 0.05
@@ -24,7 +24,7 @@ def tune(game: str, players: int, rounds: int) -> dict[str, float]:
     start = tuned_weights(game, players)
     weights, rng = start.view(np.float64).copy(), np.random.default_rng(0)
     scale = np.array([0.3 if name == "decay" else 1.0 for name in start.dtype.names])
-    batch, finish = Batch(game, players, DEALS, seed=1234), finisher(appraisal(game, "heuristic"))
+    batch, finish = Batch(game, players, DEALS, seed=1234), finisher(move_value_of(game, "heuristic"))
     rows = np.arange(DEALS)
     past, momentum = [weights.copy()], np.zeros_like(weights)
     for done in range(rounds):

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from tindahan_env.formats.documents import Document
-from tindahan_env.support.validation import Floats, InputError, Ints, brief, whole_number
+from tindahan_env.support.types import Document, Floats, Ints
 
 
 class Estimate(NamedTuple):
@@ -88,45 +87,3 @@ def ratings(seating: Ints, margins: Floats, agents: int) -> list[Estimate]:
     influence = (moments - grams @ fitted) @ inverse
     errors = np.sqrt((influence**2).sum(axis=0) * deals / (deals - 1))
     return [_around(float(rating), float(error), deals) for rating, error in zip(fitted, errors, strict=True)]
-
-
-# The variance counts one unseen deal with a difference of this many points. Bots that seldom differ then get
-# enough deals to show it, and bots that never do still get a verdict.
-_UNSEEN_DIFFERENCE = 20.0
-
-
-@dataclass(frozen=True)
-class SequentialTest:
-    """Wald's test of "no gain" against "a gain of `min_margin`", with the variance estimated as it goes."""
-
-    min_margin: float = 0.1
-    alpha: float = 0.05  # how often an equal bot is called better
-    beta: float = 0.05  # how often one that gains `min_margin` is called not better
-    min_deals: int = 200
-    max_deals: int = 20_000
-
-    def __post_init__(self) -> None:
-        for name, top in (("min_margin", 1000), ("alpha", 0.5), ("beta", 0.5)):
-            value = getattr(self, name)
-            if not isinstance(value, int | float) or not 0 < value < top:
-                raise InputError(f"{name} must be above 0 and below {top}, not {brief(value)}.")
-        whole_number("max_deals", self.max_deals, whole_number("min_deals", self.min_deals, 2))
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        """Wald's exact bounds, a little wider than his usual approximation, which leaves room for the estimate."""
-        return math.log(self.beta), -math.log(self.alpha)
-
-    def evidence(self, gains: Floats) -> float:
-        """The log of the likelihood ratio."""
-        variance = float(gains.var()) + _UNSEEN_DIFFERENCE**2 / len(gains)
-        return len(gains) * self.min_margin * (float(gains.mean()) - self.min_margin / 2) / variance
-
-    def verdict(self, gains: Floats) -> str | None:
-        """None while the test needs more deals."""
-        if len(gains) < self.min_deals:
-            return None
-        evidence, (low, high) = self.evidence(gains), self.bounds
-        if low < evidence < high:
-            return "undecided" if len(gains) >= self.max_deals else None
-        return "better" if evidence >= high else "not better"

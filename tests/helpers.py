@@ -54,7 +54,7 @@ def deal_with(holding, game="tindahan", lacking=None, trump=None, leader=None, b
     batch = Batch(game, len(holding), rules=rules, backend=backend)
     hands = [[move_number(card) for card in hand.split()] for hand in holding]
     rest = [card for card in members(batch._setup.deck) if not any(card in hand for hand in hands)]
-    places = [seat for seat, hand in enumerate(hands) for _ in range(batch._setup.kit.cards_each - len(hand))]
+    places = [seat for seat, hand in enumerate(hands) for _ in range(batch._setup.deck_spec.cards_each - len(hand))]
     barred = np.array([[FRUITS[card // 10] in (lacking or {}).get(seat, "") for card in rest] for seat in places])
     if places:
         for place, card in zip(*linear_sum_assignment(barred), strict=True):

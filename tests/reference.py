@@ -8,7 +8,7 @@ from pathlib import Path
 import gymnasium
 import typer.main
 
-from tindahan_env.agents.loading import BUILT_IN
+from tindahan_env.agents.built_in import BUILT_IN
 from tindahan_env.cli import app
 from tindahan_env.core.games import GAMES
 

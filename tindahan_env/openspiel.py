@@ -18,7 +18,9 @@ from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.view import View
 from tindahan_env.envs.openspiel import game as openspiel_game
-from tindahan_env.support.validation import Floats, InputError, Ints, brief, whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Floats, Ints
+from tindahan_env.support.validation import whole_number
 
 __all__ = ["Ismcts"]
 

@@ -17,17 +17,20 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
-from tindahan_env.agents.loading import kind_of, load, load_network_agent
-from tindahan_env.agents.neural.fruit_network import Network, fruits_used, masked
-from tindahan_env.agents.neural.model_files import NetworkAgent
+from tindahan_env.agents.loading import load, load_network_agent
+from tindahan_env.agents.names import kind_of
+from tindahan_env.agents.neural.agent import NetworkAgent
+from tindahan_env.agents.neural.compute import masked
+from tindahan_env.agents.neural.fruit_network import Network, fruits_used
 from tindahan_env.agents.protocols import check_fit
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.formats.documents import Document, write_setup
+from tindahan_env.formats.documents import write_setup
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import check_writable, write_atomically
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.types import Document
 from tindahan_env.version import __version__
 
 VERSION = 1

@@ -9,7 +9,7 @@ import torch
 from tindahan_env.agents.neural.fruit_network import Network
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.setup import Setup
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 from tindahan_env.train.settings import Settings
 from tindahan_env.workers.pool import Workers
 

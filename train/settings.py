@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from tindahan_env.support.validation import InputError, brief, flag, one_of, whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.validation import flag, one_of, whole_number
 
 ALGORITHMS = ("selfplay", "maskable-ppo")
 # Its own defaults. It has Adam alone, which wants smaller steps.

@@ -3,12 +3,13 @@
 import numpy as np
 
 from tindahan_env.agents.bots.loops import finisher
-from tindahan_env.agents.bots.rule_bots import Heuristic, appraisal, tuned_weights
+from tindahan_env.agents.bots.rule_bots import Heuristic, move_value_of, tuned_weights
 from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rewards import scaled_margins
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.view import View
-from tindahan_env.support.validation import Ints, whole_number
+from tindahan_env.support.types import Ints
+from tindahan_env.support.validation import whole_number
 
 _PLAYOUTS_AT_ONCE = 8192  # bounds memory
 _CAUTION = 0.5  # standard errors
@@ -38,7 +39,7 @@ class MonteCarlo:
         tries = worlds.take((rows[:, None] * count + np.arange(count)).ravel())
         tries._run(episode.step, tries._all, np.repeat(moves, count))  # in a match, look no further than this deal
         weights = np.broadcast_to(tuned_weights(view.game, view.num_players), (len(tries), view.num_players))
-        finisher(appraisal(view.game, "heuristic"))(tries._state, weights)
+        finisher(move_value_of(view.game, "heuristic"))(tries._state, weights)
 
         margins = np.zeros((*mask.shape, count), np.int64)
         own = scaled_margins(tries.scores())[tries._all, np.repeat(view.seat[rows], count)]

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from tindahan_env.agents.bots.loops import Appraisal, chooser
+from tindahan_env.agents.bots.loops import MoveValue, chooser
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.view import View
-from tindahan_env.support.validation import Ints
+from tindahan_env.support.types import Ints
 
 
 @cache
-def appraisal(game: str, bot: str) -> Appraisal:
-    found: Appraisal = getattr(import_module(f"{__package__}.{game}"), bot)
+def move_value_of(game: str, bot: str) -> MoveValue:
+    found: MoveValue = getattr(import_module(f"{__package__}.{game}"), bot)
     return found
 
 
@@ -60,7 +60,7 @@ class Greedy:
 
     def act(self, view: View) -> Ints:
         moves = np.empty(len(view), np.int64)
-        chooser(appraisal(view.game, self._bot))(view._state, tuned_weights(view.game, view.num_players), moves)
+        chooser(move_value_of(view.game, self._bot))(view._state, tuned_weights(view.game, view.num_players), moves)
         return moves
 
 
@@ -75,7 +75,7 @@ class Coach(Greedy):
     """Not a player: where there is a choice, it names the move that would spoil a long plan, or -1."""
 
     name = "coach"
-    _bot = "spoiler"
+    _bot = "move_to_avoid"
 
     @classmethod
     def knows(cls, game: str) -> bool:

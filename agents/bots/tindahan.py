@@ -187,6 +187,6 @@ def heuristic(deal: Deal, w: Weights, move: Move) -> Value:
 
 
 @rule
-def spoiler(deal: Deal, w: Weights, move: Move) -> Value:
+def move_to_avoid(deal: Deal, w: Weights, move: Move) -> Value:
     """For coaching self-play: on a hand weak enough for the bonus, the move that would throw it away."""
     return 0.0 if move == SELLER and _goes_for_bonus(deal, w) else -math.inf

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.agents.neural.fruit_network import HIDDEN_SIZE, POINTS, Network, fruits_used, padded
+from tindahan_env.agents.neural.compute import padded
+from tindahan_env.agents.neural.fruit_network import HIDDEN_SIZE, POINTS, Network, fruits_used
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS, SEATS, unpack
-from tindahan_env.support.validation import Floats, Ints
+from tindahan_env.support.types import Floats, Ints
 
 
 @cache

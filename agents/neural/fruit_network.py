@@ -1,33 +1,23 @@
 """The network. Every fruit goes through the same layers, which share what they find by pooling."""
 
-from functools import cache, reduce
+from functools import reduce
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from tindahan_env.agents.neural.compute import has_fast_bfloat16
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS, SEATS
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 
 HIDDEN_SIZE = (SEATS - 1) * RANKS  # for one fruit: the ranks in each other hand, clockwise
 POINTS = 4.0  # the critic's unit, which keeps its outputs near 1
-BLOCK = 1024  # rows through the network at once, which keeps it in a core's cache
 
 
 def fruits_used(setup: Setup) -> int:
     """The blocks of an observation after these are empty, and the network skips them."""
-    return max(setup.kit.fruits, setup.kit.first_trumps)
-
-
-@cache
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # Intel's AVX-512 multiplies bfloat16 more slowly than float32, so it needs AMX. Only AMD has SSE4a.
-    has = torch.cpu.get_capabilities().get
-    return device.type == "cpu" and bool(has("amx_bf16") or (has("avx512_bf16") and has("sse4a")))
+    return max(setup.deck_spec.fruits, setup.deck_spec.first_trumps)
 
 
 def _total(fruits: Tensor) -> Tensor:
@@ -89,7 +79,7 @@ class Network(nn.Module):
     def fast(self) -> torch.autocast:
         """Compute in bfloat16 within this block, on hardware where that is faster."""
         device = self.scale.device
-        return torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
+        return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
 
     def features(self, observations: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
         kind = torch.bfloat16 if torch.is_autocast_enabled(observations.device.type) else torch.float32
@@ -122,19 +112,3 @@ class Network(nn.Module):
     def forward(self, observations: Tensor, fruits: int) -> Tensor:
         """A logit for every action, legal or not."""
         return self.logits(*self.features(observations, fruits))
-
-
-def masked(logits: Tensor, masks: Tensor) -> Tensor:
-    return logits.masked_fill(~masks, -1e9)
-
-
-def padded(rows: Tensor) -> Tensor:
-    """With blank rows added up to a round number: torch prepares a bfloat16 routine, slowly, for each new size."""
-    step = max(16, 1 << (len(rows).bit_length() - 3)) if len(rows) > 16 else 16
-    return torch.cat([rows, rows.new_zeros(-len(rows) % step, *rows.shape[1:])]) if len(rows) % step else rows
-
-
-def sample(logits: Tensor, draws: NDArray[np.float32]) -> Tensor:
-    """An action for each row by its chance, from draws above 0 and up to 1. A masked action is never taken."""
-    cumulative = logits.softmax(1).cumsum(1)
-    return (cumulative < torch.from_numpy(draws).to(logits.device)[:, None] * cumulative[:, -1:]).sum(1)

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from tindahan_env.agents.neural.fruit_network import Network, sample
-from tindahan_env.agents.neural.model_files import NetworkAgent
+from tindahan_env.agents.neural.agent import NetworkAgent
+from tindahan_env.agents.neural.compute import sample
+from tindahan_env.agents.neural.fruit_network import Network
 from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.support.validation import Ints, whole_number
+from tindahan_env.support.types import Ints
+from tindahan_env.support.validation import whole_number
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 # A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.

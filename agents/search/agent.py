@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from tindahan_env.agents.neural.compute import BLOCK, masked, padded
 from tindahan_env.agents.neural.critic import expected_margins
-from tindahan_env.agents.neural.fruit_network import BLOCK, fruits_used, masked, padded
+from tindahan_env.agents.neural.fruit_network import fruits_used
 from tindahan_env.agents.protocols import check_fit
 from tindahan_env.agents.search.beliefs import likely_worlds
-from tindahan_env.agents.search.versions import Edition
+from tindahan_env.agents.search.versions import SearchVersion
 from tindahan_env.agents.seating import forced_moves
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import derive, stream
@@ -21,7 +22,8 @@ from tindahan_env.core.rows import Rows
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.support.validation import Bools, Floats, Ints, whole_number
+from tindahan_env.support.types import Bools, Floats, Ints
+from tindahan_env.support.validation import whole_number
 
 _WORLDS_AT_ONCE = 2048  # bounds memory
 _CANDIDATES = 4
@@ -37,12 +39,12 @@ class Trial(NamedTuple):
 
 
 class Search:
-    def __init__(self, edition: Edition, seed: int, worlds: int, guide: Any) -> None:
-        self._edition, self._guide = edition, guide
+    def __init__(self, version: SearchVersion, seed: int, worlds: int, guide: Any) -> None:
+        self._version, self._guide = version, guide
         self._worlds = whole_number("worlds", worlds, 2, 10_000)
         self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # a quick look has its own worlds
-        model = "" if guide.name == edition.model else f",model={guide.name}"
-        self.name = f"search-v{edition.version}:worlds={worlds}{model}"
+        model = "" if guide.name == version.model else f",model={guide.name}"
+        self.name = f"search-v{version.number}:worlds={worlds}{model}"
 
     @property
     def files(self) -> list[Path]:
@@ -58,10 +60,10 @@ class Search:
         least = np.maximum(logits.max(axis=1) - _LONG_ODDS, np.sort(logits, axis=1)[:, -_CANDIDATES])
         tried = view.action_mask() & (logits >= least[:, None])
         in_doubt = tried & (tried.sum(axis=1, keepdims=True) > 1)
-        for row, margins, weights, _ in self._trials(view, in_doubt, quick=self._edition.quick):
+        for row, margins, weights, _ in self._trials(view, in_doubt, quick=self._version.quick):
             candidates = np.flatnonzero(tried[row])
             gains, errors = mean_and_error(margins - margins[candidates == moves[row]], weights)
-            if (sure_gains := gains - self._edition.caution * errors).max() > 1e-9:
+            if (sure_gains := gains - self._version.caution * errors).max() > 1e-9:
                 moves[row] = candidates[sure_gains.argmax()]
         return moves
 

@@ -11,7 +11,7 @@ from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import CARDS
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.view import View
-from tindahan_env.support.validation import Floats, Ints
+from tindahan_env.support.types import Floats, Ints
 
 Logits = Callable[[Batch, Ints], NDArray[np.float32]]  # masked, for some rows
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 
-class Edition(NamedTuple):
-    version: int
+class SearchVersion(NamedTuple):
+    number: int
     worlds: int  # unless the user names a number
     model: str  # unless the user names one
     caution: float  # standard errors by which a move must beat the network's choice
@@ -12,8 +12,8 @@ class Edition(NamedTuple):
 
 
 SEARCHES = (
-    Edition(1, 128, "pretrained-v1", 0.8, quick=False),
-    Edition(2, 64, "pretrained-v1", 0.4, quick=True),
-    Edition(3, 64, "pretrained-v2", 0.4, quick=True),
-    Edition(4, 64, "pretrained-v3", 0.4, quick=True),
+    SearchVersion(1, 128, "pretrained-v1", 0.8, quick=False),
+    SearchVersion(2, 64, "pretrained-v1", 0.4, quick=True),
+    SearchVersion(3, 64, "pretrained-v2", 0.4, quick=True),
+    SearchVersion(4, 64, "pretrained-v3", 0.4, quick=True),
 )

@@ -12,33 +12,19 @@ from tindahan_env.agents.loading import load
 from tindahan_env.agents.protocols import check_fit, name_of
 from tindahan_env.core.cardplay.cards import CARD_NAMES, FRUIT_NAMES, NONE
 from tindahan_env.core.view import View
-from tindahan_env.eval.arena.evaluation import Reported
-from tindahan_env.eval.arena.runs import PathLike
-from tindahan_env.eval.reports.summary import aligned, table_of
-from tindahan_env.formats.documents import Document, write_setup
-from tindahan_env.formats.positions import read_position, view_of
-from tindahan_env.support.validation import InputError, whole_number
+from tindahan_env.eval.reports.advice_text import QUICK_NOTE, Choice, move_rows, unseen_rows
+from tindahan_env.eval.reports.text import aligned, table_of
+from tindahan_env.eval.results import Reported
+from tindahan_env.formats.documents import write_setup
+from tindahan_env.formats.positions import read_position, view_of_position
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Document, PathLike
+from tindahan_env.support.validation import whole_number
 from tindahan_env.version import __version__
 
 VERSION = 1
 _WORK = 9_000  # for a hint: about how many positions the network may look at
 _FEWEST_WORLDS, _MOST_WORLDS = 16, 256
-_QUICK = (
-    "\nThis was a quick look, whose errors leave out the network's own. --worlds 500 plays that many deals to the end."
-)
-
-
-@dataclass(frozen=True)
-class Choice:
-    move: str
-    value: float  # the expected margin in this deal
-    error: float  # its standard error
-    cost: float  # how far it is behind the first move
-    cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
-
-    @property
-    def _is_close(self) -> bool:
-        return self.cost <= 2 * self.cost_error + 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,40 +49,19 @@ class Advice(Reported, Sequence[Choice]):
         trump = f"{about['trump']} is trump" if about["trump"] else "there is no trump"
         blocks = [
             [f"{table_of(about)}. You are player_{about['seat']}, and {trump}."],
-            ["Expected margin, +/- one standard error", *aligned(_move_rows(self._choices))],
+            ["Expected margin, +/- one standard error", *aligned(move_rows(self._choices))],
             [
                 f"Where the unseen cards probably are, to about {about['worlds'] ** -0.5:.0%}",
-                *aligned(_unseen_rows(self.unseen, about["seat"])),
+                *aligned(unseen_rows(self.unseen, about["seat"])),
             ],
-            [f"By {about['judge']}, seed {about['seed']}.{_QUICK if about['quick'] else ''}"],
+            [f"By {about['judge']}, seed {about['seed']}.{QUICK_NOTE if about['quick'] else ''}"],
         ]
         return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks)
 
 
-def _move_rows(choices: Sequence[Choice]) -> list[list[str]]:
-    rows = [["move", "margin", "behind the best", ""]]
-    for choice in choices:
-        gap = ["", ""] if choice is choices[0] else [f"{choice.cost:.2f} +/- {choice.cost_error:.2f}", ""]
-        if choice is not choices[0] and choice._is_close:
-            gap[1] = "may be as good"
-        rows.append([choice.move, f"{choice.value:+.2f} +/- {choice.error:.2f}", *gap])
-    return rows
-
-
-def _unseen_rows(unseen: Mapping[str, list[float]], seat: int) -> list[list[str]]:
-    if not unseen:
-        return [["none are left"]]
-    chances = np.array(list(unseen.values()))
-    columns = {f"player_{other}": column for other, column in enumerate(chances.T) if other != seat}
-    if (rest := 1 - chances.sum(axis=1)).max() > 1e-6:
-        columns["out of play"] = rest.clip(0)
-    cells = [[f"{chance:.0%}" for chance in row] for row in zip(*columns.values(), strict=True)]
-    return [["card", *columns], *([card, *row] for card, row in zip(unseen, cells, strict=True))]
-
-
 def _view(position: object) -> View:
     if not isinstance(position, View):
-        return view_of(read_position(Path(position)) if isinstance(position, str | os.PathLike) else position)
+        return view_of_position(read_position(Path(position)) if isinstance(position, str | os.PathLike) else position)
     if len(position) != 1:
         raise InputError(f"advise takes one position, and this view has {len(position)} rows. Pass view[row].")
     if not position.action_mask().any():
@@ -120,7 +85,7 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
     `position` is a position as a dict or in a JSON file, or a view of one row. Without `worlds` this is a quick look
     a few tricks ahead. With it, so many worlds are played to the end.
     """
-    from tindahan_env.agents.neural.model_files import using_threads  # these load torch
+    from tindahan_env.agents.neural.compute import using_threads  # these load torch
     from tindahan_env.agents.search.agent import mean_and_error
 
     view, seed = _view(position), whole_number("seed", seed, 0)

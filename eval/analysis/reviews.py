@@ -15,16 +15,18 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from tindahan_env.agents.entrants import Field
+from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.protocols import check_fit, name_of
 from tindahan_env.core.view import View
-from tindahan_env.eval.arena.evaluation import Reported
-from tindahan_env.eval.arena.runs import PathLike, Progress, running
+from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.reports.review_text import review_text
-from tindahan_env.formats.documents import Document, write_setup
+from tindahan_env.eval.results import Reported
+from tindahan_env.formats.documents import write_setup
 from tindahan_env.formats.record_files import checked_records
 from tindahan_env.formats.records import BadRecord, Record, dealt, parse_record, replayed, turns
-from tindahan_env.support.validation import InputError, brief, whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Document, PathLike
+from tindahan_env.support.validation import whole_number
 from tindahan_env.version import __version__
 
 VERSION = 1
@@ -66,10 +68,10 @@ class _Decision:
     move: int
     worlds: int
 
-    def run(self, entered: Field) -> Document:
+    def run(self, lineup: Lineup) -> Document:
         from tindahan_env.agents.search.agent import mean_and_error  # it loads torch
 
-        judge: Any = entered.agents[0]
+        judge: Any = lineup.agents[0]
         legal, names = self.view.action_mask(), self.view._setup.game.move_names
         entry = {"index": self.index, "seat": int(self.view.seat[0]), "move": names[self.move]}
         no_loss = entry | {"best": names[self.move], "cost": 0.0, "error": 0.0, "marked": False}
@@ -151,12 +153,12 @@ def review(
 
     with running([f"search:worlds={worlds}"], kept[0].setup, seed, workers, None, None) as run:
         for record in kept:
-            check_fit(run.entered.agents[0], record.setup)
+            check_fit(run.lineup.agents[0], record.setup)
         for decision, entry in run.workers.in_order(_decisions(kept, seat, worlds)):
             deals[decision.deal]["moves"].append(entry)
             if progress:
                 progress(starts[decision.deal] + decision.index + 1, starts[-1])
-        terms = {"judge": name_of(run.entered.agents[0]), "seed": run.entered.seed, "seat": seat}
+        header = {"judge": name_of(run.lineup.agents[0]), "seed": run.lineup.seed, "seat": seat}
     if progress:
         progress(starts[-1], starts[-1])
-    return Review({"version": VERSION, "kind": "review", "package": __version__, **terms, "deals": deals}, kept)
+    return Review({"version": VERSION, "kind": "review", "package": __version__, **header, "deals": deals}, kept)

@@ -7,10 +7,12 @@ import numpy as np
 from tindahan_env.agents.entrants import AgentLike, Entrant
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval.arena.evaluation import Reported
-from tindahan_env.eval.arena.runs import PathLike, Progress, Showing, one_against_all, running
-from tindahan_env.eval.statistics import SequentialTest
-from tindahan_env.formats.documents import Document
+from tindahan_env.eval.arena.performance import Performance
+from tindahan_env.eval.arena.runs import Progress, running
+from tindahan_env.eval.arena.sequential_test import SequentialTest
+from tindahan_env.eval.arena.tasks import one_against_all
+from tindahan_env.eval.results import Reported
+from tindahan_env.support.types import Document, PathLike
 
 LOOK_EVERY = 50  # deals
 
@@ -58,15 +60,15 @@ def compare(
     news, olds, gains, trace = [], [], np.empty(0), []
     with running(entrants, setup, seed, workers, record, progress, ray) as run:
         for outcome in run.outcomes(tables, max_deals, LOOK_EVERY):
-            news.append(Showing.of(outcome.parts[:, :players], setup))
-            olds.append(Showing.of(outcome.parts[:, players:], setup))
+            news.append(Performance.of(outcome.parts[:, :players], setup))
+            olds.append(Performance.of(outcome.parts[:, players:], setup))
             gains = np.append(gains, (news[-1].parts - olds[-1].parts).sum(axis=1) / news[-1].unit)
             trace.append([len(gains), test.evidence(gains)])
             if verdict := test.verdict(gains):
                 break
         assert verdict
-        first, second = Showing.joined(news), Showing.joined(olds)
-        gain = Showing(first.parts - second.parts, first.unit, first.wins - second.wins)
+        first, second = Performance.joined(news), Performance.joined(olds)
+        gain = Performance(first.parts - second.parts, first.unit, first.wins - second.wins)
         document: Document = run.document("compare") | {"verdict": verdict, **gain.margin_document(setup)}
         document |= {"new": first.document(setup), "old": second.document(setup)}
         document["test"] = {**asdict(test), "bounds": list(test.bounds), "evidence": trace}

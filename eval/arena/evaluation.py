@@ -1,23 +1,16 @@
 """One agent against a table of another."""
 
-import copy
 from dataclasses import dataclass, field
 
 from tindahan_env.agents.entrants import AgentLike, Entrant
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval.arena.runs import PathLike, Progress, Showing, one_against_all, running, task_size
-from tindahan_env.formats.documents import Document
-from tindahan_env.support.validation import Floats, whole_number
-
-
-@dataclass(frozen=True, eq=False)
-class Reported:
-    _document: Document = field(repr=False)
-
-    def to_dict(self) -> Document:
-        """Everything, as `--json` prints it."""
-        return copy.deepcopy(self._document)
+from tindahan_env.eval.arena.performance import Performance
+from tindahan_env.eval.arena.runs import Progress, running
+from tindahan_env.eval.arena.tasks import one_against_all, task_size
+from tindahan_env.eval.results import Reported
+from tindahan_env.support.types import Floats, PathLike
+from tindahan_env.support.validation import whole_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +45,8 @@ def evaluate(
     tables = one_against_all(0, 1, setup.players)
     with running([agent, opponent], setup, seed, workers, record, progress, ray) as run:
         outcomes = run.outcomes(tables, deals, task_size(deals, len(tables)))
-        showing = Showing.joined([Showing.of(outcome.parts, setup) for outcome in outcomes])
-        document = run.document("eval") | showing.document(setup)
-    return Result(document, document["margin"], tuple(document["ci95"]), document["win_rate"], deals, showing.margins)
+        performance = Performance.joined([Performance.of(outcome.parts, setup) for outcome in outcomes])
+        document = run.document("eval") | performance.document(setup)
+    return Result(
+        document, document["margin"], tuple(document["ci95"]), document["win_rate"], deals, performance.margins
+    )

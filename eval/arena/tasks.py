@@ -2,19 +2,19 @@
 
 import json
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from tindahan_env.agents.bots.rule_bots import Heuristic
-from tindahan_env.agents.entrants import Field
-from tindahan_env.agents.protocols import BotFault, legal_moves
+from tindahan_env.agents.entrants import Lineup
+from tindahan_env.agents.faults import BotFault, legal_moves
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.runtime import episode
-from tindahan_env.formats.documents import Document
 from tindahan_env.formats.records import records_of
-from tindahan_env.support.validation import Bools, Floats, Ints
+from tindahan_env.support.types import Bools, Document, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Task:
     first_deal: int
     seating: Ints  # [deal, table, seat]: which agent sits there
     record: bool = False
-    chances: tuple[int, ...] | None = None  # the faults that each agent has left; None stops at the first
+    faults_left: tuple[int, ...] | None = None  # the faults that each agent has left; None stops at the first
 
-    def run(self, entered: Field) -> "Outcome":
-        return _play(entered, self)
+    def run(self, lineup: Lineup) -> "Outcome":
+        return _play(lineup, self)
 
 
 @dataclass(frozen=True)
@@ -52,19 +52,19 @@ class Outcome:
 class _Tables:
     """The rows are the task's deals times its tables. The last agent is the stand-in for those that forfeit."""
 
-    def __init__(self, entered: Field, task: Task) -> None:
+    def __init__(self, lineup: Lineup, task: Task) -> None:
         deals, tables, players = task.seating.shape
         self.numbers = np.repeat(np.arange(task.first_deal, task.first_deal + deals), tables)
-        self.batch = Batch._of(entered.setup, deals * tables, entered.seed)
+        self.batch = Batch._of(lineup.setup, deals * tables, lineup.seed)
         self.batch.reset(deals=self.numbers)
-        self.labels, self.agents = entered.labels, [*entered.agents, Heuristic(entered.seed)]
-        self.stand_in = len(entered.agents)
+        self.labels, self.agents = lineup.labels, [*lineup.agents, Heuristic(lineup.seed)]
+        self.stand_in = len(lineup.agents)
         self.seating = task.seating.reshape(-1, players).copy()
-        self.chances = None if task.chances is None else list(task.chances)
+        self.faults_left = None if task.faults_left is None else list(task.faults_left)
         self.seconds, self.moves = np.zeros(len(self.agents)), np.zeros(len(self.agents), np.int64)
         self.faults: list[Document] = []
         self._warm: set[int] = set()
-        for index, left in enumerate(task.chances or ()):
+        for index, left in enumerate(task.faults_left or ()):
             if left <= 0:
                 self.seating[self.seating == index] = self.stand_in
 
@@ -91,14 +91,14 @@ class _Tables:
 
     def _blame(self, index: int, row: int, fault: BotFault) -> None:
         fault.agent = self.labels[index]
-        if self.chances is None:
+        if self.faults_left is None:
             raise fault
         report = {"agent": fault.agent, "deal": int(self.numbers[row]), "fault": fault.fault}
         self.faults.append({**report, "position": fault.position, "stderr": fault.stderr})
         self.seating[row, self.batch.to_move[row]] = self.stand_in
         self._warm.discard(index)
-        self.chances[index] -= 1
-        if self.chances[index] == 0:
+        self.faults_left[index] -= 1
+        if self.faults_left[index] == 0:
             self.seating[(self.seating == index) & ~self.batch.done[:, None]] = self.stand_in
 
     def record_lines(self, hands: Bools, scores: Ints, deal: int) -> list[str]:
@@ -112,9 +112,9 @@ class _Tables:
         return [json.dumps(record.document(), separators=(",", ":")) + "\n" for record in records]
 
 
-def _play(entered: Field, task: Task) -> Outcome:
-    tables, parts, lines = _Tables(entered, task), [], []
-    for deal in range(entered.setup.deals):
+def _play(lineup: Lineup, task: Task) -> Outcome:
+    tables, parts, lines = _Tables(lineup, task), [], []
+    for deal in range(lineup.setup.deals):
         if deal:
             tables.batch._run(episode.go_on, tables.batch._all)
         hands = tables.batch.hands() if task.record else None
@@ -130,3 +130,17 @@ def _play(entered: Field, task: Task) -> Outcome:
         faults=tables.faults,
         records="".join(line for table in zip(*lines, strict=True) for line in table),
     )
+
+
+def spans(deals: int, size: int) -> Iterator[range]:
+    return (range(first, min(first + size, deals)) for first in range(0, deals, size))
+
+
+def task_size(deals: int, tables: int) -> int:
+    """Deals to a task. It never depends on the workers, since a network's last bits change with its batch."""
+    return max(2, min(-(-deals // 16), 4096 // tables))
+
+
+def one_against_all(agent: int, opponent: int, players: int) -> Ints:
+    """[table, seat]: the agent takes each seat in turn."""
+    return np.where(np.eye(players, dtype=bool), agent, opponent)

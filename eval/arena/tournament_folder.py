@@ -3,14 +3,15 @@
 import json
 
 from tindahan_env.eval.arena.tasks import Outcome, Task
-from tindahan_env.formats.documents import Document, parse_json
+from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.run_folder import RunFolder
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import write_atomically, write_json
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.types import Document
 
 
-class Journal(RunFolder):
-    TERMS = "tournament.json"
+class TournamentFolder(RunFolder):
+    SETTINGS_FILE = "tournament.json"
     VERSION = 1
 
     def _file(self, task: Task) -> str:

@@ -12,24 +12,16 @@ from tindahan_env.agents.entrants import AgentLike, Entrant
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval.arena.evaluation import Reported
-from tindahan_env.eval.arena.runs import (
-    PathLike,
-    Progress,
-    Run,
-    Showing,
-    one_against_all,
-    penalties,
-    running,
-    spans,
-    task_size,
-)
-from tindahan_env.eval.arena.tasks import Outcome, Task
-from tindahan_env.eval.arena.tournament_folder import Journal
+from tindahan_env.eval.arena.performance import Performance, penalties
+from tindahan_env.eval.arena.runs import Progress, Run, running
+from tindahan_env.eval.arena.tasks import Outcome, Task, one_against_all, spans, task_size
+from tindahan_env.eval.arena.tournament_folder import TournamentFolder
+from tindahan_env.eval.results import Reported
 from tindahan_env.eval.statistics import ratings
-from tindahan_env.formats.documents import Document
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import replacing
-from tindahan_env.support.validation import Floats, InputError, Ints, whole_number
+from tindahan_env.support.types import Document, Floats, Ints, PathLike
+from tindahan_env.support.validation import whole_number
 
 MAX_RESTARTS = 5
 
@@ -52,15 +44,15 @@ def mixed_tables(agents: int, players: int, seed: int, deal: int) -> Ints:
     return tables
 
 
-class _Tally:
-    def __init__(self, run: Run, deals: int, restarts: int, journal: Journal | None) -> None:
-        self.run, self.deals, self.journal = run, deals, journal
-        self.setup, self.labels = run.entered.setup, run.entered.labels
+class _Scoreboard:
+    def __init__(self, run: Run, deals: int, restarts: int, folder: TournamentFolder | None) -> None:
+        self.run, self.deals, self.folder = run, deals, folder
+        self.setup, self.labels = run.lineup.setup, run.lineup.labels
         self.pairs = list(permutations(range(len(self.labels)), 2))
-        self.chances = [restarts + 1] * len(self.labels)
+        self.faults_left = [restarts + 1] * len(self.labels)
         self.faults: list[Document] = []
         self.forfeits = np.zeros(len(self.labels), np.int64)
-        self.showings: list[list[Showing]] = [[] for _ in self.pairs]
+        self.performances: list[list[Performance]] = [[] for _ in self.pairs]
         self.mixed_seating: list[Ints] = []
         self.mixed_margins: list[Floats] = []
 
@@ -68,24 +60,22 @@ class _Tally:
         """In each deal the tables of the pairs come first, then as many mixed tables as there are pairs."""
         agents, players = len(self.labels), self.setup.players
         pairs = [one_against_all(agent, opponent, players) for agent, opponent in self.pairs]
-        seating = [
-            np.concatenate([*pairs, mixed_tables(agents, players, self.run.entered.seed, deal)]) for deal in span
-        ]
-        return Task(span.start, np.array(seating), self.run.records is not None, tuple(self.chances))
+        seating = [np.concatenate([*pairs, mixed_tables(agents, players, self.run.lineup.seed, deal)]) for deal in span]
+        return Task(span.start, np.array(seating), self.run.records is not None, tuple(self.faults_left))
 
     def outcomes(self) -> Iterator[tuple[Task, Outcome]]:
         upcoming = list(spans(self.deals, task_size(self.deals, len(self.pairs) * (self.setup.players + 1))))
-        while self.journal and upcoming and (saved := self.journal.read(task := self.task(upcoming[0]))):
+        while self.folder and upcoming and (saved := self.folder.read(task := self.task(upcoming[0]))):
             del upcoming[0]
             yield task, saved
         for task, outcome in self.run.workers.in_order(map(self.task, upcoming)):
             # A worker may have started before an earlier task's faults were counted. If that mattered, play again.
-            assert task.chances is not None
-            counts = zip(task.chances, self.chances, self.fault_counts(outcome), strict=True)
+            assert task.faults_left is not None
+            counts = zip(task.faults_left, self.faults_left, self.fault_counts(outcome), strict=True)
             if any(assumed != left and faults >= left for assumed, left, faults in counts):
-                outcome = self.run.workers.play(replace(task, chances=tuple(self.chances)))
-            if self.journal:
-                self.journal.write(task, outcome)
+                outcome = self.run.workers.play(replace(task, faults_left=tuple(self.faults_left)))
+            if self.folder:
+                self.folder.write(task, outcome)
             yield task, outcome
 
     def fault_counts(self, outcome: Outcome) -> list[int]:
@@ -93,27 +83,29 @@ class _Tally:
 
     def add(self, task: Task, outcome: Outcome) -> None:
         players, mixed = self.setup.players, slice(-len(self.pairs), None)
-        for index, pieces in enumerate(self.showings):
+        for index, pieces in enumerate(self.performances):
             tables = slice(index * players, (index + 1) * players)
-            pieces.append(Showing.of(outcome.parts[:, tables], self.setup, outcome.forfeits[:, tables]))
+            pieces.append(Performance.of(outcome.parts[:, tables], self.setup, outcome.forfeits[:, tables]))
         parts, forfeits = outcome.parts[:, mixed], outcome.forfeits[:, mixed]
         self.mixed_seating.append(task.seating[:, mixed].astype(np.int16))
         self.mixed_margins.append(payoffs(parts.sum(axis=3), "margin") + penalties(parts, forfeits, self.setup))
         self.forfeits += np.bincount(task.seating[outcome.forfeits], minlength=len(self.labels))
         self.faults += outcome.faults
-        self.chances = [left - faults for left, faults in zip(self.chances, self.fault_counts(outcome), strict=True)]
+        self.faults_left = [
+            left - faults for left, faults in zip(self.faults_left, self.fault_counts(outcome), strict=True)
+        ]
         self.run.count(outcome, self.deals)
 
     def document(self) -> Document:
         fitted = ratings(np.concatenate(self.mixed_seating), np.concatenate(self.mixed_margins), len(self.labels))
         rows = [
             {"agent": label, **rating.document("rating"), "forfeits": int(forfeits), "retired": left <= 0}
-            for label, rating, forfeits, left in zip(self.labels, fitted, self.forfeits, self.chances, strict=True)
+            for label, rating, forfeits, left in zip(self.labels, fitted, self.forfeits, self.faults_left, strict=True)
         ]
         pairs = [
             {"agent": self.labels[agent], "opponent": self.labels[opponent]}
-            | Showing.joined(pieces).document(self.setup)
-            for (agent, opponent), pieces in zip(self.pairs, self.showings, strict=True)
+            | Performance.joined(pieces).document(self.setup)
+            for (agent, opponent), pieces in zip(self.pairs, self.performances, strict=True)
         ]
         return {"ratings": sorted(rows, key=lambda row: -row["rating"]), "pairs": pairs, "faults": self.faults}
 
@@ -146,16 +138,16 @@ def tournament(
     if resume and out is None:
         raise InputError("To resume, name the tournament's folder with --out.")
     with running(agents, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
-        terms = run.terms("tournament") | {"deals": deals, "max_restarts": restarts, "record": record is not None}
-        journal = None if out is None else stack.enter_context(Journal(Path(out), terms, resume))
-        if record is not None:  # only now, since it may be in the journal's folder
+        settings = run.header("tournament") | {"deals": deals, "max_restarts": restarts, "record": record is not None}
+        folder = None if out is None else stack.enter_context(TournamentFolder(Path(out), settings, resume))
+        if record is not None:  # only now, since it may be in the folder's folder
             run.records = stack.enter_context(replacing(Path(record)))
-        tally = _Tally(run, deals, restarts, journal)
-        for task, outcome in tally.outcomes():
-            tally.add(task, outcome)
-        document: Document = run.document("tournament") | {"max_restarts": restarts} | tally.document()
-        if journal:
-            journal.finish(document)
+        scoreboard = _Scoreboard(run, deals, restarts, folder)
+        for task, outcome in scoreboard.outcomes():
+            scoreboard.add(task, outcome)
+        document: Document = run.document("tournament") | {"max_restarts": restarts} | scoreboard.document()
+        if folder:
+            folder.finish(document)
     rows: list[Document] = document["ratings"]
     intervals = {row["agent"]: tuple(row["ci95"]) for row in rows}
     return Standings(document, {row["agent"]: row["rating"] for row in rows}, intervals, deals)

@@ -4,10 +4,10 @@ from html import escape
 
 from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, fruit_of
 from tindahan_env.eval.reports.pages import html_table, page, paragraphs
-from tindahan_env.eval.reports.review_text import NOTHING_MARKED, Mistake, deal_title, mistakes, seat_rows, terms_of
-from tindahan_env.formats.documents import Document
+from tindahan_env.eval.reports.review_text import NOTHING_MARKED, Mistake, deal_title, footer_of, mistakes, seat_rows
 from tindahan_env.formats.records import Record, dealt, turns
-from tindahan_env.render.picture import _FRUIT_COLOURS
+from tindahan_env.render.picture import FRUIT_COLOURS
+from tindahan_env.support.types import Document
 
 _STYLE = """
 section { align-items: start }
@@ -22,7 +22,7 @@ a { color: #a8321c; text-decoration: none; font-weight: 600 }
 article { margin: 1rem 0; padding: .3rem 1rem .8rem; border-left: 4px solid #a8321c; background: #faf8f4 }
 article:target { background: #fdf1d0 }
 h3 { font-size: 1rem; margin: .5rem 0 }
-""" + "".join(f".{name} {{ background: {colour} }}\n" for name, colour in zip(FRUIT_NAMES, _FRUIT_COLOURS, strict=True))
+""" + "".join(f".{name} {{ background: {colour} }}\n" for name, colour in zip(FRUIT_NAMES, FRUIT_COLOURS, strict=True))
 
 
 def _chip(move: int, name: str, mark: str = "") -> str:
@@ -64,7 +64,7 @@ def _account(mistake: Mistake, line: int) -> str:
 
 
 def review_html(review: Document, records: list[Record]) -> str:
-    body = paragraphs([terms_of(review)])
+    body = paragraphs([footer_of(review)])
     for deal, record in zip(review["deals"], records, strict=True):
         body.append(f"<h2>{escape(deal_title(deal))}</h2>")
         body.append(f"<section>{_tricks(deal, record)}{html_table(seat_rows(deal, record, review['seat']))}</section>")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tindahan_env.core.cardplay.cards import FRUIT_NAMES, NONE
-from tindahan_env.eval.reports.summary import aligned, table_of
-from tindahan_env.formats.documents import Document
+from tindahan_env.eval.reports.text import aligned, table_of
 from tindahan_env.formats.records import Record, replayed
 from tindahan_env.render.scene import Scene, scene_of
+from tindahan_env.support.types import Document
 
 NOTHING_MARKED = "No move was clearly worse than another."
 
@@ -59,7 +59,7 @@ def seat_rows(deal: Document, record: Record, only: int | None) -> list[list[str
     return rows
 
 
-def terms_of(review: Document) -> str:
+def footer_of(review: Document) -> str:
     return (
         "Costs are points of expected margin, +/- one standard error, on what the seat could know. "
         f"By {review['judge']}, seed {review['seed']}."
@@ -81,4 +81,4 @@ def review_text(review: Document, records: list[Record]) -> str:
             [deal_title(deal), *aligned(seat_rows(deal, record, review["seat"]))],
             lines or [f"  {NOTHING_MARKED}"],
         ]
-    return "\n\n".join("\n".join(block) for block in [*blocks, [terms_of(review)]])
+    return "\n\n".join("\n".join(block) for block in [*blocks, [footer_of(review)]])

@@ -12,14 +12,14 @@ from tindahan_env.eval.reports.pages import html_image, html_table, page, paragr
 from tindahan_env.eval.reports.study_text import (
     figure_of,
     findings,
+    footer_of,
     side_of,
     subject_of,
     table_rows,
-    terms_of,
     training_rows,
 )
 from tindahan_env.eval.studies.tally import METHODS
-from tindahan_env.formats.documents import Document
+from tindahan_env.support.types import Document
 
 _INK, _FAINT, _BAND = "#1d2320", "#5f6963", "#f3f1ea"
 _SIDES = {"above": "#14705a", "below": "#b5402a", "": "#6b7280"}
@@ -111,5 +111,5 @@ def study_html(study: Document) -> str:
         body += [f"<h2>{escape(chart['title'])}</h2>", *paragraphs([*findings(chart), METHODS[chart["method"]]])]
         picture = html_image(png(figure), f"{chart['title']}: {chart['axis']}")
         body.append(f"<section>{picture}{html_table(table_rows(chart))}</section>")
-    body += ["<h2>How to read it</h2>", *paragraphs([_KEY, *terms_of(study)]), html_table(training_rows(study))]
+    body += ["<h2>How to read it</h2>", *paragraphs([_KEY, *footer_of(study)]), html_table(training_rows(study))]
     return page(study["question"], body, "body { max-width: 70rem } td, th { font-size: .9rem }")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tindahan_env.eval.reports.summary import aligned, csv_terms, csv_text, identities, table_of
+from tindahan_env.eval.reports.text import aligned, identities, table_of
 from tindahan_env.eval.studies.tally import METHODS
-from tindahan_env.formats.documents import Document
+from tindahan_env.support.types import Document
 
 ENOUGH_DEALS = 30  # for an interval to be taken at its word
 _TRAINED = {True: "yes", False: "no", None: "no record of any training"}
@@ -56,7 +56,7 @@ def training_rows(study: Document) -> list[list[str]]:
     return [["rules", "was the agent trained under them?"], *rows]
 
 
-def terms_of(study: Document) -> list[str]:
+def footer_of(study: Document) -> list[str]:
     return [
         "This describes the agent's play, not solved play. Intervals are 95%, with the deal as the unit, so about one "
         f"in twenty misses. Groups that came up in under {study['fewest_deals']} deals are left out.",
@@ -70,23 +70,4 @@ def study_text(study: Document) -> str:
     for chart in study["charts"]:
         blocks.append([f"{chart['title']} ({chart['axis']})", *aligned(table_rows(chart)), *findings(chart)])
         blocks[-1] += [METHODS["observed"]] if chart["method"] == "observed" else []
-    return "\n\n".join("\n".join(block) for block in [*blocks, aligned(training_rows(study)), terms_of(study)])
-
-
-def tidy_rows(study: Document) -> list[Document]:
-    trained = study["trained_under"]
-    return [
-        {"chart": chart["name"], **row, "unit": chart["unit"], "method": chart["method"]}
-        | {"trained_under": trained.get(row["group"], trained["as given"])}
-        for chart in study["charts"]
-        for row in chart["rows"]
-    ]
-
-
-def study_csv(study: Document) -> str:
-    """One figure a row."""
-    agent = study["agents"][0]
-    terms = {"agent": agent["name"], "agent_sha256": " ".join(agent["sha256"].values())}
-    terms |= csv_terms(study, "study", "version", "package", "game", "players", "seed")
-    keys = ["chart", "group", "series", "value", "low", "high", "cases", "deals", "unit", "method", "trained_under"]
-    return csv_text([*keys, *terms], ([*map(row.get, keys), *terms.values()] for row in tidy_rows(study)))
+    return "\n\n".join("\n".join(block) for block in [*blocks, aligned(training_rows(study)), footer_of(study)])

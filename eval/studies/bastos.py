@@ -7,7 +7,7 @@ from tindahan_env.core.games.bastos.rules import DECLARE, DECLARING, DECLINE, LA
 from tindahan_env.core.view import View
 from tindahan_env.eval.studies.lab import Forks, Lab, Question, by_fruit, one_in
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
-from tindahan_env.support.validation import Bools, Ints
+from tindahan_env.support.types import Bools, Ints
 
 _LAY = Chart("lay", "Rules of thumb for the card to lay down", "points over the agent's own choice", "branches")
 _WAYS = Chart("lay_contrasts", "Which way to lean", "points gained", "branches")

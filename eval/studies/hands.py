@@ -8,7 +8,7 @@ from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.eval.studies.lab import Lab, Question, by_fruit, margins
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
-from tindahan_env.support.validation import Ints
+from tindahan_env.support.types import Ints
 
 _AXIS = "margin, points a deal"
 
@@ -23,8 +23,8 @@ class Hands:
 
     @classmethod
     def of(cls, dealt: Batch) -> "Hands":
-        kit, trump = dealt._setup.kit, int(dealt._state["trump"][0])
-        cards = by_fruit(np.concatenate(dealt.hands()))[:, : kit.fruits, : kit.ranks]
+        deck_spec, trump = dealt._setup.deck_spec, int(dealt._state["trump"][0])
+        cards = by_fruit(np.concatenate(dealt.hands()))[:, : deck_spec.fruits, : deck_spec.ranks]
         lengths = cards.sum(axis=2)
         return cls(cards.sum(axis=1), lengths, None if trump == NONE else lengths[:, trump])
 
@@ -36,7 +36,7 @@ class Hands:
 
 
 def _play(lab: Lab, tally: Tally) -> None:
-    batch, (deals, _), top = lab.dealt(), lab.each_seat(), lab.setup.kit.ranks
+    batch, (deals, _), top = lab.dealt(), lab.each_seat(), lab.setup.deck_spec.ranks
     hands, made = Hands.of(batch), margins(lab.finished(batch)).ravel()
     longest = hands.lengths.max(axis=1)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tindahan_env.agents.protocols import Agent, BotFault, legal_moves
+from tindahan_env.agents.faults import BotFault, legal_moves
+from tindahan_env.agents.protocols import Agent
 from tindahan_env.agents.seating import forced_moves
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS
@@ -14,7 +15,7 @@ from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.eval.studies.tally import Tally
-from tindahan_env.support.validation import Bools, Floats, Ints
+from tindahan_env.support.types import Bools, Floats, Ints
 
 Chooser = Callable[[Ints, View], Ints]  # from rows of a batch and their view to legal moves
 

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from tindahan_env.agents.faults import legal_moves
 from tindahan_env.agents.loading import load
-from tindahan_env.agents.protocols import Agent, legal_moves
+from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.view import View
 from tindahan_env.eval.studies.lab import Lab, Question, margins
 from tindahan_env.eval.studies.tally import Chart, Tally
-from tindahan_env.support.validation import Floats, Ints
+from tindahan_env.support.types import Floats, Ints
 
 _YARDSTICKS = ("heuristic-v1", "greedy-v1", "random-v1")
 _FAR = 2**40  # added to a deal's number, it gives one that the study does not otherwise play

@@ -7,21 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from tindahan_env.agents.entrants import AgentLike, Entrant, Field
+from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
 from tindahan_env.agents.loading import files_of
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval.arena.evaluation import Reported
-from tindahan_env.eval.arena.runs import PathLike, Progress, running, spans, task_size
-from tindahan_env.eval.reports.study_text import ENOUGH_DEALS, study_csv, study_text, tidy_rows
+from tindahan_env.eval.arena.runs import Progress, running
+from tindahan_env.eval.arena.tasks import spans, task_size
+from tindahan_env.eval.reports.spreadsheets import study_csv, tidy_rows
+from tindahan_env.eval.reports.study_text import ENOUGH_DEALS, study_text
+from tindahan_env.eval.results import Reported
 from tindahan_env.eval.studies import bastos, hands, luck, rules, seats
 from tindahan_env.eval.studies.lab import Lab
 from tindahan_env.eval.studies.tally import Tally
 from tindahan_env.eval.studies.tindahan import abstain, stalls
-from tindahan_env.formats.documents import Document
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import write_atomically
-from tindahan_env.support.validation import InputError, brief, one_of, whole_number
+from tindahan_env.support.types import Document, PathLike
+from tindahan_env.support.validation import one_of, whole_number
 
 QUESTIONS = {
     "seats": seats.QUESTION,
@@ -68,9 +71,9 @@ class _Task:
     name: str
     deals: range
 
-    def run(self, entered: Field) -> Tally:
+    def run(self, lineup: Lineup) -> Tally:
         tally = Tally()
-        QUESTIONS[self.name].play(Lab(entered.agents[0], entered.setup, entered.seed, np.array(self.deals)), tally)
+        QUESTIONS[self.name].play(Lab(lineup.agents[0], lineup.setup, lineup.seed, np.array(self.deals)), tally)
         return tally
 
 
@@ -86,9 +89,9 @@ def _usable(named: PathLike) -> Path:
     return folder
 
 
-def _trained_under(entered: Field, setups: dict[str, Setup]) -> dict[str, bool | None]:
+def _trained_under(lineup: Lineup, setups: dict[str, Setup]) -> dict[str, bool | None]:
     """By what the agent's model files say; None for an agent without one."""
-    entrant, agent = entered.entrants[0], entered.agents[0]
+    entrant, agent = lineup.entrants[0], lineup.agents[0]
     files = [
         file
         for file in files_of("" if entrant.is_live else str(entrant.source), agent)
@@ -134,17 +137,17 @@ def study(
         _usable(out)
 
     with running([agent], setup, seed, workers, None, None, ray) as run:
-        trained = _trained_under(run.entered, {"as given": setup, **question.variants(setup)})
+        trained = _trained_under(run.lineup, {"as given": setup, **question.variants(setup)})
         for task, counted in run.workers.in_order(
             _Task(name, span) for span in spans(deals, max(64, task_size(deals, _ROWS_A_DEAL)))
         ):
             tally.add(counted)
             if progress:
                 progress(task.deals.stop, deals)
-        terms = run.terms("study")
+        header = run.header("study")
     fewest = max(2, min(ENOUGH_DEALS, deals // 10))
     about = {"study": name, "question": question.title, "deals": deals, "fewest_deals": fewest}
-    found = Study(terms | about | {"trained_under": trained, "charts": tally.charts(fewest)})
+    found = Study(header | about | {"trained_under": trained, "charts": tally.charts(fewest)})
     if out is not None:
         found.save(out)
     return found

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.eval.statistics import LeastSquares, as_share
-from tindahan_env.formats.documents import Document
-from tindahan_env.support.validation import Bools, Floats, Ints
+from tindahan_env.support.types import Bools, Document, Floats, Ints
 
 Numbers = NDArray[Any]
 Groups = Mapping[str, Bools]

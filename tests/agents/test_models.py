@@ -7,8 +7,9 @@ import torch
 
 from helpers import DATA, in_every_phase
 from tindahan_env import Batch, agents, observation_layout
-from tindahan_env.agents.neural.fruit_network import Network, _has_fast_bfloat16, masked, sample
-from tindahan_env.agents.neural.model_files import read_tensors, write_tensors
+from tindahan_env.agents.neural.compute import has_fast_bfloat16, masked, sample
+from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.eval import evaluate
 
 STORED = DATA / "v1" / "run" / "model.safetensors"
@@ -27,7 +28,7 @@ def test_the_stored_model_of_version_1_plays_as_it_did():
 )
 def test_bfloat16_is_used_only_on_processors_where_it_is_faster(monkeypatch, features, fast):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features.split(), True))
-    assert _has_fast_bfloat16.__wrapped__(torch.device("cpu")) == fast
+    assert has_fast_bfloat16.__wrapped__(torch.device("cpu")) == fast
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from helpers import command, is_running, program, wait_until
-from tindahan_env.train.runs.start import TrainingFolder, train
+from tindahan_env.train.run.folder import TrainingFolder
+from tindahan_env.train.run.start import train
 from tindahan_env.train.settings import Settings
 
 TRAIN = ["train", "--steps", 20_000, "--width", 16, "--depth", 1, "--deals", 32, "--threads", 1, "--eval-deals", 4]
@@ -46,7 +47,7 @@ def test_no_child_outlives_the_command(start, tmp_path, number, workers):
 def test_training_survives_ctrl_c_and_kill_9_unchanged(start, tmp_path):
     broken, whole = tmp_path / "broken", tmp_path / "whole"
     saving_often = (
-        "import tindahan_env.train.runs.start as run, tindahan_env.cli as cli; run.SAVE_EVERY = 0.05; cli.main()"
+        "import tindahan_env.train.run.start as run, tindahan_env.cli as cli; run.SAVE_EVERY = 0.05; cli.main()"
     )
 
     def steps():

@@ -54,7 +54,7 @@ def test_the_backends_agree_bit_for_bit(settings):
 @given(batches())
 def test_cards_and_sellers_are_conserved_and_a_live_deal_has_a_move(settings):
     batch = Batch(**settings)
-    state, dealt = batch._state, batch.num_players * batch._setup.kit.cards_each
+    state, dealt = batch._state, batch.num_players * batch._setup.deck_spec.cards_each
     for _ in steps(batch):
         piles = np.column_stack([state["hand"], state["shown"]])
         together = np.bitwise_or.reduce(piles, axis=1)

@@ -13,7 +13,7 @@ from tindahan_env import Batch, agents
 from tindahan_env.core.cardplay.cards import fruit_of
 from tindahan_env.core.runtime import lazy_copy
 
-LARGE = lazy_copy.LEAST_LENT
+LARGE = lazy_copy.FEWEST_LAZY_ROWS
 RANDOM = agents.load("random", seed=5)
 
 
@@ -60,10 +60,10 @@ def test_a_large_view_holds_no_hidden_card_and_nor_do_its_copies():
 def test_a_view_that_is_dropped_leaves_no_loan():
     batch = Batch(size=LARGE)
     gc.collect()
-    before, view = len(lazy_copy._LOANS), batch.view()
-    assert len(lazy_copy._LOANS) == before + 1
+    before, view = len(lazy_copy._SOURCES), batch.view()
+    assert len(lazy_copy._SOURCES) == before + 1
     del view
-    assert len(lazy_copy._LOANS) == before
+    assert len(lazy_copy._SOURCES) == before
 
 
 def test_another_thread_may_read_a_view_while_its_batch_steps():

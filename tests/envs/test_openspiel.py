@@ -16,7 +16,7 @@ from tindahan_env.envs.openspiel.game import SpielState, parameters_of
 from tindahan_env.eval import evaluate
 from tindahan_env.openspiel import Ismcts
 from tindahan_env.support import extras
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 
 
 @pytest.fixture

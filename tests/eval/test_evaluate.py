@@ -6,7 +6,7 @@ import pytest
 
 from helpers import DATA, ROOT, program, without_timing
 from tindahan_env import Batch, agents, batch_from_records, read_records
-from tindahan_env.agents.entrants import split_label
+from tindahan_env.agents.names import split_label
 from tindahan_env.eval import compare, evaluate
 
 

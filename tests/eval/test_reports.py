@@ -8,8 +8,9 @@ import pytest
 from helpers import DATA, program
 from tindahan_env.agents.entrants import Entrant
 from tindahan_env.eval import compare, evaluate, tournament
-from tindahan_env.eval.reports.pages import as_html
-from tindahan_env.eval.reports.summary import as_csv, as_text, summarize
+from tindahan_env.eval.reports.arena_page import as_html
+from tindahan_env.eval.reports.arena_text import as_text, summarize
+from tindahan_env.eval.reports.spreadsheets import as_csv
 
 NAMES = ["=1+1 <script>alert('x')</script>", '@$\\frac{[bold]"']
 RUNS = {

@@ -71,8 +71,8 @@ def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(loss, least, most):
         return margins[tried[0]], np.full(worlds, 1 / worlds)
 
     judge = SimpleNamespace(_trials=lambda view, tried, quick=False, count=64: [(0, *noisy(view, tried, count), None)])
-    entered = SimpleNamespace(agents=[judge], seed=0)
-    entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax(), 64).run(entered) for row in range(400)]
+    lineup = SimpleNamespace(agents=[judge], seed=0)
+    entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax(), 64).run(lineup) for row in range(400)]
     assert least <= np.mean([entry["marked"] for entry in entries]) <= most
     assert np.mean([entry["cost"] for entry in entries]) == pytest.approx(loss, abs=0.3)
 

@@ -5,8 +5,9 @@ import pytest
 
 from tindahan_env.eval import evaluate
 from tindahan_env.eval.arena.comparison import LOOK_EVERY
+from tindahan_env.eval.arena.sequential_test import SequentialTest
 from tindahan_env.eval.arena.tournaments import mixed_tables
-from tindahan_env.eval.statistics import SequentialTest, estimate, ratings
+from tindahan_env.eval.statistics import estimate, ratings
 
 
 @pytest.mark.parametrize("deals", [20, 200])

@@ -13,7 +13,7 @@ from tindahan_env import Batch, agents, move_name, move_number
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval import evaluate, study
-from tindahan_env.eval.reports.study_text import study_csv
+from tindahan_env.eval.reports.spreadsheets import study_csv
 from tindahan_env.eval.statistics import Estimate, as_share, estimate
 from tindahan_env.eval.studies.lab import Lab, cards_only, one_in
 from tindahan_env.eval.studies.luck import _squared_mean

@@ -8,36 +8,36 @@ import pytest
 from helpers import DATA, GOLDEN
 from tindahan_env import Batch, agents, read_records
 from tindahan_env.agents.entrants import Entrant
-from tindahan_env.agents.protocols import BotFault
+from tindahan_env.agents.faults import BotFault
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.record_files import append_record, check_appendable
 from tindahan_env.formats.records import parse_record
 from tindahan_env.play.frames import frames_of
-from tindahan_env.play.game_in_progress import Sitting
+from tindahan_env.play.game_in_progress import GameInProgress
 from tindahan_env.play.opponents import Opponent, of_difficulty
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 
 NAMES = "ABCDE"
 
 
 def sit(game="tindahan", num_players=4, seat=0, against=("random",), match=False, file=None):
     opponents = [Opponent(Entrant(agent), 0) for agent in against]
-    return Sitting(Setup.checked(game, num_players, None, match), seat, opponents, 1, NAMES, file)
+    return GameInProgress(Setup.checked(game, num_players, None, match), seat, opponents, 1, NAMES, file)
 
 
-def finish(sitting):
-    while sitting.legal:
-        sitting.play(sitting.legal[-1])
-    return sitting
+def finish(ongoing):
+    while ongoing.legal:
+        ongoing.play(ongoing.legal[-1])
+    return ongoing
 
 
 def test_a_match_is_the_seeds_match_and_each_deal_is_saved(table, tmp_path):
     file, players = tmp_path / "played.jsonl", table["num_players"]
-    sitting = finish(sit(**table, seat=1, match=True, file=file))
+    ongoing = finish(sit(**table, seat=1, match=True, file=file))
     for _ in range(players - 1):
-        assert not sitting.winners
-        sitting.next_deal()
-        finish(sitting)
+        assert not ongoing.winners
+        ongoing.next_deal()
+        finish(ongoing)
 
     records, batch = list(read_records(file)), Batch(**table, seed=1, match=True)
     for deal, record in enumerate(records):
@@ -47,40 +47,40 @@ def test_a_match_is_the_seeds_match_and_each_deal_is_saved(table, tmp_path):
             batch.step([move])
     totals = batch.scores()[0]
     assert batch.done[0]
-    assert sitting.record.trump == parse_record(records[-1]).trump
-    assert sitting.sheet == [record["scores"] for record in records]
-    assert sitting.winners == np.flatnonzero(totals == totals.max()).tolist()
-    assert [sum(parts) for parts in sitting.frames[-1]["parts"]] == records[-1]["scores"]
-    sitting.next_deal()
-    assert (sitting.sheet, sitting.deal, finish(sitting).record.extras["match"]) == ([], 0, 1)
+    assert ongoing.record.trump == parse_record(records[-1]).trump
+    assert ongoing.sheet == [record["scores"] for record in records]
+    assert ongoing.winners == np.flatnonzero(totals == totals.max()).tolist()
+    assert [sum(parts) for parts in ongoing.frames[-1]["parts"]] == records[-1]["scores"]
+    ongoing.next_deal()
+    assert (ongoing.sheet, ongoing.deal, finish(ongoing).record.extras["match"]) == ([], 0, 1)
 
 
 def test_single_deals_differ_and_pass_the_first_lead_on():
-    sitting = finish(sit())
-    first = sitting.record
-    sitting.next_deal()
-    assert (first.leader, finish(sitting).record.leader) == (0, 1)
-    assert first.hands != sitting.record.hands
+    ongoing = finish(sit())
+    first = ongoing.record
+    ongoing.next_deal()
+    assert (first.leader, finish(ongoing).record.leader) == (0, 1)
+    assert first.hands != ongoing.record.hands
 
 
 def test_opponents_sit_clockwise_from_the_person():
-    sitting = finish(sit(num_players=3, seat=1, against=("greedy", "random")))
-    assert sitting.record.extras["agents"] == ["random-v1", "human", "greedy-v1"]
+    ongoing = finish(sit(num_players=3, seat=1, against=("greedy", "random")))
+    assert ongoing.record.extras["agents"] == ["random-v1", "human", "greedy-v1"]
 
 
 def test_undo_goes_back_move_by_move_and_the_same_moves_get_the_same_replies(game):
-    sitting, history = sit(game, seat=2), []
+    ongoing, history = sit(game, seat=2), []
     for _ in range(6):
-        history.append(sitting.frames)
-        sitting.play(sitting.legal[-1])
+        history.append(ongoing.frames)
+        ongoing.play(ongoing.legal[-1])
     for frames in reversed(history):
-        sitting.undo()
-        assert sitting.frames == frames
+        ongoing.undo()
+        assert ongoing.frames == frames
     with pytest.raises(InputError, match="nothing to undo"):
-        sitting.undo()
-    assert finish(sitting).record == finish(sit(game, seat=2)).record
+        ongoing.undo()
+    assert finish(ongoing).record == finish(sit(game, seat=2)).record
     with pytest.raises(InputError, match="its score stands"):
-        sitting.undo()
+        ongoing.undo()
 
 
 def test_an_opponents_fault_changes_nothing():
@@ -89,12 +89,12 @@ def test_an_opponents_fault_changes_nothing():
     def flaky(_, masks):
         return [99] if faults and faults.pop() else masks.argmax(axis=1)
 
-    sitting = sit(against=[agents.from_policy(flaky)])
-    before = sitting.frames
+    ongoing = sit(against=[agents.from_policy(flaky)])
+    before = ongoing.frames
     with pytest.raises(BotFault):
-        sitting.play("B3")
-    assert sitting.frames == before
-    assert sitting.play("B3")[0]["said"] == ["You played banana 3."]
+        ongoing.play("B3")
+    assert ongoing.frames == before
+    assert ongoing.play("B3")[0]["said"] == ["You played banana 3."]
 
 
 def test_the_difficulties_are_the_levels_and_then_search():
@@ -150,6 +150,6 @@ def test_deals_are_not_added_to_a_file_where_they_would_be_lost(tmp_path, conten
 
 
 def test_a_deal_that_cannot_be_saved_says_so_and_keeps_its_record(tmp_path):
-    sitting = finish(sit(file=tmp_path / "removed" / "played.jsonl"))
-    assert sitting.unsaved.startswith("This deal was not saved. Cannot write")
-    assert sitting.finished().scores == sitting.sheet[0]
+    ongoing = finish(sit(file=tmp_path / "removed" / "played.jsonl"))
+    assert ongoing.unsaved.startswith("This deal was not saved. Cannot write")
+    assert ongoing.finished().scores == ongoing.sheet[0]

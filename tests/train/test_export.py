@@ -9,9 +9,9 @@ from helpers import DATA, ROOT, in_every_phase
 from tindahan_env import agents
 from tindahan_env.cli import app
 from tindahan_env.support import extras
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 from tindahan_env.train import export
-from tindahan_env.train.runs.start import train
+from tindahan_env.train.run.start import train
 from tindahan_env.train.settings import Settings
 
 RUN, SAMPLE = DATA / "v1" / "run", DATA / "v1" / "export.onnx"

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import torch
 
-from tindahan_env.train.selfplay.minibatches import _chances, minibatches
+from tindahan_env.train.selfplay.minibatches import _inclusion_probabilities, minibatches
 from tindahan_env.train.selfplay.rollout import Experience
 
 
 def experience(count, scale=1.0):
     """Each decision's action is its own number."""
     rng, blank = np.random.default_rng(0), Experience(*[torch.arange(count)] * len(Experience._fields))
-    advantages, log_chances = torch.tensor(np.array([scale * rng.laplace(size=count), -rng.exponential(0.3, count)]))
-    return blank._replace(advantages=advantages, log_chances=log_chances)
+    advantages, log_probs = torch.tensor(np.array([scale * rng.laplace(size=count), -rng.exponential(0.3, count)]))
+    return blank._replace(advantages=advantages, log_probs=log_probs)
 
 
 def steps(decisions, size, share, seed=0):
@@ -31,7 +31,7 @@ def test_steps_have_one_size_and_take_no_decision_twice(count, size, share, size
 
 @pytest.mark.parametrize("count", [1, 300, 900, 1000])
 def test_the_chances_add_up_to_the_count_even_where_some_are_certain(count):
-    chances = _chances(experience(1000), count)
+    chances = _inclusion_probabilities(experience(1000), count)
     assert chances.sum() == pytest.approx(count)
     assert 0 < chances.min() <= chances.max() <= 1
 

@@ -11,7 +11,8 @@ from tindahan_env import Batch, agents
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.fruit_network import POINTS, Network
 from tindahan_env.eval import evaluate
-from tindahan_env.train.runs.start import TrainingFolder, train
+from tindahan_env.train.run.folder import TrainingFolder
+from tindahan_env.train.run.start import train
 from tindahan_env.train.selfplay.distributed import rollouts
 from tindahan_env.train.selfplay.muon import _orthogonal
 from tindahan_env.train.selfplay.rollout import Coaching, advantages_of, collect
@@ -28,7 +29,7 @@ def weights(run):
     return (run / "model.safetensors").read_bytes()
 
 
-def stop_halfway(fraction, headway):
+def stop_halfway(fraction, progress):
     if fraction > 0.45:
         raise KeyboardInterrupt
 
@@ -36,13 +37,15 @@ def stop_halfway(fraction, headway):
 @pytest.mark.parametrize("algo", ["selfplay", "maskable-ppo"])
 def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, game, algo):
     given = {"opponents": ["random"], "minibatch": 256, "learning_rate": 0.003} if algo == "maskable-ppo" else {}
-    headway = train(settings(algo=algo, game=game, seed=5, steps=60_000, deals=64, width=32, **given), tmp_path)
+    progress = train(settings(algo=algo, game=game, seed=5, steps=60_000, deals=64, width=32, **given), tmp_path)
     assert evaluate(tmp_path, "random", game, deals=300).ci95[0] > 0.5
     terms = json.loads((tmp_path / "run.json").read_text())
     assert (terms["version"], terms["seed"], terms["algo"], terms["libraries"]["numpy"]) == (1, 5, algo, np.__version__)
     logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
-    assert [event.value for event in logs.Scalars("eval/margin")] == pytest.approx([p["margin"] for p in headway.curve])
-    assert (len(headway.curve), len(logs.Scalars("train/value_loss"))) == (2, headway.iterations)
+    assert [event.value for event in logs.Scalars("eval/margin")] == pytest.approx(
+        [p["margin"] for p in progress.curve]
+    )
+    assert (len(progress.curve), len(logs.Scalars("train/value_loss"))) == (2, progress.iterations)
     assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -72,7 +75,7 @@ def test_maskable_ppo_resumes_too(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         train(asked, tmp_path, watch=stop_halfway)
     starts = []
-    train(asked, tmp_path, resume=True, watch=lambda fraction, headway: starts.append(headway.steps))
+    train(asked, tmp_path, resume=True, watch=lambda fraction, progress: starts.append(progress.steps))
     assert (starts[0], starts[-1]) == (2048, 4096)
 
 
@@ -91,7 +94,7 @@ def test_a_run_starts_from_a_model(tmp_path):
 
 
 def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
-    def try_again(fraction, headway):
+    def try_again(fraction, progress):
         with pytest.raises(ValueError, match="is in use"):
             train(settings(steps=1), tmp_path, resume=True)
 
@@ -175,7 +178,7 @@ def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
         seen = collect(
             batch, Network("tindahan", 8, 0), np.full((200, 5), -1), [], coaching, 1.0, np.random.default_rng(0)
         )
-        assert seen.masks[seen.spoilers == 55, 55].unique().tolist() == [not barred_rows]
+        assert seen.masks[seen.avoided_moves == 55, 55].unique().tolist() == [not barred_rows]
         bonuses.append((batch._score_parts()[:, :, 3] > 0).sum())
     assert bonuses[1] > 2 * bonuses[0] + 5
 

@@ -60,18 +60,18 @@ def may_see(record, seat, moves_made):
     return {*record["hands"][seat], *([] if still_face_down else record["moves"][:moves_made])}
 
 
-def redealt(sitting, moment, rng):
+def redealt(ongoing, moment, rng):
     """The same moment, with the hidden cards shuffled among their places and another key behind the deals."""
     batch = moment.batch.take(0)
     deal = batch._record(0)
-    own = int(np.bitwise_or.reduce(deal.hand[sitting.seat :: SEATS]))
+    own = int(np.bitwise_or.reduce(deal.hand[ongoing.seat :: SEATS]))
     hidden = rng.permutation(members(int(deal.deck) & ~int(deal.shown) & ~own)).tolist()
     for pile in range(len(deal.hand)):
-        if pile % SEATS != sitting.seat:
+        if pile % SEATS != ongoing.seat:
             deal.hand[pile] = sum(1 << hidden.pop() for _ in range(deal.hand_size[pile]))
     deal.shuffle = rng.integers(2**62)
     batch._run(episode.refresh, batch._all)
-    return moment._replace(batch=batch, frame=frame_of(batch, sitting.seat, sitting.names))
+    return moment._replace(batch=batch, frame=frame_of(batch, ongoing.seat, ongoing.names))
 
 
 def questions(site, state, cards):
@@ -86,7 +86,7 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
     rng, seat = np.random.default_rng(0), table["num_players"] - 2
     state = site.sit(game=table["game"], players=table["num_players"], seat=seat, match=True)
     held = site.tables[state["id"]]
-    sitting = held._sitting
+    ongoing = held._ongoing
     for deal in range(2):
         heard = []  # each reply, and each of its frames, with how many moves were made by then
         for turn in count():
@@ -98,12 +98,12 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
                 wrong = rng.choice([card for card in CARD_NAMES if card not in state["legal"]], 6).tolist()
                 replies = questions(site, state, wrong)
                 heard += [(made, reply) for reply in replies]
-                held._sitting, held._thought = copy.copy(sitting), None
-                held._sitting._moments = [*sitting._moments[:-1], redealt(sitting, sitting._moments[-1], rng)]
+                held._ongoing, held._thought = copy.copy(ongoing), None
+                held._ongoing._moments = [*ongoing._moments[:-1], redealt(ongoing, ongoing._moments[-1], rng)]
                 assert questions(site, state, wrong) == replies
-                held._sitting = sitting
+                held._ongoing = ongoing
             state = site.post(state, "undo" if turn in (1, 8) else "move", move=state["legal"][-1]).json
-        assert [redealt(sitting, moment, rng).frame for moment in sitting._moments] == sitting.frames
+        assert [redealt(ongoing, moment, rng).frame for moment in ongoing._moments] == ongoing.frames
         if deal == 0 and table == {"game": "bastos", "num_players": 3}:
             heard.append((made, site.post(state, "review").json))
             assert heard[-1][1]["verdicts"]

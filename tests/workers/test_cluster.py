@@ -18,11 +18,11 @@ import pytest
 
 from helpers import DATA, command, is_running, program, wait_until, without_timing
 from tindahan_env import agents
-from tindahan_env.agents.entrants import Field
+from tindahan_env.agents.entrants import Lineup
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval import compare, evaluate, study, tournament
 from tindahan_env.support.signals import uninterrupted
-from tindahan_env.train.runs.start import train
+from tindahan_env.train.run.start import train
 from tindahan_env.train.settings import Settings
 from tindahan_env.workers import file_bundle, pool, worker_loop
 
@@ -240,10 +240,10 @@ def test_without_ray_the_install_command_is_named(monkeypatch):
 
 def load_without(folder, *names):
     """The agents' hashes here, and on a node that lacks `folder`."""
-    with closing(Field(names, Setup.checked("tindahan", 4, None, False), 0)) as entered, ExitStack() as stack:
-        message = worker_loop.greeting(entered, for_cluster=True)
+    with closing(Lineup(names, Setup.checked("tindahan", 4, None, False), 0)) as lineup, ExitStack() as stack:
+        message = worker_loop.greeting(lineup, for_cluster=True)
         shutil.rmtree(folder)
-        return [[one["sha256"] for one in field.identities] for field in (entered, worker_loop._load(message, stack))]
+        return [[one["sha256"] for one in field.identities] for field in (lineup, worker_loop._load(message, stack))]
 
 
 @pytest.mark.filterwarnings("ignore:.*was trained with")

@@ -14,8 +14,8 @@ import typer
 
 from tindahan_env.cli.memory import keep_freed_memory
 from tindahan_env.cli.output import Stopped, complain
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.signals import STOP_SIGNALS
-from tindahan_env.support.validation import InputError
 from tindahan_env.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

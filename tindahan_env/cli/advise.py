@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 
 
 def command(

@@ -9,11 +9,12 @@ from typing import Any
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import printable, progress_bar
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 
 
 def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_timeout: float) -> Any:
-    from tindahan_env.agents.entrants import Entrant, split_label
+    from tindahan_env.agents.entrants import Entrant
+    from tindahan_env.agents.names import split_label
     from tindahan_env.agents.programs import Clocks
 
     label, name = split_label(text)
@@ -21,7 +22,7 @@ def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_ti
 
 
 @dataclass(frozen=True)
-class Shared:
+class ArenaFlags:
     game: options.Game = "tindahan"
     players: options.Players = 4
     rule: options.Rule = None
@@ -53,20 +54,25 @@ class Shared:
         for path in filter(None, (self.csv, self.html, self.record)):
             if not (out and path.resolve().parent == out.resolve()):  # the run makes that folder
                 check_writable(path)
-        terms: dict[str, Any] = {"game": self.game, "num_players": self.players, "rules": options.rules_from(self.rule)}
-        terms |= {"match": self.match, "seed": self.seed, "record": self.record}
-        terms |= {"workers": self.workers, "ray": self.ray}
+        arguments: dict[str, Any] = {
+            "game": self.game,
+            "num_players": self.players,
+            "rules": options.rules_from(self.rule),
+        }
+        arguments |= {"match": self.match, "seed": self.seed, "record": self.record}
+        arguments |= {"workers": self.workers, "ray": self.ray}
         with progress_bar(title) as show:
-            yield terms | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
+            yield arguments | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
 
     def report(self, result: dict[str, Any]) -> None:
-        from tindahan_env.eval.reports.summary import as_csv, as_text, summarize
+        from tindahan_env.eval.reports.arena_text import as_text, summarize
+        from tindahan_env.eval.reports.spreadsheets import as_csv
         from tindahan_env.support.files import write_atomically
 
         if self.csv:
             write_atomically(self.csv, as_csv(result))
         if self.html:
-            from tindahan_env.eval.reports.pages import as_html
+            from tindahan_env.eval.reports.arena_page import as_html
 
             write_atomically(self.html, as_html(result))
         print(json.dumps(result) if self.json else printable(as_text(summarize(result))), flush=True)

@@ -3,14 +3,14 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.arena_flags import Shared
+from tindahan_env.cli.arena_flags import ArenaFlags
 
 _EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 
 
 @options.with_flags
 def command(
-    shared: Shared,
+    flags: ArenaFlags,
     new: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
     old: Annotated[str, typer.Argument(help="The agent to beat.")],
     against: Annotated[str | None, typer.Option(metavar="FIELD", help="The other seats; by default OLD.")] = None,
@@ -26,10 +26,10 @@ def command(
     """
     from tindahan_env.eval import compare
 
-    bots = shared.entrant(new), shared.entrant(old), None if against is None else shared.entrant(against)
-    with shared.measuring() as (terms, _):
+    bots = flags.entrant(new), flags.entrant(old), None if against is None else flags.entrant(against)
+    with flags.measuring() as (arguments, _):
         result = compare(
-            *bots, min_margin=min_margin, alpha=alpha, beta=beta, min_deals=min_deals, max_deals=max_deals, **terms
+            *bots, min_margin=min_margin, alpha=alpha, beta=beta, min_deals=min_deals, max_deals=max_deals, **arguments
         )
-    shared.report(result.to_dict())
+    flags.report(result.to_dict())
     raise typer.Exit(_EXIT_STATUS[result.verdict])

@@ -3,12 +3,12 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.arena_flags import Shared
+from tindahan_env.cli.arena_flags import ArenaFlags
 
 
 @options.with_flags
 def command(
-    shared: Shared,
+    flags: ArenaFlags,
     agent: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
     opponent: Annotated[str, typer.Argument(help="The agent in all the other seats.")],
     deals: options.Deals = 2000,
@@ -16,6 +16,6 @@ def command(
     """Measure one AGENT against a table of OPPONENT."""
     from tindahan_env.eval import evaluate
 
-    with shared.measuring() as (terms, _):
-        result = evaluate(shared.entrant(agent), shared.entrant(opponent), deals=deals, **terms)
-    shared.report(result.to_dict())
+    with flags.measuring() as (arguments, _):
+        result = evaluate(flags.entrant(agent), flags.entrant(opponent), deals=deals, **arguments)
+    flags.report(result.to_dict())

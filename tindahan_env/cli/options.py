@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tindahan_env.support.validation import InputError, brief
+from tindahan_env.support.errors import InputError, brief
 
 AGENT_HELP = (
     "random, greedy, heuristic, montecarlo, pretrained, search, a model or run folder, file.py:Class, module:Class "

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.arena_flags import Shared, entrant_named
-from tindahan_env.support.validation import InputError, whole_number
+from tindahan_env.cli.arena_flags import ArenaFlags, entrant_named
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.validation import whole_number
 
 if TYPE_CHECKING:
     from tindahan_env.agents.entrants import Entrant
@@ -22,7 +23,7 @@ USUAL_DIFFICULTY = 3
 
 
 @dataclass(frozen=True)
-class Seating:
+class PlayFlags:
     game: options.Game = "tindahan"
     players: options.Players = 4
     seat: Annotated[int, typer.Option(help="Your seat, from 0. Seat 0 leads first.")] = 0
@@ -38,11 +39,11 @@ class Seating:
     seed: Annotated[int | None, typer.Option(help="Fixes the deals. Without it they are new each time.")] = None
     record: Annotated[Path, typer.Option(metavar="FILE", help="Finished deals are added to it.")] = Path("played.jsonl")
     trust_pickle: options.TrustPickle = False
-    move_timeout: options.MoveTimeout = Shared.move_timeout
-    startup_timeout: options.StartupTimeout = Shared.startup_timeout
+    move_timeout: options.MoveTimeout = ArenaFlags.move_timeout
+    startup_timeout: options.StartupTimeout = ArenaFlags.startup_timeout
 
     def checked(self) -> "tuple[Setup, int]":
-        """The terms of play and the seed, if the flags and the file of records are sound."""
+        """The set-up and the seed, if the flags and the file of records are sound."""
         from tindahan_env.core.setup import Setup
         from tindahan_env.formats.record_files import check_appendable
 

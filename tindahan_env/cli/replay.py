@@ -6,7 +6,7 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import printable
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 
 
 def command(

@@ -6,31 +6,32 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import complain, printable
-from tindahan_env.cli.play_flags import Seating, loaded
+from tindahan_env.cli.play_flags import PlayFlags, loaded
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.extras import require
 from tindahan_env.support.signals import STOP_SIGNALS
-from tindahan_env.support.validation import InputError, whole_number
+from tindahan_env.support.validation import whole_number
 
 
 @options.with_flags
 def command(
-    seating: Seating,
+    flags: PlayFlags,
     port: Annotated[int, typer.Option(help="On 127.0.0.1. With 0, any free one.")] = 8765,
 ) -> None:
     """Play in a browser. The flags fill in the page's form, and each --opponent joins the six difficulties there."""
     require("web", "flask", "waitress")
-    setup, seed = seating.checked()
+    setup, seed = flags.checked()
     from tindahan_env.play import hints
     from tindahan_env.play.opponents import DIFFICULTIES, of_difficulty
     from tindahan_env.web.app import make_app
     from tindahan_env.web.server import listening, make_server
     from tindahan_env.web.tables import Tables
 
-    chosen = seating.entrants()
+    chosen = flags.entrants()
     levels = [of_difficulty(level) for level in range(1, len(DIFFICULTIES) + 1)]
     with (
         closing(listening(whole_number("--port", port, 0, 65535))) as listener,
-        loaded(levels + (chosen if seating.opponent else []), seed) as opponents,
+        loaded(levels + (chosen if flags.opponent else []), seed) as opponents,
     ):
         labels = [opponent.label for opponent in opponents]
         for label in {label for label in labels if labels.count(label) > 1}:
@@ -38,11 +39,11 @@ def command(
         complain("Laying the table (the first run compiles for a while)...")
         hints.warm_up(setup)
         first = {"game": setup.name, "players": setup.players, "rules": setup.rules, "match": setup.match}
-        first |= {"seat": seating.seat, "opponents": labels[len(levels) :] or [str(chosen[0].label)]}
-        app = make_app(opponents, first, Tables(seed, seating.record), complain)
+        first |= {"seat": flags.seat, "opponents": labels[len(levels) :] or [str(chosen[0].label)]}
+        app = make_app(opponents, first, Tables(seed, flags.record), complain)
         for number in STOP_SIGNALS:  # waitress lets its requests finish on KeyboardInterrupt, and may swallow others
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)
         print(f"The table is at http://127.0.0.1:{listener.getsockname()[1]}/ until you press Ctrl-C.")
-        print(printable(f"Finished deals are added to {seating.record}."), flush=True)
+        print(printable(f"Finished deals are added to {flags.record}."), flush=True)
         make_server(app, listener).run()

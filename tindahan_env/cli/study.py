@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.arena_flags import Shared, entrant_named
+from tindahan_env.cli.arena_flags import ArenaFlags, entrant_named
 from tindahan_env.cli.output import complain, printable, progress_bar
 
 
@@ -22,8 +22,8 @@ def command(
     ray: options.Ray = None,
     as_json: options.Json = False,
     trust_pickle: options.TrustPickle = False,
-    move_timeout: options.MoveTimeout = Shared.move_timeout,
-    startup_timeout: options.StartupTimeout = Shared.startup_timeout,
+    move_timeout: options.MoveTimeout = ArenaFlags.move_timeout,
+    startup_timeout: options.StartupTimeout = ArenaFlags.startup_timeout,
 ) -> None:
     """Answer a question of strategy, with tables and plots."""
     from tindahan_env.eval.studies.running import QUESTIONS, study

@@ -4,13 +4,13 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.arena_flags import Shared
+from tindahan_env.cli.arena_flags import ArenaFlags
 from tindahan_env.cli.output import Stopped, complain
 
 
 @options.with_flags
 def command(
-    shared: Shared,
+    flags: ArenaFlags,
     agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=options.AGENT_HELP)],
     deals: options.Deals = 1000,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep progress and the result here.")] = None,
@@ -20,11 +20,11 @@ def command(
     """Rate a field of agents on shared deals."""
     from tindahan_env.eval import tournament
 
-    entrants = [shared.entrant(agent) for agent in agents]
+    entrants = [flags.entrant(agent) for agent in agents]
     try:
-        with shared.measuring(out=out) as (terms, _):
-            result = tournament(entrants, deals=deals, out=out, resume=resume, max_restarts=max_restarts, **terms)
+        with flags.measuring(out=out) as (arguments, _):
+            result = tournament(entrants, deals=deals, out=out, resume=resume, max_restarts=max_restarts, **arguments)
     except Stopped:
         complain(f"Stopped. {'Add --resume to go on.' if out else 'With --out DIR, a tournament can be resumed.'}")
         raise
-    shared.report(result.to_dict())
+    flags.report(result.to_dict())

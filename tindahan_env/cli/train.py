@@ -14,9 +14,9 @@ from tindahan_env.train.settings import Settings, read_settings
 
 
 def watcher(show: Callable[[float, str], None], against: str) -> Callable[[float, Any], None]:
-    def watch(fraction: float, headway: Any) -> None:
-        margin = f", {headway.curve[-1]['margin']:+.2f} against {against}" if headway.curve else ""
-        show(fraction, f"{headway.steps:,} decisions{margin}")
+    def watch(fraction: float, progress: Any) -> None:
+        margin = f", {progress.curve[-1]['margin']:+.2f} against {against}" if progress.curve else ""
+        show(fraction, f"{progress.steps:,} decisions{margin}")
 
     return watch
 
@@ -33,9 +33,11 @@ def _train(
     **flags: Any,
 ) -> None:
     """Train an agent, into a folder that then serves as its name."""
-    from tindahan_env.agents.entrants import Entrant, split_label
+    from tindahan_env.agents.entrants import Entrant
+    from tindahan_env.agents.names import split_label
     from tindahan_env.agents.neural.model_files import MODEL_FILE
-    from tindahan_env.train.runs.start import CURVE_FILE, TrainingFolder, train
+    from tindahan_env.train.run.folder import CURVE_FILE, TrainingFolder
+    from tindahan_env.train.run.start import train
 
     def entrant_named(text: str) -> Entrant:
         return Entrant(split_label(text)[1], trust_pickle=trust_pickle)
@@ -50,7 +52,7 @@ def _train(
     try:
         with progress_bar("training") as show:
             watch = watcher(show, settings.eval_against)
-            headway = train(settings, out, resume, entrant_named, watch, workers, ray)
+            progress = train(settings, out, resume, entrant_named, watch, workers, ray)
     except Stopped:
         if (out / MODEL_FILE).exists():
             where = (["--workers", str(workers)] if workers else []) + (["--ray", ray] if ray else [])
@@ -58,12 +60,12 @@ def _train(
             complain(f"Stopped and saved. To go on: {again}")
         raise
 
-    last = headway.curve[-len(settings.players) :]
+    last = progress.curve[-len(settings.players) :]
     if as_json:
-        totals = {"steps": headway.steps, "seconds": headway.seconds, "evaluations": headway.curve}
+        totals = {"steps": progress.steps, "seconds": progress.seconds, "evaluations": progress.curve}
         print(json.dumps({"version": 1, "out": str(out), "model": str(out / MODEL_FILE), **totals}))
         return
-    lines = [f"Trained on {headway.steps:,} decisions in {headway.seconds:.0f} seconds."]
+    lines = [f"Trained on {progress.steps:,} decisions in {progress.seconds:.0f} seconds."]
     for point in last:
         margin = "{:+.2f} (95%: {:+.2f} to {:+.2f})".format(point["margin"], *point["ci95"])
         lines.append(f"Against a table of {settings.eval_against}, {point['players']} players: {margin}")

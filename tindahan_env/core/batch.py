@@ -11,24 +11,15 @@ from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.rewards import REWARDS, payoffs
-from tindahan_env.core.rows import IllegalMove, Rows
+from tindahan_env.core.rows import Rows
 from tindahan_env.core.runtime import episode, lazy_copy
 from tindahan_env.core.runtime.backends import BACKENDS, NO_OUTPUT, Operation
-from tindahan_env.core.runtime.kernels import sweeps
+from tindahan_env.core.runtime.kernels import kernels
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.support.validation import (
-    Bools,
-    Floats,
-    InputError,
-    Ints,
-    int_array,
-    is_int_array,
-    one_a_row,
-    one_of,
-    row_numbers,
-    whole_number,
-)
+from tindahan_env.support.errors import IllegalMove, InputError
+from tindahan_env.support.types import Bools, Floats, Ints
+from tindahan_env.support.validation import int_array, is_int_array, one_a_row, one_of, row_numbers, whole_number
 
 _LAST_DEAL = 2**62
 
@@ -135,7 +126,7 @@ class Batch(Rows):
 
     def step(self, actions: ArrayLike) -> None:
         """Make one move in every live row. If any is illegal, this raises `ValueError` and no row moves."""
-        loops, shape = sweeps(self._backend, self._setup.name), self._all.shape
+        loops, shape = kernels(self._backend, self._setup.name), self._all.shape
         moves = actions if is_int_array(actions, shape) else int_array("actions", actions, shape)
         if self._sweep(loops.refuses_any, self._state, moves):
             row = int(self._refused(self._all, moves).argmax())
@@ -174,7 +165,7 @@ class Batch(Rows):
 
     def view(self, rows: ArrayLike | slice | None = None) -> View:
         """What the seat to move knows, in every row or in `rows`. Later steps do not change it."""
-        if rows is None and len(self._all) >= lazy_copy.LEAST_LENT:
+        if rows is None and len(self._all) >= lazy_copy.FEWEST_LAZY_ROWS:
             return View._borrowing(self)
         return self._view(self._all if rows is None else row_numbers(rows, len(self)))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tindahan_env.core.setup import Setup
-from tindahan_env.support.validation import Floats, Ints
+from tindahan_env.support.types import Floats, Ints
 
 REWARDS = ("margin", "score", "win", "dense")
 
@@ -27,6 +27,6 @@ def payoffs(scores: Ints, reward: str) -> Floats:
 
 def forfeit_payoff(setup: Setup, reward: str) -> float:
     """A total reward below any that legal play can give."""
-    low, high = setup.kit.score_range
+    low, high = setup.deck_spec.score_range
     worst_case = np.array([low] + [high + 1] * (setup.players - 1)) * setup.deals
     return float(payoffs(worst_case, reward)[0]) - 1

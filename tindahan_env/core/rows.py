@@ -14,15 +14,12 @@ from tindahan_env.core.engine.threads import in_shares
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.runtime.backends import NO_OUTPUT, Operation, copier, runner
 from tindahan_env.core.setup import Setup
-from tindahan_env.support.validation import Bools, InputError, Ints, brief
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Bools, Ints
 
 # The fewest rows worth giving to another thread.
 _LEAST_SHARED: dict[Operation, int] = {episode.play_at_random: 64, episode.begin: 256, episode.observe: 1024}
 _LEAST_OF_OTHERS = 4096
-
-
-class IllegalMove(InputError):
-    """A move that the rules do not allow now."""
 
 
 @lru_cache(maxsize=16)
@@ -86,7 +83,7 @@ class Rows:
             in_shares(lambda some: run(state, rows[some], given[some], out[some]), len(rows), self._threads, least)
 
     def _sweep(self, loop: Callable[..., Any], *arguments: Any) -> bool:
-        """Run one of `sweeps` in shares of its arrays, and say whether any share gave true."""
+        """Run one of `kernels` in shares of its arrays, and say whether any share gave true."""
         if self._threads == 1:
             return bool(loop(*arguments))
 

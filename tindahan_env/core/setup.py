@@ -7,21 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_NAMES, NONE, deck_of, listed
-from tindahan_env.core.cardplay.game import Game, Kit, Rules
+from tindahan_env.core.cardplay.game import DeckSpec, Game, Rules
 from tindahan_env.core.cardplay.state import unset_records
 from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.games import GAMES, game_named
-from tindahan_env.support.validation import (
-    InputError,
-    Ints,
-    brief,
-    flag,
-    int_array,
-    one_a_row,
-    one_of,
-    whole_number,
-    within,
-)
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Ints
+from tindahan_env.support.validation import flag, int_array, one_a_row, one_of, whole_number, within
 
 
 def _checked_rules(game: Game, rules: object) -> dict[str, Any]:
@@ -56,8 +48,8 @@ class Setup:
         return GAMES[self.name]
 
     @property
-    def kit(self) -> Kit:
-        return self.game.kit(self.players, self.rules)
+    def deck_spec(self) -> DeckSpec:
+        return self.game.deck_spec(self.players, self.rules)
 
     @property
     def deals(self) -> int:
@@ -66,19 +58,24 @@ class Setup:
 
     @property
     def deck(self) -> int:
-        return deck_of(self.kit.fruits, self.kit.ranks)
+        return deck_of(self.deck_spec.fruits, self.deck_spec.ranks)
 
     def blank_state(self, size: int) -> State:
         """Records that hold the terms of play, and no cards yet."""
         state = unset_records(size, self.game.record)
         state.view(np.int8)[:] = 0
-        terms = {"players": self.players, "deals": self.deals, "deck": self.deck, "cards_each": self.kit.cards_each}
+        terms = {
+            "players": self.players,
+            "deals": self.deals,
+            "deck": self.deck,
+            "cards_each": self.deck_spec.cards_each,
+        }
         for field, value in {**terms, **self.rules}.items():
             state[field] = value
         return state
 
     def first_trumps(self, trump: object, rows: int) -> Ints:
-        choices = self.kit.first_trumps
+        choices = self.deck_spec.first_trumps
         if trump is None:
             return np.full(rows, 0 if choices else NONE)
         if not choices:
@@ -87,7 +84,7 @@ class Setup:
 
     def card_sets(self, hands: object, rows: int) -> Ints:
         """Hands of card numbers as one set a seat, if they make a proper deal."""
-        shape = (rows, self.players, self.kit.cards_each)
+        shape = (rows, self.players, self.deck_spec.cards_each)
         cards = within("A card in hands", int_array("hands", hands, shape), 0, CARDS - 1)
         sets: Ints = np.bitwise_or.reduce(1 << cards, axis=2)
         dealt = np.bitwise_or.reduce(sets, axis=1)

@@ -10,10 +10,12 @@ from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.rows import Rows
 from tindahan_env.core.runtime import episode, lazy_copy
 from tindahan_env.core.runtime.backends import Operation
-from tindahan_env.core.runtime.kernels import sweeps
+from tindahan_env.core.runtime.kernels import kernels
 from tindahan_env.core.runtime.worlds import redeal
 from tindahan_env.core.setup import Setup
-from tindahan_env.support.validation import Bools, InputError, Ints, brief, row_numbers, whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Bools, Ints
+from tindahan_env.support.validation import row_numbers, whole_number
 
 if TYPE_CHECKING:
     from tindahan_env.core.batch import Batch
@@ -170,7 +172,7 @@ class View(Rows):
         lazy_copy.read(self, lambda state: self._run_on(state, operation, rows, values, out))
 
     def _random_moves(self, key: int) -> Ints:
-        moves, pick = np.empty(self._all.shape, np.int64), sweeps(self._backend, self._setup.name).pick
+        moves, pick = np.empty(self._all.shape, np.int64), kernels(self._backend, self._setup.name).pick
         lazy_copy.read(self, lambda state: self._sweep(pick, state, key, moves))
         return moves
 

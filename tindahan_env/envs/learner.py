@@ -13,7 +13,9 @@ from tindahan_env.agents.seating import LEARNER, draw_seating, move_opponents
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.envs import shared
-from tindahan_env.support.validation import Bools, Floats, InputError, Ints, int_array, whole_number, within
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Bools, Floats, Ints
+from tindahan_env.support.validation import int_array, whole_number, within
 
 Observations = NDArray[np.float32]
 

@@ -10,7 +10,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.envs import shared
 from tindahan_env.envs.learner import LearnerTables, Observations
-from tindahan_env.support.validation import Bools, InputError, whole_number
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Bools
+from tindahan_env.support.validation import whole_number
 
 
 class TablesVecEnv(VecEnv):

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.rewards import forfeit_payoff
-from tindahan_env.core.rows import IllegalMove
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number, hand_numbers
 from tindahan_env.render.scene import scene_of
 from tindahan_env.render.text import as_text
-from tindahan_env.support.validation import InputError, brief, one_of
+from tindahan_env.support.errors import IllegalMove, InputError, brief
+from tindahan_env.support.validation import one_of
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 Frame = str | NDArray[np.uint8] | None

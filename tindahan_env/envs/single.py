@@ -7,7 +7,8 @@ import numpy as np
 
 from tindahan_env.envs import shared
 from tindahan_env.envs.learner import LearnerTables, Observations
-from tindahan_env.support.validation import Bools, whole_number
+from tindahan_env.support.types import Bools
+from tindahan_env.support.validation import whole_number
 
 
 class SingleEnv(gymnasium.Env[Observations, np.int64]):

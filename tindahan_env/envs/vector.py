@@ -10,7 +10,9 @@ from gymnasium.vector.utils import batch_space
 
 from tindahan_env.envs import shared
 from tindahan_env.envs.learner import LearnerTables, Observations
-from tindahan_env.support.validation import Bools, Floats, InputError, brief, row_numbers, whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Bools, Floats
+from tindahan_env.support.validation import row_numbers, whole_number
 
 
 def _checked_mode(mode: object) -> AutoresetMode:

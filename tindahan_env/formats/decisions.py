@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, dealt, parsed_records, turns
-from tindahan_env.support.validation import Bools, InputError, Ints
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Bools, Ints
 
 Decisions = tuple[NDArray[np.int8], Bools, Ints]
 

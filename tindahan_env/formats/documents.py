@@ -7,9 +7,9 @@ from typing import Any
 from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, NONE
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number
-from tindahan_env.support.validation import InputError, brief, whole_number
-
-Document = dict[str, Any]
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Document
+from tindahan_env.support.validation import whole_number
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -65,7 +65,7 @@ def read_start(start: Mapping[str, Any], setup: Setup) -> tuple[int, int | None]
     """The first leader, and the first trump in a game that has one."""
     leader = whole_number("leader", start.get("leader", 0), 0, setup.players - 1)
     named = None if start.get("trump") is None else fruit_number(start["trump"])
-    if named is not None and 0 < (choices := setup.kit.first_trumps) <= named:
+    if named is not None and 0 < (choices := setup.deck_spec.first_trumps) <= named:
         raise InputError(
             f"{FRUIT_NAMES[named]} has no stall here. The first trump is one of {', '.join(FRUIT_NAMES[:choices])}."
         )

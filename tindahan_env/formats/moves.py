@@ -6,7 +6,8 @@ from functools import cache
 from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, FRUIT_NAMES
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
-from tindahan_env.support.validation import InputError, brief, whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.validation import whole_number
 
 _FRUIT_WORDS = re.compile(f"({'|'.join(FRUIT_NAMES)})s?")
 _WORDS = re.compile(r"[^\s,;:\ufeff]+")
@@ -90,7 +91,7 @@ def fruit_number(name: object) -> int:
 
 def hand_numbers(hands: object, setup: Setup) -> list[list[int]]:
     """Written hands, one for each seat, as card numbers."""
-    each = setup.kit.cards_each
+    each = setup.deck_spec.cards_each
     if not isinstance(hands, list | tuple) or len(hands) != setup.players:
         raise InputError(f"hands must be {setup.players} lists of {each} cards, one for each seat, not {brief(hands)}.")
     for seat, hand in enumerate(hands):

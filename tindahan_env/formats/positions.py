@@ -27,9 +27,10 @@ from tindahan_env.core.runtime import episode
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
-from tindahan_env.formats.documents import Document
 from tindahan_env.formats.moves import card_number, card_or_none, move_number, split_moves
-from tindahan_env.support.validation import InputError, brief, whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Document
+from tindahan_env.support.validation import whole_number
 
 VERSION = 1
 _LONGEST_FILE = 1_000_000
@@ -157,7 +158,7 @@ def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand:
     return batch
 
 
-def view_of(document: object) -> View:
+def view_of_position(document: object) -> View:
     """One position as a view of one row. Without a seat, it is that of the seat to move."""
     position = documents.check_version(document, "position", VERSION)
     setup = documents.read_setup(position, match="totals" in position)
@@ -191,7 +192,7 @@ def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
     views = []
     for number, position in enumerate([positions] if isinstance(positions, Mapping) else positions, 1):
         try:
-            views.append(view_of(position))
+            views.append(view_of_position(position))
         except InputError as error:
             raise InputError(f"Position {number}: {error}") from None
         if views[-1]._setup != views[0]._setup:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tindahan_env.formats.documents import Document, parse_json
+from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, parse_record, replayed
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import check_writable
-from tindahan_env.support.validation import InputError, brief
+from tindahan_env.support.types import Document
 
 LONGEST_LINE = 1_000_000
 

@@ -12,9 +12,10 @@ from tindahan_env.core.cardplay.cards import CARD_NAMES, NONE
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
-from tindahan_env.formats.documents import Document
 from tindahan_env.formats.moves import hand_numbers, move_numbers
-from tindahan_env.support.validation import Bools, InputError, Ints, brief, one_a_row
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Bools, Document, Ints
+from tindahan_env.support.validation import one_a_row
 
 VERSION = 1
 AT_ONCE = 256  # records in memory while streaming

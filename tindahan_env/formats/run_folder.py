@@ -1,31 +1,32 @@
-"""A folder that holds one run: its terms, written once, and a lock while the run goes on."""
+"""A folder that holds one run: its settings, written once, and a lock while the run goes on."""
 
 from pathlib import Path
 from typing import ClassVar, Self
 
 from filelock import FileLock, Timeout
 
-from tindahan_env.formats.documents import Document, check_version, parse_json
+from tindahan_env.formats.documents import check_version, parse_json
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import write_json
-from tindahan_env.support.validation import InputError, brief
+from tindahan_env.support.types import Document
 
 _LOCK = ".lock"
 _FREE_TO_CHANGE = ("version", "package", "libraries")
 
 
 class RunFolder:
-    """Entering it makes the folder, or with `resume` checks that it holds a run on the same terms."""
+    """Entering it makes the folder, or with `resume` checks that it holds a run on the same settings."""
 
-    TERMS: ClassVar[str]  # the file's name
+    SETTINGS_FILE: ClassVar[str]  # the file's name
     VERSION: ClassVar[int]
 
-    def __init__(self, path: Path, terms: Document, resume: bool) -> None:
-        self.path, self._terms, self._resume = path, terms, resume
+    def __init__(self, path: Path, settings: Document, resume: bool) -> None:
+        self.path, self._settings, self._resume = path, settings, resume
         self._lock = FileLock(path / _LOCK, blocking=False)
 
     @classmethod
-    def terms_in(cls, path: Path) -> Document:
-        file = path / cls.TERMS
+    def settings_stored_in(cls, path: Path) -> Document:
+        file = path / cls.SETTINGS_FILE
         try:
             return dict(check_version(parse_json(file.read_bytes()), "run", cls.VERSION))
         except OSError:
@@ -37,15 +38,15 @@ class RunFolder:
 
     def check(self) -> None:
         if self._resume:
-            before = self.terms_in(self.path)
-            for key, value in self._terms.items():
-                if key not in _FREE_TO_CHANGE and before.get(key, value) != value:  # older runs lack newer terms
+            before = self.settings_stored_in(self.path)
+            for key, value in self._settings.items():
+                if key not in _FREE_TO_CHANGE and before.get(key, value) != value:  # older runs lack newer settings
                     was, now = _first_difference(before.get(key), value)
                     raise InputError(
                         f"The run in {self.path} has {key} {brief(was, 200)}, not {brief(now, 200)}. "
                         "Resume it with the same settings, or start one in another folder."
                     )
-        elif (self.path / self.TERMS).exists():
+        elif (self.path / self.SETTINGS_FILE).exists():
             raise InputError(f"{self.path} already holds a run. Choose another --out, or go on with it by --resume.")
         elif self.path.exists() and not (self.path.is_dir() and all(f.name == _LOCK for f in self.path.iterdir())):
             raise InputError(f"{self.path} is not an empty folder. Choose a new one for --out.")
@@ -62,7 +63,7 @@ class RunFolder:
         try:
             self.check()  # another run may have come and gone
             if not self._resume:
-                write_json(self.path / self.TERMS, {**self._terms, "version": self.VERSION})
+                write_json(self.path / self.SETTINGS_FILE, {**self._settings, "version": self.VERSION})
         except BaseException:
             self._lock.release()
             raise

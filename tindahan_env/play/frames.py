@@ -20,11 +20,11 @@ from tindahan_env.core.cardplay.cards import (
 from tindahan_env.core.engine.primitives import Columns, Deal
 from tindahan_env.core.games.tindahan import rules as tindahan
 from tindahan_env.core.rows import Rows
-from tindahan_env.formats.documents import Document
 from tindahan_env.formats.moves import fruit_number
 from tindahan_env.formats.positions import spellings
 from tindahan_env.formats.records import Record, dealt, turns
 from tindahan_env.render.scene import in_order, seen_by
+from tindahan_env.support.types import Document
 
 Frame = Document
 

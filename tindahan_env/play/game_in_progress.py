@@ -13,13 +13,14 @@ from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.formats.documents import Document
 from tindahan_env.formats.moves import move_number
 from tindahan_env.formats.record_files import append_record
 from tindahan_env.formats.records import Record, records_of
 from tindahan_env.play.frames import Frame, frame_of
 from tindahan_env.play.opponents import Opponent
-from tindahan_env.support.validation import InputError, Ints, whole_number
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Document, Ints
+from tindahan_env.support.validation import whole_number
 
 PERSON = "human"  # among a record's agents
 
@@ -29,7 +30,7 @@ class _Moment(NamedTuple):
     frame: Frame
 
 
-class Sitting:
+class GameInProgress:
     """The opponents move at once, so it is always the person's turn, or else the deal is over.
 
     A call that raises, even for an opponent's fault, changes nothing. A finished deal is final, and is added to `file`.

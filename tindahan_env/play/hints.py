@@ -6,8 +6,8 @@ from tindahan_env.core.batch import Batch
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.eval import advise, review
-from tindahan_env.formats.documents import Document
 from tindahan_env.formats.records import Record
+from tindahan_env.support.types import Document
 
 _one_at_a_time = threading.Lock()  # both set torch's threads, which the whole process shares
 

@@ -3,11 +3,13 @@
 import threading
 
 from tindahan_env.agents.entrants import Entrant
-from tindahan_env.agents.loading import kind_of
-from tindahan_env.agents.protocols import check_fit, close, legal_moves, name_of
+from tindahan_env.agents.faults import legal_moves
+from tindahan_env.agents.names import kind_of
+from tindahan_env.agents.protocols import check_fit, close, name_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.support.validation import Ints, whole_number
+from tindahan_env.support.types import Ints
+from tindahan_env.support.validation import whole_number
 
 DIFFICULTIES = {
     "Beginner": "pretrained:level=1",

@@ -11,7 +11,7 @@ from tindahan_env.render.scene import Scene
 
 SIZE = (1024, 640)
 _FELT, _PANEL, _LIT, _INK, _FAINT, _DARK = "#17382d", "#204a3c", "#35705a", "#f7f3e8", "#a9c4b8", "#1d1d1b"
-_FRUIT_COLOURS = ("#f6d743", "#a8d06a", "#c9a0dc", "#f9a84d", "#f4837d")
+FRUIT_COLOURS = ("#f6d743", "#a8d06a", "#c9a0dc", "#f9a84d", "#f4837d")
 _CARD_WIDTH, _CARD_HEIGHT = 38, 52
 _BOARD_LEFT, _COLUMN, _ROW = 300, 52, 66
 
@@ -30,7 +30,7 @@ def _write(
 def _draw_move(draw: ImageDraw.ImageDraw, scene: Scene, x: float, y: float, move: int) -> None:
     """A card, or a wider tile for any other move, centred on (x, y)."""
     half = _CARD_WIDTH / 2 if scene.is_card(move) else 36
-    colour = _FAINT if not scene.is_card(move) else "#3c5a8a" if move == HIDDEN else _FRUIT_COLOURS[fruit_of(move)]
+    colour = _FAINT if not scene.is_card(move) else "#3c5a8a" if move == HIDDEN else FRUIT_COLOURS[fruit_of(move)]
     draw.rounded_rectangle((x - half, y - _CARD_HEIGHT / 2, x + half, y + _CARD_HEIGHT / 2), 5, colour, _INK)
     if move != HIDDEN:
         _write(draw, x, y, scene.name(move), 16, _DARK, "mm")
@@ -45,7 +45,7 @@ def _draw_seats(draw: ImageDraw.ImageDraw, scene: Scene) -> None:
         for fruit, cell in enumerate(scene.board.cells[seat]):
             if cell:
                 x = _BOARD_LEFT + fruit * _COLUMN
-                draw.ellipse((x - 16, y - 16, x + 16, y + 16), _FRUIT_COLOURS[fruit])
+                draw.ellipse((x - 16, y - 16, x + 16, y + 16), FRUIT_COLOURS[fruit])
                 _write(draw, x, y, cell, 18, _DARK, "mm")
         for place, card in enumerate(hand):
             _draw_move(draw, scene, 566 + place * (_CARD_WIDTH + 0.5), y, card)
@@ -56,7 +56,7 @@ def _draw_fruits(draw: ImageDraw.ImageDraw, scene: Scene) -> None:
     for fruit, note in enumerate(scene.board.fruits):
         x = _BOARD_LEFT + fruit * _COLUMN
         outline = _INK if fruit == scene.trump else None
-        draw.rounded_rectangle((x - 25, 64, x + 25, 120), 6, _FRUIT_COLOURS[fruit], outline, 3)
+        draw.rounded_rectangle((x - 25, 64, x + 25, 120), 6, FRUIT_COLOURS[fruit], outline, 3)
         _write(draw, x, 83, FRUIT_NAMES[fruit][0].upper(), 24, _DARK, "mm")
         _write(draw, x, 106, note, 11, _DARK, "mm")
 

@@ -10,10 +10,13 @@ from tindahan_env.render.text import board_lines
 def story_of(record: Record) -> str:
     setup, batch = record.setup, dealt([record])
     game, deal = setup.game, batch._record(0)
-    terms = [f"{setup.players} players", *(f"{key}={value}" for key, value in write_setup(setup)["rules"].items())]
-    terms += [f"{key} {record.extras[key]}" for key in ("match", "deal") if key in record.extras]
-    terms += [] if record.trump is None else [f"{FRUIT_NAMES[record.trump]} is trump"]
-    lines = [f"{game.name.title()}, {', '.join(terms)}"]
+    description = [
+        f"{setup.players} players",
+        *(f"{key}={value}" for key, value in write_setup(setup)["rules"].items()),
+    ]
+    description += [f"{key} {record.extras[key]}" for key in ("match", "deal") if key in record.extras]
+    description += [] if record.trump is None else [f"{FRUIT_NAMES[record.trump]} is trump"]
+    lines = [f"{game.name.title()}, {', '.join(description)}"]
     for seat, hand in enumerate(record.hands):
         agent = f"  ({record.extras['agents'][seat]})" if "agents" in record.extras else ""
         lines.append(f"  player_{seat}  {' '.join(CARD_NAMES[card] for card in sorted(hand))}{agent}")

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 
 
 def require(extra: str, *modules: str) -> None:

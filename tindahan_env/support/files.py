@@ -1,5 +1,6 @@
 """Write files so that a reader, or a crash, never meets half of one."""
 
+import hashlib
 import json
 import os
 import secrets
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 
 
 @contextmanager
@@ -50,3 +51,8 @@ def check_writable(path: Path) -> None:
     if not path.is_fifo():  # opening and closing a pipe would end its reader
         with suppress(InterruptedError), replacing(path):
             raise InterruptedError
+
+
+def sha256(path: os.PathLike[str]) -> str:
+    with open(path, "rb") as file:  # noqa: PTH123
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -6,20 +6,10 @@ from typing import Any, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
-Floats = NDArray[np.float64]
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Ints
+
 _INT64 = np.dtype(np.int64)
-
-
-class InputError(ValueError):
-    """Bad input. The command line prints the message alone and exits with 2."""
-
-
-def brief(value: object, limit: int = 60) -> str:
-    """A user's value, quoted and cut to fit in a message."""
-    text = " ".join(repr(value.item() if isinstance(value, np.generic) else value).splitlines())
-    return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:

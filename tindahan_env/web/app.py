@@ -10,18 +10,20 @@ from typing import Any
 from flask import Flask, Response, abort, render_template, request
 from werkzeug.exceptions import HTTPException
 
-from tindahan_env.agents.protocols import BotFault
+from tindahan_env.agents.faults import BotFault
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.setup import Setup
-from tindahan_env.formats.documents import Document, parse_json, required, required_list
+from tindahan_env.formats.documents import parse_json, required, required_list
 from tindahan_env.formats.record_files import checked_records
 from tindahan_env.formats.records import Record, parse_record
 from tindahan_env.play import hints
 from tindahan_env.play.frames import frames_of
-from tindahan_env.play.game_in_progress import Sitting
+from tindahan_env.play.game_in_progress import GameInProgress
 from tindahan_env.play.opponents import Opponent
-from tindahan_env.support.validation import InputError, flag, one_of, whole_number
-from tindahan_env.web.tables import MOST_TABLES, TOWNS, Full, Gone, Stale, Tables, terms_of
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Document
+from tindahan_env.support.validation import flag, one_of, whole_number
+from tindahan_env.web.tables import MOST_TABLES, TOWNS, Full, Gone, Stale, Tables, setup_document
 
 HOSTS = ("127.0.0.1", "localhost")
 LARGEST_REQUEST = 16_384
@@ -99,9 +101,9 @@ def _route_tables(app: Flask, tables: Tables, opponents: dict[str, Opponent]) ->
     @app.post("/api/tables")
     def sit_down() -> Document:
         body = _body()
-        terms = required(body, "game"), required(body, "players"), body.get("rules"), body.get("match", False)
+        asked = required(body, "game"), required(body, "players"), body.get("rules"), body.get("match", False)
         chosen = [opponents[one_of("opponent", label, opponents)] for label in required_list(body, "opponents")]
-        return tables.open(Setup.checked(*terms), required(body, "seat"), chosen).state(None)
+        return tables.open(Setup.checked(*asked), required(body, "seat"), chosen).state(None)
 
     @app.get("/api/tables/<name>")
     def state(name: str) -> Document:
@@ -116,9 +118,9 @@ def _route_tables(app: Flask, tables: Tables, opponents: dict[str, Opponent]) ->
     def change(name: str, step: str) -> Document:
         body = _body()
         steps: dict[str, Any] = {
-            "move": lambda sitting: sitting.play(required(body, "move")),
-            "undo": Sitting.undo,
-            "next": Sitting.next_deal,
+            "move": lambda ongoing: ongoing.play(required(body, "move")),
+            "undo": GameInProgress.undo,
+            "next": GameInProgress.next_deal,
         }
         return tables[name].change(required(body, "turn"), steps[step])
 
@@ -161,7 +163,7 @@ def _route_records(app: Flask) -> None:
         if flag("own", body.get("own", False)):
             names[seat] = "You"
         frames = frames_of(record, None if flag("face_up", body.get("face_up", True)) else seat, names)
-        return {**terms_of(record.setup), "seat": seat, "names": names, "frames": frames}
+        return {**setup_document(record.setup), "seat": seat, "names": names, "frames": frames}
 
     @app.post("/api/records/review")
     def review_record() -> Document:

@@ -7,7 +7,7 @@ from typing import Any
 import waitress
 from flask import Flask
 
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
 from tindahan_env.web.app import LARGEST_FILE
 
 

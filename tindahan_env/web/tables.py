@@ -8,11 +8,11 @@ from pathlib import Path
 
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
-from tindahan_env.formats.documents import Document
 from tindahan_env.play import hints
 from tindahan_env.play.frames import Frame
-from tindahan_env.play.game_in_progress import Sitting
+from tindahan_env.play.game_in_progress import GameInProgress
 from tindahan_env.play.opponents import Opponent
+from tindahan_env.support.types import Document
 
 MOST_TABLES = 32
 ABANDONED_AFTER = 3600  # seconds without a request, after which a new table may take an old one's place
@@ -31,64 +31,64 @@ class Stale(Exception):
     """The request was meant for an earlier turn, as after a double click or a move in another tab."""
 
 
-def terms_of(setup: Setup) -> Document:
+def setup_document(setup: Setup) -> Document:
     return {"game": setup.name, "rules": dict(setup.rules), "parts": setup.game.score_parts, "deals": setup.deals}
 
 
 class Table:
     """`turn` counts every change, undo included, so that no two states of a table share one."""
 
-    def __init__(self, sitting: Sitting) -> None:
+    def __init__(self, ongoing: GameInProgress) -> None:
         self.id = secrets.token_urlsafe(16)
         self.used = time.monotonic()
-        self._sitting, self._turn, self._lock = sitting, 0, threading.RLock()
+        self._ongoing, self._turn, self._lock = ongoing, 0, threading.RLock()
         self._thinking = threading.Lock()  # apart from the table's lock, so that a move never waits for a hint
         self._thought: tuple[int, list[Document]] | None = None
 
     def state(self, paced: Sequence[Frame] | None = ()) -> Document:
         """All that the page shows. `frames` lead up to the present, which is the last; `None` is the whole deal."""
         with self._lock:
-            sitting, frames = self._sitting, self._sitting.frames
+            ongoing, frames = self._ongoing, self._ongoing.frames
             shown = frames if paced is None else paced or frames[-1:]
             return {
                 "id": self.id,
                 "turn": self._turn,
-                **terms_of(sitting.setup),
-                "seat": sitting.seat,
-                "names": sitting.names,
-                "labels": [one.label if (one := sitting.opponents.get(s)) else "" for s in range(len(sitting.names))],
-                "deal": sitting.deal,
+                **setup_document(ongoing.setup),
+                "seat": ongoing.seat,
+                "names": ongoing.names,
+                "labels": [one.label if (one := ongoing.opponents.get(s)) else "" for s in range(len(ongoing.names))],
+                "deal": ongoing.deal,
                 "log": [frame["said"] for frame in frames[: -len(shown)]],
                 "frames": shown,
-                "legal": sitting.legal,
-                "can_undo": sitting.can_undo,
-                "sheet": sitting.sheet,
-                "winners": sitting.winners,
-                "unsaved": sitting.unsaved,
+                "legal": ongoing.legal,
+                "can_undo": ongoing.can_undo,
+                "sheet": ongoing.sheet,
+                "winners": ongoing.winners,
+                "unsaved": ongoing.unsaved,
             }
 
-    def change(self, turn: object, step: Callable[[Sitting], Sequence[Frame] | None]) -> Document:
+    def change(self, turn: object, step: Callable[[GameInProgress], Sequence[Frame] | None]) -> Document:
         with self._lock:
             self._check(turn)
-            frames = step(self._sitting)
+            frames = step(self._ongoing)
             self._turn += 1
             return self.state(frames or ())
 
     def hint(self, turn: object) -> Document:
         with self._lock:
-            now, view = self._check(turn), self._sitting.view()
+            now, view = self._check(turn), self._ongoing.view()
         return {"turn": now, "moves": self._think(now, lambda: hints.hint(view))}
 
     def review(self, turn: object) -> Document:
         with self._lock:
-            now, record, frames = self._check(turn), self._sitting.finished(), self._sitting.frames
-        verdicts = self._think(now, lambda: hints.verdicts(record, self._sitting.seat))
+            now, record, frames = self._check(turn), self._ongoing.finished(), self._ongoing.frames
+        verdicts = self._think(now, lambda: hints.verdicts(record, self._ongoing.seat))
         return {"turn": now, "frames": frames, "verdicts": verdicts}
 
     def record(self, turn: object) -> Document:
         with self._lock:
             self._check(turn)
-            return self._sitting.finished().document()
+            return self._ongoing.finished().document()
 
     def _check(self, turn: object) -> int:
         if type(turn) is not int or turn != self._turn:
@@ -116,7 +116,9 @@ class Tables:
             self._make_room()
             number, self._opened = self._opened, self._opened + 1
         seed = stream(self._seed, f"table {number}") if number else self._seed
-        table = Table(Sitting(setup, seat, opponents, seed, TOWNS, self._file))  # unlocked: opponents may be slow
+        table = Table(
+            GameInProgress(setup, seat, opponents, seed, TOWNS, self._file)
+        )  # unlocked: opponents may be slow
         with self._lock:
             self._make_room()
             self._tables[table.id] = table

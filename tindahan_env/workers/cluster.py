@@ -16,8 +16,8 @@ import ray
 from ray._private import node, ray_constants, services
 from ray.exceptions import AuthenticationError, RayError
 
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.signals import uninterrupted
-from tindahan_env.support.validation import InputError, brief
 from tindahan_env.workers import process
 
 ANSWER_SECONDS = 5.0  # for the cluster's head

@@ -22,11 +22,13 @@ from pathlib import Path
 from typing import Self
 
 from tindahan_env import version
-from tindahan_env.agents.entrants import Entrant, Field, sha256
-from tindahan_env.agents.loading import _USERS, _VERSIONED, _parts, _settings, files_of, kind_of
+from tindahan_env.agents.entrants import Entrant, Lineup
+from tindahan_env.agents.loading import files_of
+from tindahan_env.agents.names import USERS_CLASS, VERSIONED, kind_of, name_parts, parse_settings
 from tindahan_env.agents.programs import Program
 from tindahan_env.agents.protocols import Agent
-from tindahan_env.support.validation import InputError
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.files import sha256
 
 LARGEST = 256 << 20  # bytes that are sent to each worker
 _FOLDERS = ("support", "core", "formats", "agents", "workers", "eval", "train")  # whose code can change a result
@@ -72,8 +74,8 @@ def _paths_in(name: str) -> list[str]:
     """The files and folders that an agent's name spells out, in its settings too."""
     if kind_of(name) in ("path", "program"):
         return [name] if kind_of(name) == "path" else []
-    parts = _parts(_USERS if kind_of(name) == "class" else _VERSIONED, name)
-    texts = [value for value in _settings(parts.get("settings", "")).values() if isinstance(value, str)]
+    parts = name_parts(USERS_CLASS if kind_of(name) == "class" else VERSIONED, name)
+    texts = [value for value in parse_settings(parts.get("settings", "")).values() if isinstance(value, str)]
     texts += [source] if (source := parts.get("source", "")).endswith(".py") else []
     return [text for text in texts if os.path.exists(text)]  # noqa: PTH110 (Path takes "" for ".")
 
@@ -105,7 +107,7 @@ def _program_hash(program: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class FileBundle:
     folder: Path  # the working directory
     search_path: tuple[list[Path], list[Path]]  # the user's own entries, before and after the installed ones
     named: set[str]  # the absolute paths in the agents' names
@@ -115,9 +117,9 @@ class Parcel:
     obstacle: str | None  # why a copy will not do
 
     @classmethod
-    def of(cls, entered: Field) -> Self:
+    def of(cls, lineup: Lineup) -> Self:
         files, folders, named, programs, obstacle = set(_own_modules()), {Path()}, set[str](), {}, None
-        for entrant, agent in zip(entered.entrants, entered.agents, strict=True):
+        for entrant, agent in zip(lineup.entrants, lineup.agents, strict=True):
             if isinstance(agent, Program):
                 programs[agent.arguments[0]] = _program_hash(agent.arguments[0])
                 obstacle = f"{entrant.label} is a program, whose files cannot all be known"

@@ -17,10 +17,11 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import cloudpickle
 
-from tindahan_env.agents.entrants import Field
+from tindahan_env.agents.entrants import Lineup
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.extras import require
 from tindahan_env.support.signals import uninterrupted
-from tindahan_env.support.validation import InputError, brief, whole_number
+from tindahan_env.support.validation import whole_number
 from tindahan_env.workers.process import Process
 from tindahan_env.workers.worker_loop import Outcome, Runnable, greeting, outcome_in, perform
 
@@ -52,8 +53,8 @@ def ray_session(address: str, workers: int) -> AbstractContextManager["Session"]
 class Workers:
     """With a Ray address, a `count` of 1 stands for as many as the cluster has CPUs."""
 
-    def __init__(self, entered: Field, count: int, ray: str | None = None) -> None:
-        self._entered, self._ray = entered, ray
+    def __init__(self, lineup: Lineup, count: int, ray: str | None = None) -> None:
+        self._entered, self._ray = lineup, ray
         self._count = whole_number("workers", count, 1, 1024)
         self._is_here = count == 1 and ray is None
         self._make: Callable[[], _Worker] = Process

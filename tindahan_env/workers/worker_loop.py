@@ -16,9 +16,9 @@ from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 
-from tindahan_env.agents.entrants import Field
-from tindahan_env.support.validation import InputError
-from tindahan_env.workers.file_bundle import Parcel, check_release, release
+from tindahan_env.agents.entrants import Lineup
+from tindahan_env.support.errors import InputError
+from tindahan_env.workers.file_bundle import FileBundle, check_release, release
 
 Outcome = TypeVar("Outcome", covariant=True)
 
@@ -26,45 +26,45 @@ Outcome = TypeVar("Outcome", covariant=True)
 class Runnable(Protocol[Outcome]):
     """A task. It and its outcome can be pickled, and the outcome depends on the task and the field alone."""
 
-    def run(self, entered: Field) -> Outcome: ...
+    def run(self, lineup: Lineup) -> Outcome: ...
 
 
-def perform(entered: Field, task: Runnable[Outcome]) -> Outcome:
-    entered.renew()
-    return task.run(entered)
+def perform(lineup: Lineup, task: Runnable[Outcome]) -> Outcome:
+    lineup.renew()
+    return task.run(lineup)
 
 
-def greeting(entered: Field, for_cluster: bool) -> bytes:
+def greeting(lineup: Lineup, for_cluster: bool) -> bytes:
     """In three layers, since each can be read only once the one before it is checked or unpacked."""
     try:
-        terms = cloudpickle.dumps((entered.identities, entered.entrants, entered.setup, entered.seed))
+        description = cloudpickle.dumps((lineup.identities, lineup.entrants, lineup.setup, lineup.seed))
     except Exception as error:
         raise InputError(f"A live agent cannot be sent to workers ({error}). Name it, or use one worker.") from None
     if for_cluster:
-        return pickle.dumps((release(), pickle.dumps(Parcel.of(entered)), terms))
-    return pickle.dumps((None, None, terms))
+        return pickle.dumps((release(), pickle.dumps(FileBundle.of(lineup)), description))
+    return pickle.dumps((None, None, description))
 
 
-def _load(message: bytes, stack: ExitStack) -> Field:
-    wanted, packed, terms = pickle.loads(message)
+def _load(message: bytes, stack: ExitStack) -> Lineup:
+    wanted, packed, description = pickle.loads(message)
     if wanted:
         check_release(wanted)
     find_files = pickle.loads(packed).unpack(stack) if packed else None
     try:
-        identities, entrants, setup, seed = pickle.loads(terms)
+        identities, entrants, setup, seed = pickle.loads(description)
         with warnings.catch_warnings(action="ignore"):  # the parent has given them
-            entered = stack.enter_context(
-                closing(Field([*map(find_files or (lambda one: one), entrants)], setup, seed))
+            lineup = stack.enter_context(
+                closing(Lineup([*map(find_files or (lambda one: one), entrants)], setup, seed))
             )
     except (InputError, ImportError) as error:
         raise InputError(f"A worker on {platform.node()} cannot load the agents: {error}") from None
-    for first, now, entrant in zip(identities, entered.identities, entered.entrants, strict=True):
+    for first, now, entrant in zip(identities, lineup.identities, lineup.entrants, strict=True):
         if [*first["sha256"].values()] != [*now["sha256"].values()] and not entrant.is_live:
             raise InputError(
                 f"The files of {entrant.label} changed as the run began, or differ on {platform.node()}. "
                 "Measure a copy of them, named by its path."
             )
-    return entered
+    return lineup
 
 
 def _answer(work: Callable[[], Any]) -> bytes:
@@ -99,13 +99,13 @@ def serve() -> None:
     os.dup2(2, 1)  # what agents print must not reach the answers
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_outlive_nobody, args=[os.getppid()], daemon=True).start()
-    entered: Field | None = None
+    lineup: Lineup | None = None
 
     def handle(message: bytes) -> Any:
-        nonlocal entered
-        if entered is not None:
-            return perform(entered, pickle.loads(message))
-        entered = _load(message, stack)
+        nonlocal lineup
+        if lineup is not None:
+            return perform(lineup, pickle.loads(message))
+        lineup = _load(message, stack)
         return None
 
     with suppress(KeyboardInterrupt, EOFError, BrokenPipeError), ExitStack() as stack:

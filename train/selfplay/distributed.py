@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 
 from tindahan_env.agents.bots.rule_bots import Coach
-from tindahan_env.agents.entrants import Field
+from tindahan_env.agents.entrants import Lineup
+from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.fruit_network import Network
-from tindahan_env.agents.neural.model_files import using_threads
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
-from tindahan_env.support.validation import Ints
+from tindahan_env.support.types import Ints
 from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
 from tindahan_env.train.settings import Settings
 from tindahan_env.workers.pool import Workers
@@ -38,7 +38,7 @@ class Rollout:
     seating: Ints  # [deal, seat]
     barred_rows: int | None  # None without the coach
 
-    def run(self, entered: Field) -> Arrays:
+    def run(self, lineup: Lineup) -> Arrays:
         settings = self.settings
         network = _blank_network(settings.game, settings.width, settings.depth)
         network.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights.items()})
@@ -47,7 +47,7 @@ class Rollout:
         coaching = None if self.barred_rows is None else Coaching(Coach(settings.seed), self.barred_rows)
         rng = np.random.default_rng([stream(settings.seed, "rollout"), self.first_deal])
         with using_threads(1), network.fast():
-            experience = collect(batch, network, self.seating, entered.agents, coaching, settings.gae_lambda, rng)
+            experience = collect(batch, network, self.seating, lineup.agents, coaching, settings.gae_lambda, rng)
         return [column.numpy() for column in experience]
 
 

@@ -6,23 +6,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.support.validation import Floats
+from tindahan_env.support.types import Floats
 from tindahan_env.train.selfplay.rollout import Experience
 
 _FOR_THE_CRITIC = 0.25  # a sure move teaches the policy nothing, but its surprise still teaches the critic
-_FLOOR = 0.25  # of the mean promise, added to all: it bounds the weights
+_FLOOR = 0.25  # of the mean priority, added to all: it bounds the weights
 
 
-def _chances(experience: Experience, count: int) -> Floats:
+def _inclusion_probabilities(experience: Experience, count: int) -> Floats:
     """Each decision's chance of being among `count`: in step with the size of its gradient, as far as 1 allows."""
-    doubt = 1 - experience.log_chances.exp()
-    promise = (experience.advantages.abs() * (doubt + _FOR_THE_CRITIC)).cpu().numpy().astype(np.float64)
-    promise += _FLOOR * promise.mean() + 1e-12
-    rising = np.sort(promise)
+    doubt = 1 - experience.log_probs.exp()
+    priority = (experience.advantages.abs() * (doubt + _FOR_THE_CRITIC)).cpu().numpy().astype(np.float64)
+    priority += _FLOOR * priority.mean() + 1e-12
+    rising = np.sort(priority)
     # Were all but the lowest k certain, those k would share what is left of the count. The true scale is the largest.
     scales = (count - np.arange(len(rising))[::-1]) / rising.cumsum()
-    chances: Floats = np.minimum(1, scales.max() * promise)
-    return chances
+    probabilities: Floats = np.minimum(1, scales.max() * priority)
+    return probabilities
 
 
 def minibatches(
@@ -36,9 +36,9 @@ def minibatches(
     count = wanted // size * size
     if share < 1:
         count = min(round(wanted / size), total // size) * size
-        chances = _chances(experience, count)
-        drawn = np.searchsorted(chances[order].cumsum(), rng.random() + np.arange(count))
-        order, weights = rng.permutation(order[np.minimum(drawn, total - 1)]), 1 / chances
+        probabilities = _inclusion_probabilities(experience, count)
+        drawn = np.searchsorted(probabilities[order].cumsum(), rng.random() + np.arange(count))
+        order, weights = rng.permutation(order[np.minimum(drawn, total - 1)]), 1 / probabilities
     for rows in order[:count].reshape(-1, size):
         index = torch.from_numpy(rows).to(device)
         some = Experience(*(column.index_select(0, index) for column in experience))

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 
 from tindahan_env.agents.bots.rule_bots import Coach
-from tindahan_env.agents.neural.fruit_network import fruits_used, masked
+from tindahan_env.agents.neural.compute import masked
+from tindahan_env.agents.neural.fruit_network import fruits_used
 from tindahan_env.agents.seating import LEARNER, draw_seating
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import stream
@@ -16,7 +17,7 @@ from tindahan_env.train.selfplay.muon import Muon
 from tindahan_env.train.selfplay.revival import revive
 from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
 
-CLIP = 0.2
+CLIP_COEF = 0.2
 COACHED_SHARE = 0.5  # of the run
 REVIVING_SHARE = 0.75  # of the run; a later unit would have no time to learn
 REVIVE_EVERY = 20  # iterations
@@ -70,14 +71,14 @@ class SelfPlayLearner:
             revive(self._network, some.observations, some.hidden, fruits_used(self._batch._setup), self._rng)
         figures = []
         for some, weights in minibatches(self._experience, settings.minibatch, settings.learn_share, self._rng):
-            loss, terms = self._loss(some, weights, fraction)
+            loss, figures_now = self._loss(some, weights, fraction)
             self._network.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
             for optimizer in self.optimizers:
                 optimizer.param_groups[0]["lr"] = self._plan.learning_rate(fraction)
                 optimizer.step()
-            figures.append({name: term.detach() for name, term in terms.items()})
+            figures.append({name: figure.detach() for name, figure in figures_now.items()})
         return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
 
     def _loss(self, some: Experience, weights: Tensor, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
@@ -85,27 +86,31 @@ class SelfPlayLearner:
         with network.fast():
             features, led = network.features(some.observations, fruits_used(self._batch._setup))
             logits, values = network.logits(features, led), network.value(features, some.hidden)
-        log_chances = masked(logits, some.masks).log_softmax(1)
-        ratios = (log_chances.gather(1, some.actions[:, None])[:, 0] - some.log_chances).exp()
+        log_probs = masked(logits, some.masks).log_softmax(1)
+        ratios = (log_probs.gather(1, some.actions[:, None])[:, 0] - some.log_probs).exp()
         advantages = some.advantages - (weights * some.advantages).sum()
         advantages = advantages / ((weights * advantages.square()).sum().sqrt() + 1e-8)
         by_decision = {
-            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages),
+            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP_COEF, 1 + CLIP_COEF) * advantages),
             "value_loss": (values - some.returns).square(),
-            "entropy": -(log_chances.softmax(1) * log_chances).sum(1),
-            "clip_fraction": (ratios - 1).abs() > CLIP,
+            "entropy": -(log_probs.softmax(1) * log_probs).sum(1),
+            "clip_fraction": (ratios - 1).abs() > CLIP_COEF,
         }
-        terms = {name: (weights * term).sum() for name, term in by_decision.items()}
-        loss = terms["policy_loss"] + terms["value_loss"] - self._plan.entropy(fraction) * terms["entropy"]
+        figures_now = {name: (weights * figure).sum() for name, figure in by_decision.items()}
+        loss = (
+            figures_now["policy_loss"]
+            + figures_now["value_loss"]
+            - self._plan.entropy(fraction) * figures_now["entropy"]
+        )
         if coaching := self._coaching(fraction):
-            terms["coach_loss"] = _coach_loss(logits, some, weights)
-            loss = loss + self._plan.settings.coach * coaching * terms["coach_loss"]
-        return loss, terms
+            figures_now["coach_loss"] = _coach_loss(logits, some, weights)
+            loss = loss + self._plan.settings.coach * coaching * figures_now["coach_loss"]
+        return loss, figures_now
 
 
 def _coach_loss(logits: Tensor, some: Experience, weights: Tensor) -> Tensor:
     """Minus the log of the chance of avoiding the spoiler, had it not been barred."""
-    rows = some.spoilers.ge(0).nonzero()[:, 0]
-    spoilers = some.spoilers[rows, None]
-    others = masked(logits[rows], some.masks[rows].scatter(1, spoilers, False)).logsumexp(1)
-    return (weights[rows] * torch.nn.functional.softplus(logits[rows].gather(1, spoilers)[:, 0] - others)).sum()
+    rows = some.avoided_moves.ge(0).nonzero()[:, 0]
+    avoided_moves = some.avoided_moves[rows, None]
+    others = masked(logits[rows], some.masks[rows].scatter(1, avoided_moves, False)).logsumexp(1)
+    return (weights[rows] * torch.nn.functional.softplus(logits[rows].gather(1, avoided_moves)[:, 0] - others)).sum()

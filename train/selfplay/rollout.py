@@ -7,13 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tindahan_env.agents.neural.compute import BLOCK, masked, padded, sample
 from tindahan_env.agents.neural.critic import other_hands
-from tindahan_env.agents.neural.fruit_network import BLOCK, POINTS, Network, fruits_used, masked, padded, sample
+from tindahan_env.agents.neural.fruit_network import POINTS, Network, fruits_used
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.agents.seating import forced_moves, move_opponents
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import NONE
-from tindahan_env.support.validation import Floats, Ints
+from tindahan_env.support.types import Floats, Ints
 from tindahan_env.train.learner import Diverged
 
 
@@ -24,8 +25,8 @@ class Experience(NamedTuple):
     hidden: Tensor  # the other hands, for the critic alone
     masks: Tensor
     actions: Tensor
-    log_chances: Tensor
-    spoilers: Tensor  # the move that the coach warned against, or -1
+    log_probs: Tensor
+    avoided_moves: Tensor  # the move that the coach warned against, or -1
     advantages: Tensor
     returns: Tensor
 
@@ -76,19 +77,19 @@ def collect(
         moves, has_choice = forced_moves(batch, live)
         if len(rows := live[has_choice]):
             seats = state["seat"][rows].astype(np.int64)
-            allowed, spoilers = batch._masks(rows).view(np.bool_), np.full(len(rows), NONE)
+            allowed, avoided_moves = batch._masks(rows).view(np.bool_), np.full(len(rows), NONE)
             if coaching:
-                spoilers[:] = coaching.coach.act(batch._view(rows))
-                barred = np.flatnonzero((spoilers != NONE) & (rows < coaching.barred_rows))
-                allowed[barred, spoilers[barred]] = False
-            arrays = batch._observations(rows, None), allowed, spoilers
+                avoided_moves[:] = coaching.coach.act(batch._view(rows))
+                barred = np.flatnonzero((avoided_moves != NONE) & (rows < coaching.barred_rows))
+                allowed[barred, avoided_moves[barred]] = False
+            arrays = batch._observations(rows, None), allowed, avoided_moves
             observations, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
             hidden = other_hands(batch, rows, seats, device)
             logits, values = _logits_and_values(network, observations, hidden, fruits)
             logits = masked(logits, masks)
             actions = sample(logits, 1 - rng.random(len(rows), np.float32))
-            log_chances = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
-            decisions.append((observations, hidden, masks, actions, log_chances, warned))
+            log_probs = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
+            decisions.append((observations, hidden, masks, actions, log_probs, warned))
             turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
             moves[has_choice] = actions.cpu().numpy()
             if not (state["legal"][live] >> moves & 1).all():

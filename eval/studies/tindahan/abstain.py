@@ -16,7 +16,8 @@ from tindahan_env.eval.studies.hands import Hands
 from tindahan_env.eval.studies.lab import Lab, Question, cards_only, margins
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
 from tindahan_env.eval.studies.tindahan.stalls import winning_cards
-from tindahan_env.support.validation import Bools, InputError, Ints
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Bools, Ints
 
 # The question is about weak hands, which are rare. Of the hands of each strength, one in so many is played, and it
 # counts for as many.

@@ -10,7 +10,7 @@ from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.view import View
 from tindahan_env.eval.studies.lab import Forks, Lab, Question, by_fruit, cards_only, one_in
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
-from tindahan_env.support.validation import Bools, Ints
+from tindahan_env.support.types import Bools, Ints
 
 
 def winning_cards(view: View) -> Bools:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.core.engine.primitives import Int, bit_length, count_bits, rule
-from tindahan_env.support.validation import Bools
+from tindahan_env.support.types import Bools
 
 Card: TypeAlias = Int
 Cards: TypeAlias = Int

@@ -9,8 +9,9 @@ import numpy as np
 from tindahan_env.core.cardplay.cards import Move, Moves, Seat
 from tindahan_env.core.cardplay.observation import Layout
 from tindahan_env.core.cardplay.state import FieldSpec
-from tindahan_env.core.engine.primitives import Deal, Field, Int, State
-from tindahan_env.support.validation import InputError, brief, flag, whole_number
+from tindahan_env.core.engine.primitives import Deal, Int, Slots, State
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.validation import flag, whole_number
 
 RuleValue: TypeAlias = bool | int | tuple[int, ...]
 Rules: TypeAlias = Mapping[str, Any]
@@ -40,7 +41,7 @@ class Option:
         return tuple(whole_number(f"Each of {self.name}", item, self.low, self.high) for item in value)
 
 
-class Kit(NamedTuple):
+class DeckSpec(NamedTuple):
     """What comes out of the box for a number of players under some rules."""
 
     fruits: int
@@ -64,7 +65,7 @@ class Game:
     name: str
     players: range
     options: tuple[Option, ...]
-    kit: Callable[[int, Rules], Kit]
+    deck_spec: Callable[[int, Rules], DeckSpec]
     record: np.dtype[Any]
     move_names: tuple[str, ...]
     fruit_moves: tuple[int, ...]  # where each run of five moves, one a fruit, starts; the cards come first
@@ -76,7 +77,7 @@ class Game:
     legal: Callable[[Deal], Moves]
     move: Callable[[Deal, Move], None]
     score: Callable[[Deal, Seat], tuple[Int, ...]]  # as the deal stands, by `score_parts`
-    observe: Callable[[Deal, Seat, Field], None]
+    observe: Callable[[Deal, Seat, Slots], None]
     log_piles: Callable[[Deal], None]  # make `moves` agree with hidden piles that were just blanked or redealt
 
     # Plain Python.

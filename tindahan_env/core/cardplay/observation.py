@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tindahan_env.core.cardplay.cards import FRUIT_NAMES, FRUITS, NONE, RANKS, SEATS, Card, Cards, Seat, cards_of, just
 from tindahan_env.core.cardplay.tricks import cards_beating, clockwise, seat_that_played
-from tindahan_env.core.engine.primitives import Deal, Field, Int, anywhere, at, clamp, fill, put, put_bits, rule, select
+from tindahan_env.core.engine.primitives import Deal, Int, Slots, anywhere, at, clamp, fill, put, put_bits, rule, select
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ _SPREAD = sum(1 << (RANKS - 1) * fruit for fruit in range(FRUITS))
 
 
 @rule
-def _put_sets(out: Field, fruit_size: int, start: int, first: Cards, second: Cards, third: Cards) -> None:
+def _put_sets(out: Slots, fruit_size: int, start: int, first: Cards, second: Cards, third: Cards) -> None:
     """Write three sets of cards, one after another, into every fruit's block. It clears the two slots after them."""
     for fruit in range(FRUITS):
         shift = RANKS * fruit
@@ -112,7 +112,7 @@ def _place_of(deal: Deal, seat: Seat, other: Seat) -> Int:
 
 
 @rule
-def observe_tricks(deal: Deal, seat: Seat, out: Field, fruit_size: int, best: Card, barred: Cards) -> None:
+def observe_tricks(deal: Deal, seat: Seat, out: Slots, fruit_size: int, best: Card, barred: Cards) -> None:
     """Clear `out` and write the shared parts. `best` heads the trick, and `barred` cannot win it for `seat`."""
     fill(out, 0)
     overall = FRUITS * fruit_size

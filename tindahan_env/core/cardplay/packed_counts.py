@@ -1,4 +1,4 @@
-"""A tally is a count below 128 for each seat, as the bytes of one int64. One subtraction then compares them all."""
+"""A counts is a count below 128 for each seat, as the bytes of one int64. One subtraction then compares them all."""
 
 from tindahan_env.core.cardplay.cards import SEATS, Seat
 from tindahan_env.core.engine.primitives import Int, rule
@@ -18,11 +18,11 @@ def one_each_from(seat: Seat) -> Int:
 
 
 @rule
-def count_of(tally: Int, seat: Seat) -> Int:
-    return (tally >> 8 * seat) & 127
+def count_of(counts: Int, seat: Seat) -> Int:
+    return (counts >> 8 * seat) & 127
 
 
 @rule
-def seats_with(tally: Int, least: Int) -> Int:
+def seats_with(counts: Int, least: Int) -> Int:
     """One for each seat whose count is at least `least`."""
-    return ((tally + (128 - least) * _ONE_EACH) >> 7) & _ONE_EACH
+    return ((counts + (128 - least) * _ONE_EACH) >> 7) & _ONE_EACH

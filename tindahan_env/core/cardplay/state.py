@@ -6,7 +6,7 @@ import numpy as np
 
 from tindahan_env.core.cardplay.cards import SEATS
 from tindahan_env.core.engine.primitives import State
-from tindahan_env.support.validation import Ints
+from tindahan_env.support.types import Ints
 
 CACHE_LINE = 64  # bytes
 BUSY_LINES = 4  # at the start of a record; the log of moves comes after

@@ -15,12 +15,12 @@ from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
 from tindahan_env.core.engine.intrinsics import WORD, bits_needed, keep_loops_scalar, nth_bit, popcount, store_bits
-from tindahan_env.support.validation import Ints
+from tindahan_env.support.types import Ints
 
 Deal: TypeAlias = Any
 Int: TypeAlias = Any
 Truth: TypeAlias = Any
-Field: TypeAlias = Any
+Slots: TypeAlias = Any
 State: TypeAlias = NDArray[np.void]
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,7 +44,7 @@ def compiled_as(scalar_form: Callable[..., Any]) -> Callable[[F], F]:
     return register
 
 
-class Slots:
+class SlotColumns:
     """Chosen rows of a two-dimensional array: the numpy form of a field with several slots."""
 
     def __init__(self, array: NDArray[Any], rows: Ints) -> None:
@@ -60,7 +60,7 @@ class Columns:
 
     def __getattr__(self, name: str) -> Any:
         column = self.state[name]
-        return column[self.rows].astype(np.int64) if column.ndim == 1 else Slots(column, self.rows)
+        return column[self.rows].astype(np.int64) if column.ndim == 1 else SlotColumns(column, self.rows)
 
     def __setattr__(self, name: str, value: Int) -> None:
         self.state[name][self.rows] = value
@@ -90,52 +90,52 @@ def when(condition: Truth, action: Callable[..., None], deal: Deal, *values: Int
         action(Columns(deal.state, deal.rows[chosen]), *(value[chosen] for value in values))
 
 
-def _at(field: Field, slot: Int) -> Int:
+def _at(field: Slots, slot: Int) -> Int:
     keep_loops_scalar()
     return np.int64(field[np.uint64(slot)])  # an unsigned index spares numba its test for negative ones
 
 
 @compiled_as(_at)
-def at(field: Field, slot: Int) -> Int:
+def at(field: Slots, slot: Int) -> Int:
     return field.array[field.rows, slot].astype(np.int64)
 
 
-def _put(field: Field, slot: Int, value: Int) -> None:
+def _put(field: Slots, slot: Int, value: Int) -> None:
     field[np.uint64(slot)] = value
 
 
 @compiled_as(_put)
-def put(field: Field, slot: Int, value: Int) -> None:
+def put(field: Slots, slot: Int, value: Int) -> None:
     field.array[field.rows, slot] = value
 
 
 @rule
-def add(field: Field, slot: Int, amount: Int) -> None:
+def add(field: Slots, slot: Int, amount: Int) -> None:
     put(field, slot, at(field, slot) + amount)
 
 
 @compiled_as(lambda field: len(field))
-def slot_count(field: Field) -> int:
+def slot_count(field: Slots) -> int:
     return int(field.array.shape[1])
 
 
-def _fill(field: Field, value: int) -> None:
+def _fill(field: Slots, value: int) -> None:
     for slot in range(len(field)):
         field[slot] = value
 
 
 @compiled_as(_fill)
-def fill(field: Field, value: int) -> None:
+def fill(field: Slots, value: int) -> None:
     field.array[field.rows] = value
 
 
-def _put_bits(field: Field, start: Int, bits: Int) -> None:
+def _put_bits(field: Slots, start: Int, bits: Int) -> None:
     put(field, start + WORD - 1, 0)  # for NUMBA_BOUNDSCHECK; otherwise the compiler drops it
     store_bits(field, start, bits)
 
 
 @compiled_as(_put_bits)
-def put_bits(field: Field, start: int, bits: Int) -> None:
+def put_bits(field: Slots, start: int, bits: Int) -> None:
     """Write the lowest `WORD` bits into a slot each."""
     octets = bits.astype("<u4")[:, None].view(np.uint8)
     field.array[field.rows, start : start + WORD] = np.unpackbits(octets, axis=1, bitorder="little")

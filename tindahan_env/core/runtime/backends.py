@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from tindahan_env.core.cardplay.state import BUSY_LINES
 from tindahan_env.core.engine.intrinsics import copy_record
 from tindahan_env.core.engine.jit import compile_loop
-from tindahan_env.core.engine.primitives import Columns, Deal, Field, Int, Slots, State
+from tindahan_env.core.engine.primitives import Columns, Deal, Int, SlotColumns, Slots, State
 from tindahan_env.core.runtime.episode import READS, observe
 from tindahan_env.core.runtime.prefetch import prefetch, prefetch_output
-from tindahan_env.support.validation import Ints
+from tindahan_env.support.types import Ints
 
 BACKENDS = ("numba", "numpy")
 
-Operation: TypeAlias = Callable[[Deal, Int, Field], None]
+Operation: TypeAlias = Callable[[Deal, Int, Slots], None]
 Runner: TypeAlias = Callable[[State, Ints, Ints, NDArray[Any]], None]
 
 NO_OUTPUT = np.empty((1 << 40, 0), np.int8)  # a row of no slots for any number of deals
@@ -33,7 +33,7 @@ def runner(operation: Operation, backend: str, game: str) -> Runner:
 
     def on_vectors(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         if len(rows):
-            operation(Columns(state, rows), values, Slots(out, np.arange(len(rows))))
+            operation(Columns(state, rows), values, SlotColumns(out, np.arange(len(rows))))
 
     def one_by_one(state: State, rows: Ints, values: Ints, out: NDArray[Any]) -> None:
         for index in range(len(rows)):

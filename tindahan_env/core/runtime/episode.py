@@ -16,8 +16,8 @@ from tindahan_env.core.engine.intrinsics import WORD
 from tindahan_env.core.engine.primitives import (
     INLINED,
     Deal,
-    Field,
     Int,
+    Slots,
     Truth,
     add,
     anywhere,
@@ -178,7 +178,7 @@ def _step_at_random(deal: Deal, key: Int) -> None:
 
 
 @rule
-def begin(deal: Deal, number: Int, _: Field) -> None:
+def begin(deal: Deal, number: Int, _: Slots) -> None:
     """Start a seed's episode of this number. The seed's keys, the first leader and the first trump are in place."""
     deal.shuffle = derive(deal.shuffle, number)
     deal.chance = derive(deal.chance, number)
@@ -195,19 +195,19 @@ def begin(deal: Deal, number: Int, _: Field) -> None:
 
 
 @rule
-def refresh(deal: Deal, _: Int, __: Field) -> None:
+def refresh(deal: Deal, _: Int, __: Slots) -> None:
     """Catch up with hidden piles that were set from outside."""
     log_piles(deal)
     list_legal_moves(deal)
 
 
 @rule
-def check(deal: Deal, move: Move, refused: Field) -> None:
+def check(deal: Deal, move: Move, refused: Slots) -> None:
     put(refused, 0, one_if(refuses(deal, move)))
 
 
 @rule
-def step(deal: Deal, move: Move, _: Field) -> None:
+def step(deal: Deal, move: Move, _: Slots) -> None:
     """Make a checked move, unless the deal is over."""
     fill(deal.gain, 0)
     deal.just_done = 0
@@ -215,30 +215,30 @@ def step(deal: Deal, move: Move, _: Field) -> None:
 
 
 @rule
-def go_on(deal: Deal, _: Int, __: Field) -> None:
+def go_on(deal: Deal, _: Int, __: Slots) -> None:
     """Start a match's next deal if one has just ended."""
     when((deal.over == 1) & (deal.done == 0), _next_deal, deal)
 
 
 @rule
-def break_down(deal: Deal, seat: Seat, parts: Field) -> None:
+def break_down(deal: Deal, seat: Seat, parts: Slots) -> None:
     for slot, points in enumerate(_score(deal, seat)):
         put(parts, slot, points)
 
 
 @rule
-def mask(deal: Deal, _: Int, out: Field) -> None:
+def mask(deal: Deal, _: Int, out: Slots) -> None:
     put_bits(out, 0, deal.legal)
     put_bits(out, slot_count(out) - WORD, deal.legal >> (slot_count(out) - WORD))  # these overlap the first
 
 
 @rule
-def ended(deal: Deal, _: Int, out: Field) -> None:
+def ended(deal: Deal, _: Int, out: Slots) -> None:
     put(out, 0, deal.done)
 
 
 @rule
-def play_at_random(deal: Deal, key: Int, steps: Field) -> None:
+def play_at_random(deal: Deal, key: Int, steps: Slots) -> None:
     """Make the moves that `random_move` gives, to the end of the episode, and count them."""
     count = 0
     while anywhere(deal.done == 0):
@@ -248,13 +248,13 @@ def play_at_random(deal: Deal, key: Int, steps: Field) -> None:
 
 
 @rule
-def observe(deal: Deal, seat: Seat, out: Field) -> None:
+def observe(deal: Deal, seat: Seat, out: Slots) -> None:
     """What `seat` sees, or with `NONE` the seat to move."""
     _observe(deal, select(seat == NONE, deal.seat, seat), out)
 
 
 @rule
-def hide(deal: Deal, _: Int, __: Field) -> None:
+def hide(deal: Deal, _: Int, __: Slots) -> None:
     """Blank all that the seat to move may not know, and turn `chance` into the key of this one decision."""
     for first in range(0, slot_count(deal.hand), SEATS):
         own = at(deal.hand, first + deal.seat)

@@ -12,18 +12,18 @@ from tindahan_env.core.engine.rng import derive
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.runtime.backends import NO_OUTPUT
 from tindahan_env.core.runtime.prefetch import prefetch_to_choose, prefetch_to_move
-from tindahan_env.support.validation import Bools, Ints
+from tindahan_env.support.types import Bools, Ints
 
 _BLOCK = 64  # rows
 
 
-class Sweeps(NamedTuple):
+class Kernels(NamedTuple):
     pick: Callable[[State, int, Ints], None]  # from a bot's key, a random legal move for each row
     refuses_any: Callable[[State, Ints], bool]
     step: Callable[[State, Ints, Bools], None]  # it writes which rows are done
 
 
-def _on_vectors() -> Sweeps:
+def _on_vectors() -> Kernels:
     def every(state: State) -> Columns:
         return Columns(state, np.arange(len(state)))
 
@@ -39,10 +39,10 @@ def _on_vectors() -> Sweeps:
             episode.step(every(state), moves, NO_OUTPUT)
             done[:] = state["done"]
 
-    return Sweeps(pick, refuses_any, step)
+    return Kernels(pick, refuses_any, step)
 
 
-def _one_by_one(game: str) -> Sweeps:
+def _one_by_one(game: str) -> Kernels:
     def pick(state: State, key: int, moves: Ints) -> None:
         """`episode.random_move` in three short stages, of which the processor can overlap many rows."""
         for start in range(0, len(state), _BLOCK):
@@ -68,9 +68,9 @@ def _one_by_one(game: str) -> Sweeps:
             episode.step(state[row], moves[row], done)
             done[row] = state[row].done
 
-    return Sweeps(*(compile_loop(loop, f"{game}_sweep_{loop.__name__}") for loop in (pick, refuses_any, step)))
+    return Kernels(*(compile_loop(loop, f"{game}_sweep_{loop.__name__}") for loop in (pick, refuses_any, step)))
 
 
 @cache
-def sweeps(backend: str, game: str) -> Sweeps:
+def kernels(backend: str, game: str) -> Kernels:
     return _on_vectors() if backend == "numpy" else _one_by_one(game)

@@ -11,39 +11,39 @@ from weakref import WeakKeyDictionary
 from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.rows import Rows
 
-LEAST_LENT = 256  # rows; a smaller copy costs less than keeping track of a loan
+FEWEST_LAZY_ROWS = 256  # rows; a smaller copy costs less than keeping track of a loan
 
 # The lent records, and a lock: the batch must not change while another thread reads.
-_LOANS: WeakKeyDictionary[Rows, tuple[State, Lock]] = WeakKeyDictionary()
+_SOURCES: WeakKeyDictionary[Rows, tuple[State, Lock]] = WeakKeyDictionary()
 
 
 def lend(records: State, view: Rows) -> None:
-    _LOANS[view] = records, Lock()
+    _SOURCES[view] = records, Lock()
 
 
 def settle(view: Rows) -> None:
     """Give the view its own blanked copy, if it has none yet."""
-    if loan := _LOANS.get(view):
+    if loan := _SOURCES.get(view):
         records, lock = loan
         with lock:
-            if view in _LOANS:
+            if view in _SOURCES:
                 view._state = view._blanked(records, view._all)
-                del _LOANS[view]
+                del _SOURCES[view]
 
 
 def call_in(records: State) -> None:
     """Call this before changing `records`."""
-    for reference in _LOANS.keyrefs():
-        if (view := reference()) is not None and (loan := _LOANS.get(view)) and loan[0] is records:
+    for reference in _SOURCES.keyrefs():
+        if (view := reference()) is not None and (loan := _SOURCES.get(view)) and loan[0] is records:
             settle(view)
 
 
 def read(view: Rows, reader: Callable[[State], object]) -> None:
     """Call `reader` on the lent records, or else on the view's own."""
-    if loan := _LOANS.get(view):
+    if loan := _SOURCES.get(view):
         records, lock = loan
         with lock:
-            if view in _LOANS:
+            if view in _SOURCES:
                 reader(records)
                 return
     reader(view._state)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tindahan_env.core.cardplay.state import BUSY_LINES, CACHE_LINE
 from tindahan_env.core.engine.primitives import Deal, State, rule
-from tindahan_env.support.validation import Ints
+from tindahan_env.support.types import Ints
 
 _AHEAD = 12  # rows; a quicker loop looks further, and a slower one less far
 

@@ -14,7 +14,7 @@ from tindahan_env.core.cardplay.cards import CARDS, FRUITS, SEATS, Cards, cards_
 from tindahan_env.core.engine.jit import compile_loop
 from tindahan_env.core.engine.primitives import Deal, State, count_bits, has_bit, rule
 from tindahan_env.core.engine.rng import derive, low_53
-from tindahan_env.support.validation import Floats, Ints
+from tindahan_env.support.types import Floats, Ints
 
 
 @rule

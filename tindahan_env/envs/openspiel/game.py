@@ -11,13 +11,13 @@ from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, l
 from tindahan_env.core.cardplay.game import Game, Option
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.rows import IllegalMove
 from tindahan_env.core.runtime import episode
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.envs.openspiel.observers import information_string, observer_for
 from tindahan_env.formats.documents import read_start
-from tindahan_env.support.validation import InputError, whole_number
+from tindahan_env.support.errors import IllegalMove, InputError
+from tindahan_env.support.validation import whole_number
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 _PLAYERS = 4
@@ -35,7 +35,7 @@ def _gathered(option: Option, parameters: Mapping[str, Any]) -> Any:
 
 def parameters_of(setup: Setup) -> dict[str, Any]:
     parameters: dict[str, Any] = {"players": setup.players, "leader": 0}
-    if setup.kit.first_trumps:
+    if setup.deck_spec.first_trumps:
         parameters["trump"] = FRUIT_LETTERS[0]
     for name, value in setup.rules.items():
         parameters |= _spread(name, value)
@@ -58,8 +58,8 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]  # OpenSpiel ships no types
         self._setup = setup = Setup.checked(game.name, parameters["players"], rules)
         self._leader, self._trump = read_start(parameters, setup)
         self._deck = members(setup.deck)
-        self._dealt = setup.players * setup.kit.cards_each
-        low, high = setup.kit.score_range
+        self._dealt = setup.players * setup.deck_spec.cards_each
+        low, high = setup.deck_spec.score_range
         facts = pyspiel.GameInfo(
             num_distinct_actions=len(game.move_names),
             max_chance_outcomes=CARDS,
@@ -96,7 +96,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]  # OpenSpiel ships no types
         return batch
 
 
-class _Table:
+class _DealInPlay:
     """The deal in play. OpenSpiel clones a state with `deepcopy`, and serializes it with `pickle`."""
 
     def __init__(self, batch: Batch) -> None:
@@ -110,8 +110,8 @@ class _Table:
         self.legal: int = state["legal"].item()
         self.knowledge: dict[int, str] = {}  # by player, as it is asked for
 
-    def __deepcopy__(self, _: object) -> "_Table":
-        return _Table(self.batch.take(slice(1)))
+    def __deepcopy__(self, _: object) -> "_DealInPlay":
+        return _DealInPlay(self.batch.take(slice(1)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(
@@ -123,12 +123,12 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
     def __init__(self, game: SpielGame, batch: Batch | None = None) -> None:
         """With `batch`, the state goes on from that deal and has no history, which only a search can do without."""
         super().__init__(game)
-        self._cache = None if batch is None else _Table(batch)
+        self._cache = None if batch is None else _DealInPlay(batch)
 
-    def _table(self) -> _Table | None:
+    def _table(self) -> _DealInPlay | None:
         """Nothing until all the cards are dealt."""
         if self._cache is None and self.move_number() >= self.get_game()._dealt:
-            self._cache = _Table(self.get_game()._replayed(self.history()))
+            self._cache = _DealInPlay(self.get_game()._replayed(self.history()))
         return self._cache
 
     def _view(self, player: int) -> View | None:

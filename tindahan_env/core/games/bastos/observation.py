@@ -3,7 +3,7 @@
 from tindahan_env.core.cardplay.cards import FRUITS, RANKS, SEATS, Seat, cards_of, fruit_of, just, lowest
 from tindahan_env.core.cardplay.observation import Layout, Part, observe_tricks
 from tindahan_env.core.cardplay.tricks import clockwise
-from tindahan_env.core.engine.primitives import Deal, Field, add, at, one_if, put, rule, select
+from tindahan_env.core.engine.primitives import Deal, Slots, add, at, one_if, put, rule, select
 from tindahan_env.core.games.bastos.rules import (
     FACE_DOWN,
     LEAST_VALUE,
@@ -32,7 +32,7 @@ _FRUIT, _OVERALL, _FRUIT_SIZE = LAYOUT.in_fruit, LAYOUT.in_overall, LAYOUT.fruit
 
 
 @rule
-def observe(deal: Deal, seat: Seat, out: Field) -> None:
+def observe(deal: Deal, seat: Seat, out: Slots) -> None:
     observe_tricks(deal, seat, out, _FRUIT_SIZE, best_card(deal), cards_of(bastos_fruit(deal, seat)))
     overall = FRUITS * _FRUIT_SIZE
     put(out, overall + _OVERALL.phase + deal.phase, 1)

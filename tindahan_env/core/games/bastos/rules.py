@@ -17,7 +17,7 @@ from tindahan_env.core.cardplay.cards import (
     just,
     lowest,
 )
-from tindahan_env.core.cardplay.game import Kit, Option, Rules
+from tindahan_env.core.cardplay.game import DeckSpec, Option, Rules
 from tindahan_env.core.cardplay.state import deal_record
 from tindahan_env.core.cardplay.tricks import (
     clockwise,
@@ -61,11 +61,11 @@ RECORD = deal_record(
 )
 
 
-def kit(players: int, rules: Rules) -> Kit:
+def deck_spec(players: int, rules: Rules) -> DeckSpec:
     fruits = players + 1
     cards_each = fruits * RANKS_USED // players
     in_tricks = (cards_each - 1) * players
-    return Kit(fruits, RANKS_USED, cards_each, 0, (LEAST_VALUE * in_tricks, MOST_VALUE * in_tricks))
+    return DeckSpec(fruits, RANKS_USED, cards_each, 0, (LEAST_VALUE * in_tricks, MOST_VALUE * in_tricks))
 
 
 @rule

@@ -3,7 +3,7 @@
 from tindahan_env.core.cardplay.cards import FRUITS, SEATS, Seat
 from tindahan_env.core.cardplay.observation import Layout, Part, observe_tricks
 from tindahan_env.core.cardplay.tricks import clockwise, top_card
-from tindahan_env.core.engine.primitives import Deal, Field, at, one_if, put, rule
+from tindahan_env.core.engine.primitives import Deal, Slots, at, one_if, put, rule
 from tindahan_env.core.games.tindahan.rules import MARKER, MOST_SELLERS, SELLER, abstains, sellers_on, stall_count
 
 LAYOUT = Layout(
@@ -23,7 +23,7 @@ _FRUIT, _OVERALL, _FRUIT_SIZE = LAYOUT.in_fruit, LAYOUT.in_overall, LAYOUT.fruit
 
 
 @rule
-def observe(deal: Deal, seat: Seat, out: Field) -> None:
+def observe(deal: Deal, seat: Seat, out: Slots) -> None:
     observe_tricks(deal, seat, out, _FRUIT_SIZE, top_card(deal, deal.on_table), 0)
     overall = FRUITS * _FRUIT_SIZE
     put(out, overall + _OVERALL.marker_moved, one_if(at(deal.trick, deal.leader) >= MARKER))

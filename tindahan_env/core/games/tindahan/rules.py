@@ -1,7 +1,7 @@
 """The rules of Tindahan. docs/tindahan.md gives them in words, with every ruling."""
 
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, NONE, RANKS, SEATS, Fruit, Move, Moves, Seat, just
-from tindahan_env.core.cardplay.game import Kit, Option, Rules
+from tindahan_env.core.cardplay.game import DeckSpec, Option, Rules
 from tindahan_env.core.cardplay.packed_counts import count_of, one_for, seats_with
 from tindahan_env.core.cardplay.state import deal_record
 from tindahan_env.core.cardplay.tricks import (
@@ -54,9 +54,9 @@ RECORD = deal_record(
 )
 
 
-def kit(players: int, rules: Rules) -> Kit:
+def deck_spec(players: int, rules: Rules) -> DeckSpec:
     most_from_stalls = (players - 1) * max(rules["stall_prizes"]) + max(*rules["stall_prizes"], *rules["marker_prizes"])
-    return Kit(
+    return DeckSpec(
         fruits=players,
         ranks=RANKS,
         cards_each=RANKS,

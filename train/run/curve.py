@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from tindahan_env.formats.documents import Document
+from tindahan_env.support.types import Document
 
 
 def curve_picture(curves: Mapping[str, Sequence[Document]], against: str) -> bytes:

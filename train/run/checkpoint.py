@@ -10,17 +10,17 @@ from pathlib import Path
 
 import torch
 
-from tindahan_env.agents.neural.model_files import read_tensors, write_tensors
 from tindahan_env.agents.neural.fruit_network import Network
-from tindahan_env.support.validation import InputError
-from tindahan_env.formats.documents import Document
+from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Document
 
 VERSION = 1
 CHECKPOINT_FILE = "checkpoint.safetensors"
 
 
 @dataclass
-class Headway:
+class TrainingProgress:
     iterations: int = 0
     steps: int = 0
     seconds: float = 0.0
@@ -29,16 +29,16 @@ class Headway:
 
 
 def save_checkpoint(
-    path: Path, network: Network, optimizers: Sequence[torch.optim.Optimizer], headway: Headway
+    path: Path, network: Network, optimizers: Sequence[torch.optim.Optimizer], progress: TrainingProgress
 ) -> None:
     tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
     for number, optimizer in enumerate(optimizers):
         for index, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
-    write_tensors(path, tensors, {"kind": "checkpoint", "version": VERSION, "headway": asdict(headway)})
+    write_tensors(path, tensors, {"kind": "checkpoint", "version": VERSION, "headway": asdict(progress)})
 
 
-def load_checkpoint(path: Path, network: Network, optimizers: Sequence[torch.optim.Optimizer]) -> Headway:
+def load_checkpoint(path: Path, network: Network, optimizers: Sequence[torch.optim.Optimizer]) -> TrainingProgress:
     tensors, about = read_tensors(path, "checkpoint", VERSION)
     groups: dict[str, Document] = defaultdict(dict)
     for name, tensor in tensors.items():
@@ -49,6 +49,6 @@ def load_checkpoint(path: Path, network: Network, optimizers: Sequence[torch.opt
         for number, optimizer in enumerate(optimizers):
             own = {int(owner.split("/")[1]): state for owner, state in groups.items() if owner.startswith(f"{number}/")}
             optimizer.load_state_dict({**optimizer.state_dict(), "state": own})
-        return Headway(**about["headway"])
+        return TrainingProgress(**about["headway"])
     except (KeyError, TypeError, ValueError, RuntimeError):
         raise InputError(f"{path} does not fit this run. Put its own checkpoint back, or start a new run.") from None

@@ -1,0 +1,86 @@
+"""Ways to make an agent out of something else."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tindahan_env.agents.faults import Unfit
+from tindahan_env.agents.protocols import Agent, checked_agent, name_of
+from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.view import View
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.types import Bools
+from tindahan_env.support.validation import int_array
+
+Policy = Callable[[NDArray[np.int8], Bools], ArrayLike]
+
+
+class _PolicyAgent:
+    def __init__(self, policy: Policy, name: str) -> None:
+        self._policy = policy
+        self.name = name
+
+    def act(self, view: View) -> ArrayLike:
+        live = ~view.done
+        if live.all() and len(view):
+            return self._policy(view.observe(), view.action_mask())
+        moves = np.full(len(view), NONE)
+        if live.any():
+            moves[live] = int_array("actions", self.act(view[live]), (int(live.sum()),))
+        return moves
+
+
+def from_policy(fn: Policy) -> Agent:
+    """An agent of a function from int8[rows, features] and bool[rows, actions] to int[rows]. It gets live rows only."""
+    if not callable(fn):
+        raise InputError(f"from_policy needs a function of observations and masks, not {brief(fn)}.")
+    return _PolicyAgent(fn, getattr(fn, "__name__", type(fn).__name__))
+
+
+class _Sb3Policy:
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    def __call__(self, observations: NDArray[np.int8], masks: Bools) -> Any:
+        shapes = self._model.observation_space.shape, int(self._model.action_space.n)
+        if shapes != (observations.shape[1:], masks.shape[1]):
+            raise Unfit(
+                f"The model takes observations of shape {shapes[0]} and has {shapes[1]} actions, but this game has "
+                f"{observations.shape[1:]} and {masks.shape[1]}. Use the game that it was trained on."
+            )
+        return self._model.predict(observations.astype(np.float32), action_masks=masks, deterministic=True)[0]
+
+
+def from_sb3(model: Any) -> Agent:
+    """An agent of a live MaskablePPO model, or its policy. It plays its likeliest legal move, as the model is now."""
+    if not hasattr(model, "predict") or "action_masks" not in inspect.signature(model.predict).parameters:
+        raise InputError(f"from_sb3 needs a model that takes action masks, such as MaskablePPO, not {brief(model)}.")
+    return _PolicyAgent(_Sb3Policy(model), type(model).__name__)
+
+
+class _Restricted:
+    def __init__(self, agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> None:
+        self._agent = agent
+        self._allow = allow
+        self.name = f"restricted {name_of(agent)}"
+
+    def act(self, view: View) -> ArrayLike:
+        allowed = np.asarray(self._allow(view) if callable(self._allow) else self._allow)
+        actions = len(view._setup.game.move_names)
+        if allowed.dtype != np.bool_ or allowed.shape not in ((actions,), (len(view), actions)):
+            raise Unfit(
+                f"allow must give a bool array of shape ({actions},) or ({len(view)}, {actions}), "
+                f"not {allowed.dtype} of shape {allowed.shape}."
+            )
+        return self._agent.act(view._narrowed(allowed))
+
+
+def restrict(agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> Agent:
+    """`agent` with fewer legal moves. Where that would leave it none, it keeps them all.
+
+    `allow` is bool[actions], or a function from a view to that or to bool[rows, actions].
+    """
+    return _Restricted(checked_agent(agent), allow)

@@ -1,0 +1,54 @@
+"""The built-in agents, by name and version."""
+
+import inspect
+from collections.abc import Callable
+
+from tindahan_env.agents.bots.montecarlo import MonteCarlo
+from tindahan_env.agents.bots.rule_bots import Greedy, Heuristic, Random
+from tindahan_env.agents.names import parse_settings
+from tindahan_env.agents.protocols import Agent
+from tindahan_env.agents.search.versions import SEARCHES, SearchVersion
+from tindahan_env.support.errors import InputError, brief
+
+
+def _pretrained(version: int) -> Callable[..., Agent]:
+    def make(seed: int, level: int = 5) -> Agent:
+        from tindahan_env.agents.neural.pretrained import Pretrained  # it loads torch
+
+        return Pretrained(version, seed, level)
+
+    return make
+
+
+def _search(version: SearchVersion) -> Callable[..., Agent]:
+    def make(seed: int, worlds: int = version.worlds, model: str = version.model) -> Agent:
+        from tindahan_env.agents.loading import load_network_agent
+        from tindahan_env.agents.search.agent import Search  # it loads torch
+
+        return Search(version, seed, worlds, load_network_agent(str(model)))
+
+    return make
+
+
+# Each name's versions, oldest first. A version, once released, is never changed or removed.
+BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
+    "random": [Random],
+    "greedy": [Greedy],
+    "heuristic": [Heuristic],
+    "montecarlo": [MonteCarlo],
+    "pretrained": [_pretrained(1), _pretrained(2), _pretrained(3)],
+    "search": [_search(version) for version in SEARCHES],
+}
+
+
+def make_built_in(found: dict[str, str], seed: int) -> Agent:
+    name, settings = found["name"], parse_settings(found["settings"])
+    versions = BUILT_IN[name]
+    version = int(found["version"] or len(versions))
+    if not 1 <= version <= len(versions):
+        raise InputError(f"There is no {name}-v{version}. The newest is {name}-v{len(versions)}.")
+    make = versions[version - 1]
+    known = [key for key in inspect.signature(make).parameters if key != "seed"]
+    for key in settings.keys() - known:
+        raise InputError(f"{name} has no setting {brief(key)}. Its settings: {', '.join(known) or 'none'}.")
+    return make(seed, **settings)

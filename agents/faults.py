@@ -1,0 +1,55 @@
+"""Ask an agent for its moves, and check them."""
+
+import json
+import traceback
+from typing import Any
+
+from tindahan_env.agents.protocols import Agent, name_of
+from tindahan_env.core.view import View
+from tindahan_env.formats.positions import positions_of
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Ints
+from tindahan_env.support.validation import int_array
+
+
+class Unfit(InputError):
+    """The agent cannot play this game at all."""
+
+
+class BotFault(InputError):
+    """An agent gave no legal move for `row` of its view."""
+
+    def __init__(self, agent: str, fault: str, view: View, row: int, stderr: str = "") -> None:
+        super().__init__()
+        self.agent, self.fault, self.row, self.stderr = agent, fault, row, stderr
+        self.view_id = id(view)
+        self.position = positions_of(view[row])[0]
+
+    def __str__(self) -> str:
+        text = f"{self.agent} {self.fault}\nThe position: {json.dumps(self.position)}"
+        return f"{text}\nThe end of its standard error:\n{self.stderr}" if self.stderr else text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BotFault.__new__, (BotFault,), vars(self)
+
+
+def legal_moves(agent: Agent, view: View) -> Ints:
+    """The agent's moves for a view of live rows, checked."""
+    try:
+        answer = agent.act(view)
+    except Unfit:
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, BotFault) and error.view_id == id(view):
+            raise  # one from deeper down, as in the agent's own playouts, names a row of another view
+        trace = "".join(traceback.format_tb(error.__traceback__)[1:][-3:]).rstrip()
+        raise BotFault(name_of(agent), f"raised {type(error).__name__}: {error}", view, 0, trace) from error
+    try:
+        moves = int_array("its actions", answer, (len(view),))
+    except InputError as error:
+        raise BotFault(name_of(agent), f"gave a bad answer: {error}", view, 0) from None
+    refused = view._refused(view._all, moves)
+    if refused.any():
+        row = int(refused.argmax())
+        raise BotFault(name_of(agent), f"chose an illegal move: {view._why_refused(row, int(moves[row]))}", view, row)
+    return moves

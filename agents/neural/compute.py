@@ -1,0 +1,47 @@
+"""How any network is run: threads, precision, batch sizes, masks and sampling."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+BLOCK = 1024  # rows through the network at once, which keeps it in a core's cache
+
+
+@cache
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    # Intel's AVX-512 multiplies bfloat16 more slowly than float32, so it needs AMX. Only AMD has SSE4a.
+    has = torch.cpu.get_capabilities().get
+    return device.type == "cpu" and bool(has("amx_bf16") or (has("avx512_bf16") and has("sse4a")))
+
+
+def masked(logits: Tensor, masks: Tensor) -> Tensor:
+    return logits.masked_fill(~masks, -1e9)
+
+
+def padded(rows: Tensor) -> Tensor:
+    """With blank rows added up to a round number: torch prepares a bfloat16 routine, slowly, for each new size."""
+    step = max(16, 1 << (len(rows).bit_length() - 3)) if len(rows) > 16 else 16
+    return torch.cat([rows, rows.new_zeros(-len(rows) % step, *rows.shape[1:])]) if len(rows) % step else rows
+
+
+def sample(logits: Tensor, draws: NDArray[np.float32]) -> Tensor:
+    """An action for each row by its chance, from draws above 0 and up to 1. A masked action is never taken."""
+    cumulative = logits.softmax(1).cumsum(1)
+    return (cumulative < torch.from_numpy(draws).to(logits.device)[:, None] * cumulative[:, -1:]).sum(1)
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,75 @@
+"""Results as CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+
+from tindahan_env.support.types import Document
+
+
+def _measures(entry: Document, name: str = "margin") -> Iterator[list[object]]:
+    yield [name, entry["margin"], *entry["ci95"]]
+    for part, estimate in entry["parts"].items():
+        yield [f"{name}: {part}", estimate["margin"], *estimate["ci95"]]
+    if "win_rate" in entry:
+        yield ["win rate", entry["win_rate"], *entry["win_rate_ci95"]]
+
+
+def _csv_rows(result: Document) -> Iterator[list[object]]:
+    labels = [agent["label"] for agent in result["agents"]]
+    if result["kind"] == "tournament":
+        yield from ([row["agent"], "", "rating", row["rating"], *row["ci95"]] for row in result["ratings"])
+        performances = [(pair["agent"], pair["opponent"], pair) for pair in result["pairs"]]
+    elif result["kind"] == "compare":
+        yield [labels[0], labels[1], "verdict", result["verdict"], "", ""]
+        yield from ([labels[0], labels[1], *row] for row in _measures(result, "gain"))
+        performances = [(labels[0], labels[-1], result["new"]), (labels[1], labels[-1], result["old"])]
+    else:
+        performances = [(labels[0], labels[1], result)]
+    yield from ([agent, opponent, *row] for agent, opponent, entry in performances for row in _measures(entry))
+    yield from ([label, "", "seconds per move", time, "", ""] for label, time in result["seconds_per_move"].items())
+
+
+def _as_text_cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(value, str) and (value.lstrip().startswith(tuple("=+-@")) or value.startswith(("\t", "\r")))
+    return f"'{value}" if is_formula else value
+
+
+def csv_text(heading: list[str], rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([heading, *(map(_as_text_cell, row) for row in rows)])
+    return text.getvalue()
+
+
+def csv_settings(result: Document, *keys: str) -> Document:
+    """Each row holds the settings too, so files from many runs can be stacked."""
+    return {key: result[key] for key in keys} | {"rules": json.dumps(result["rules"])}
+
+
+def as_csv(result: Document) -> str:
+    """One measure a row."""
+    settings = csv_settings(result, "version", "kind", "package", "game", "players", "match", "deals", "seed")
+    agents = {agent["label"]: [agent["name"], " ".join(agent["sha256"].values())] for agent in result["agents"]}
+    heading = ["agent", "opponent", "measure", "value", "low", "high", "agent_name", "agent_sha256", *settings]
+    return csv_text(heading, ([*row, *agents[row[0]], *settings.values()] for row in _csv_rows(result)))
+
+
+def tidy_rows(study: Document) -> list[Document]:
+    trained = study["trained_under"]
+    return [
+        {"chart": chart["name"], **row, "unit": chart["unit"], "method": chart["method"]}
+        | {"trained_under": trained.get(row["group"], trained["as given"])}
+        for chart in study["charts"]
+        for row in chart["rows"]
+    ]
+
+
+def study_csv(study: Document) -> str:
+    """One figure a row."""
+    agent = study["agents"][0]
+    settings = {"agent": agent["name"], "agent_sha256": " ".join(agent["sha256"].values())}
+    settings |= csv_settings(study, "study", "version", "package", "game", "players", "seed")
+    keys = ["chart", "group", "series", "value", "low", "high", "cases", "deals", "unit", "method", "trained_under"]
+    return csv_text([*keys, *settings], ([*map(row.get, keys), *settings.values()] for row in tidy_rows(study)))

@@ -1,0 +1,1 @@
+"""What surrounds any trainer: the run's folder, checkpoints and evaluations."""

@@ -1,0 +1,25 @@
+"""The folder of a training run."""
+
+from pathlib import Path
+
+from tindahan_env.formats.run_folder import RunFolder
+from tindahan_env.support.types import Document
+from tindahan_env.train.settings import Settings
+
+CURVE_FILE = "learning_curve.png"
+
+
+class TrainingFolder(RunFolder):
+    SETTINGS_FILE = "run.json"
+    VERSION = 1
+
+    @classmethod
+    def settings_stored_in(cls, path: Path) -> Document:
+        """A setting that is newer than the run had no effect, which is what its default must mean."""
+        return Settings().document() | super().settings_stored_in(path)
+
+    @classmethod
+    def settings_in(cls, path: Path) -> Document:
+        return {
+            key: value for key, value in cls.settings_stored_in(path).items() if key in Settings.__dataclass_fields__
+        }
