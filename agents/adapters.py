@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from tindahan_env.agents.faults import Unfit
 from tindahan_env.agents.protocols import Agent, checked_agent, name_of
 from tindahan_env.core.cardplay.cards import NONE
-from tindahan_env.core.view import View
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.view import View, as_view
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Bools
 from tindahan_env.support.validation import int_array
@@ -69,13 +70,13 @@ class _Restricted:
 
     def act(self, view: View) -> ArrayLike:
         allowed = np.asarray(self._allow(view) if callable(self._allow) else self._allow)
-        actions = len(view._setup.game.move_names)
+        actions = len(deals_of(view).setup.game.move_names)
         if allowed.dtype != np.bool_ or allowed.shape not in ((actions,), (len(view), actions)):
             raise Unfit(
                 f"allow must give a bool array of shape ({actions},) or ({len(view)}, {actions}), "
                 f"not {allowed.dtype} of shape {allowed.shape}."
             )
-        return self._agent.act(view._narrowed(allowed))
+        return self._agent.act(as_view(deals_of(view).narrowed(allowed)))
 
 
 def restrict(agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> Agent:

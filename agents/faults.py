@@ -5,6 +5,7 @@ import traceback
 from typing import Any
 
 from tindahan_env.agents.protocols import Agent, name_of
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.formats.positions import positions_of
 from tindahan_env.support.errors import InputError
@@ -48,8 +49,10 @@ def legal_moves(agent: Agent, view: View) -> Ints:
         moves = int_array("its actions", answer, (len(view),))
     except InputError as error:
         raise BotFault(name_of(agent), f"gave a bad answer: {error}", view, 0) from None
-    refused = view._refused(view._all, moves)
+    refused = deals_of(view).illegal(moves)
     if refused.any():
         row = int(refused.argmax())
-        raise BotFault(name_of(agent), f"chose an illegal move: {view._why_refused(row, int(moves[row]))}", view, row)
+        raise BotFault(
+            name_of(agent), f"chose an illegal move: {deals_of(view).why_illegal(row, int(moves[row]))}", view, row
+        )
     return moves

@@ -17,6 +17,7 @@ import numpy as np
 
 from tindahan_env.agents.faults import BotFault
 from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.moves import move_number
@@ -139,8 +140,8 @@ def _move(line: bytes, view: View, row: int, asked: int) -> int:
         move = move_number(answer["move"], view.game)
     except InputError as error:
         raise _Misbehaved(f"answered nonsense: {str(error).rstrip('.')}") from None
-    if not int(view._state["legal"][row]) >> move & 1:
-        raise _Misbehaved(f"chose an illegal move: {view._why_refused(row, move).rstrip('.')}")
+    if not int(deals_of(view).records["legal"][row]) >> move & 1:
+        raise _Misbehaved(f"chose an illegal move: {deals_of(view).why_illegal(row, move).rstrip('.')}")
     return move
 
 

@@ -4,6 +4,7 @@ from typing import Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.support.errors import InputError, brief
@@ -43,3 +44,9 @@ def checked_agent(agent: object) -> Agent:
             "Use agents.load for a name, agents.from_policy for a function and agents.from_sb3 for a model."
         )
     return agent
+
+
+@runtime_checkable
+class PlaysOut(Protocol):
+    def play_out_deals(self, deals: Deals) -> None:
+        """Play every seat to the end, as `act` would move by move, but faster."""

@@ -1,22 +1,20 @@
-"""Agents in the seats of a batch, moved together."""
+"""Agents in the seats of a deals, moved together."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from tindahan_env.agents.faults import legal_moves
-from tindahan_env.agents.protocols import Agent, checked_agent
+from tindahan_env.agents.protocols import Agent, PlaysOut, checked_agent
 from tindahan_env.core.batch import Batch
-from tindahan_env.core.cardplay.cards import NONE, lowest
-from tindahan_env.support.types import Bools, Ints
+from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.view import view_of
+from tindahan_env.support.types import Ints
 
 LEARNER = -1
-
-
-def forced_moves(batch: Batch, rows: Ints) -> tuple[Ints, Bools]:
-    """A legal move for each of these live rows, and whether the row has any other."""
-    legal = batch._state["legal"][rows]
-    return lowest(legal), legal & (legal - 1) != 0
 
 
 def draw_seating(rng: np.random.Generator, rows: int, players: int, opponents: int) -> tuple[Ints, Ints]:
@@ -26,22 +24,23 @@ def draw_seating(rng: np.random.Generator, rows: int, players: int, opponents: i
     return seats, seating
 
 
-def move_opponents(batch: Batch, seating: Ints, opponents: Sequence[Agent], rows: Ints) -> None:
+def move_opponents(deals: Deals, seating: Ints, opponents: Sequence[Agent], rows: Ints) -> None:
     """Play `rows` on until each is finished or waits for a `LEARNER`. `seating[row, seat]` indexes `opponents`."""
-    seats, done = batch._state["seat"], batch._state["done"]
-    while len(rows := rows[(done[rows] == 0) & (seating[rows, seats[rows]] != LEARNER)]):
+    seats = deals.records["seat"]
+    while len(rows := deals.live(rows[seating[rows, seats[rows]] != LEARNER])):
         turns = seating[rows, seats[rows]]
         for index, opponent in enumerate(opponents):
             if len(theirs := rows[turns == index]):
-                batch._advance(theirs, legal_moves(opponent, batch._view(theirs)))
+                deals.advance(theirs, legal_moves(opponent, view_of(deals, theirs)))
 
 
 def playout(batch: Batch, agent: Agent) -> Ints:
     """Let `agent` play every seat of `batch` to the end. Returns the scores."""
-    if callable(shortcut := getattr(checked_agent(agent), "_finish_batch", None)):
-        shortcut(batch)
-    while len(rows := np.flatnonzero(~batch.done)):
-        moves = np.full(len(batch), NONE)
-        moves[rows] = legal_moves(agent, batch._view(rows))
-        batch._advance(batch._all, moves)
-    return batch.scores()
+    deals = deals_of(batch)
+    if isinstance(checked_agent(agent), PlaysOut):
+        cast(PlaysOut, agent).play_out_deals(deals)
+    while len(rows := deals.live()):
+        moves = np.full(len(deals), NONE)
+        moves[rows] = legal_moves(agent, view_of(deals, rows))
+        deals.advance(deals.all_rows, moves)
+    return deals.scores()

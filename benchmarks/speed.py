@@ -22,6 +22,7 @@ from matplotlib.figure import Figure
 
 import tindahan_env
 from tindahan_env import Batch
+from tindahan_env.core.rows import deals_of
 from tindahan_env.support.files import write_atomically
 from tindahan_env.train.run.start import train
 from tindahan_env.train.selfplay import ppo, rollout
@@ -131,7 +132,7 @@ def main():
     for pair in PEERS + MORE:
         ours, peer = (f"{name} | {float(f'{rates[loop]:.3g}'):,.0f}" for name, loop in pair)
         lines.append(f"| {ours} | {peer} | {rates[pair[0][1]] / rates[pair[1][1]]:.3g} |")
-    sizes = ", ".join(f"{game} {Batch(game)._state.itemsize}" for game in ("tindahan", "bastos"))
+    sizes = ", ".join(f"{game} {deals_of(Batch(game)).records.itemsize}" for game in ("tindahan", "bastos"))
     lines += [
         f"\n- The environment's share of self-play training, at default settings: {environment_share():.1%}",
         f"- Bytes of state a deal: {sizes}",

@@ -16,6 +16,7 @@ from tindahan_env import Batch
 from tindahan_env.agents.bots.loops import finisher
 from tindahan_env.agents.bots.rule_bots import move_value_of, tuned_weights
 from tindahan_env.core.rewards import payoffs
+from tindahan_env.core.rows import deals_of
 
 DEALS, NUDGE, RATE = 6000, 0.12, 0.05
 
@@ -35,7 +36,7 @@ def tune(game: str, players: int, rounds: int) -> dict[str, float]:
         for way in (1, -1):
             tables[rows, rows % players] = weights + way * NUDGE * scale * nudges
             deals = batch.take(rows)
-            finish(deals._state, tables.view(start.dtype)[..., 0])
+            finish(deals_of(deals).records, tables.view(start.dtype)[..., 0])
             margins.append(payoffs(deals.scores(), "margin")[rows, rows % players])
         gains = margins[0] - margins[1]
         momentum = 0.7 * momentum + 0.3 * (gains @ nudges) / np.sqrt(gains @ gains)

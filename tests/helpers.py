@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from tindahan_env import Batch, agents, move_name, move_number
 from tindahan_env.core import games
 from tindahan_env.core.cardplay.cards import members
+from tindahan_env.core.rows import deals_of
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -53,8 +54,10 @@ def deal_with(holding, game="tindahan", lacking=None, trump=None, leader=None, b
     """Each seat holds the cards named for it, and no others of the fruits that `lacking` gives for it."""
     batch = Batch(game, len(holding), rules=rules, backend=backend)
     hands = [[move_number(card) for card in hand.split()] for hand in holding]
-    rest = [card for card in members(batch._setup.deck) if not any(card in hand for hand in hands)]
-    places = [seat for seat, hand in enumerate(hands) for _ in range(batch._setup.deck_spec.cards_each - len(hand))]
+    rest = [card for card in members(deals_of(batch).setup.deck) if not any(card in hand for hand in hands)]
+    places = [
+        seat for seat, hand in enumerate(hands) for _ in range(deals_of(batch).setup.deck_spec.cards_each - len(hand))
+    ]
     barred = np.array([[FRUITS[card // 10] in (lacking or {}).get(seat, "") for card in rest] for seat in places])
     if places:
         for place, card in zip(*linear_sum_assignment(barred), strict=True):
@@ -82,7 +85,7 @@ def in_every_phase(table, size=48, **settings):
     batch, bot = Batch(size=size, seed=3, **table, **settings), agents.load("random")
     for move in range(size):
         rows = np.flatnonzero((np.arange(size) > move) & ~batch.done)
-        batch._advance(rows, bot.act(batch.view(rows)))
+        deals_of(batch).advance(rows, bot.act(batch.view(rows)))
     return batch
 
 

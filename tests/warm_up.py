@@ -6,6 +6,7 @@ import conftest  # noqa: F401 (it sets what numba's cache depends on)
 
 from tindahan_env import Batch, agents
 from tindahan_env.agents.bots.rule_bots import Coach
+from tindahan_env.core.rows import deals_of
 
 game = sys.argv[1]
 batch = Batch(game, match=True)
@@ -15,4 +16,4 @@ for name in ("random", "greedy", "montecarlo:worlds=1"):
 if Coach.knows(game):
     Coach(0).act(batch.view())
 agents.playout(batch, agents.load("random"))
-batch._score_parts()
+deals_of(batch).score_parts()

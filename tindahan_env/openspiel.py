@@ -1,6 +1,7 @@
 """Importing this registers `tindahan` and `bastos` with OpenSpiel. `Ismcts` seats OpenSpiel's own bot in the arena."""
 
 # ruff: noqa: E402 (a missing extra must be named before it is imported)
+from tindahan_env.core.rows import deals_of
 from tindahan_env.support.extras import require
 
 require("openspiel", "pyspiel")
@@ -15,7 +16,6 @@ from open_spiel.python.algorithms.ismcts import ISMCTSBot
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.runtime import episode
 from tindahan_env.core.view import View
 from tindahan_env.envs.openspiel import game as openspiel_game
 from tindahan_env.support.errors import InputError, brief
@@ -29,19 +29,17 @@ class _RandomRollouts:
     """What OpenSpiel's `RandomRolloutEvaluator` does, in compiled code, so that the bot's time goes to its search."""
 
     def __init__(self, rollouts: int, key: int) -> None:
-        self._rows, self._keys = np.arange(rollouts), key + np.arange(rollouts)
-        self._steps = np.empty((rollouts, 1), np.int64)
+        self._copies, self._keys = np.zeros(rollouts, np.int64), key + np.arange(rollouts)
 
     def prior(self, state: Any) -> list[tuple[int, float]]:
         moves = state.legal_actions()
         return [(move, 1 / len(moves)) for move in moves]
 
     def evaluate(self, state: Any) -> Floats:
-        batch = state._table().batch
-        deals = batch._state.repeat(len(self._rows))
+        deals = state.in_play().deals.take(self._copies)
         self._keys += len(deals)
-        batch._run_on(deals, episode.play_at_random, self._rows, self._keys, self._steps)
-        return payoffs(deals["totals"][:, : batch.num_players].sum(axis=0), "margin") / len(deals)
+        deals.play_at_random(self._keys)
+        return payoffs(deals.scores().sum(axis=0), "margin") / len(deals)
 
 
 class Ismcts:
@@ -60,7 +58,10 @@ class Ismcts:
         self.name = f"ismcts:simulations={simulations},rollouts={rollouts},uct_c={uct_c:g}"
 
     def act(self, view: View) -> Ints:
-        game, mask = openspiel_game.load(view.game, openspiel_game.parameters_of(view._setup)), view.action_mask()
+        game, mask = (
+            openspiel_game.load(view.game, openspiel_game.parameters_of(deals_of(view).setup)),
+            view.action_mask(),
+        )
         moves = np.where(view.done, NONE, mask.argmax(axis=1))
         for row in np.flatnonzero(mask.sum(axis=1) > 1):
             moves[row] = self._search(game, view[[row]])
@@ -79,8 +80,9 @@ class Ismcts:
 def _worlds(game: Any, view: View, rng: np.random.Generator) -> Iterator[openspiel_game.SpielState]:
     """As `resample_from_infostate`, but drawn many at a time, and without replaying each one's history."""
     while True:
-        worlds = view.sample_worlds(128, rng)
-        worlds._state["legal"] = view._state["legal"]  # `agents.restrict` may have narrowed it
-        worlds._state["deals"] = view.deal + 1  # in a match, look no further than this deal
+        worlds = deals_of(view.sample_worlds(128, rng))
+        with worlds.editing() as records:
+            records["legal"] = deals_of(view).records["legal"]  # `agents.restrict` may have narrowed it
+            records["deals"] = view.deal + 1  # in a match, look no further than this deal
         for row in range(len(worlds)):
-            yield openspiel_game.SpielState(game, worlds.take(slice(row, row + 1)))
+            yield openspiel_game.SpielState(game, worlds.take([row]))

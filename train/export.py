@@ -23,10 +23,11 @@ from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.fruit_network import Network, fruits_used
 from tindahan_env.agents.protocols import check_fit
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
+from tindahan_env.core.view import View, view_of
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import check_writable, write_atomically
@@ -76,11 +77,11 @@ def _setup_for(agent: Any, game: str | None, players: int | None, rules: Rules) 
 
 def _views(agent: Any, setup: Setup) -> Iterator[View]:
     """Every position of some deals: half played by the agent, and half at random to reach the odd ones."""
-    batch, random = Batch._of(setup, _CHECKED_DEALS, seed=0), load("random-v1")
-    while len(rows := np.flatnonzero(~batch.done)):
-        view = batch.view(rows)
+    deals, random = Deals.dealt(setup, 0, np.arange(_CHECKED_DEALS)), load("random-v1")
+    while len(rows := deals.live()):
+        view = view_of(deals, rows)
         yield view
-        batch._advance(rows, np.where(rows % 2, random.act(view), agent.act(view)))
+        deals.advance(rows, np.where(rows % 2, random.act(view), agent.act(view)))
 
 
 @contextmanager
@@ -103,7 +104,7 @@ def _as_onnx(network: Network, view: View, about: Document) -> bytes:
     inputs, rows = _inputs(view), torch.export.Dim("batch")
     with _quietly():
         program = torch.onnx.export(
-            _Player(network, fruits_used(view._setup)).eval(),
+            _Player(network, fruits_used(deals_of(view).setup)).eval(),
             tuple(map(torch.from_numpy, inputs.values())),
             input_names=list(inputs),
             output_names=["move", "logits"],

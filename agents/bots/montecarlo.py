@@ -6,7 +6,7 @@ from tindahan_env.agents.bots.loops import finisher
 from tindahan_env.agents.bots.rule_bots import Heuristic, move_value_of, tuned_weights
 from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rewards import scaled_margins
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.support.types import Ints
 from tindahan_env.support.validation import whole_number
@@ -35,14 +35,15 @@ class MonteCarlo:
         """Leave the heuristic's move only for one that beats it by more than the noise explains."""
         count, mask = self._worlds, view.action_mask()
         rows, moves = np.nonzero(mask)
-        worlds = view._worlds(count, derive(view.keys, self._key))
+        worlds = deals_of(view).worlds(count, derive(view.keys, self._key))
         tries = worlds.take((rows[:, None] * count + np.arange(count)).ravel())
-        tries._run(episode.step, tries._all, np.repeat(moves, count))  # in a match, look no further than this deal
+        tries.advance_in_deal(tries.all_rows, np.repeat(moves, count))  # in a match, look no further than this deal
         weights = np.broadcast_to(tuned_weights(view.game, view.num_players), (len(tries), view.num_players))
-        finisher(move_value_of(view.game, "heuristic"))(tries._state, weights)
+        with tries.editing() as records:
+            finisher(move_value_of(view.game, "heuristic"))(records, weights)
 
         margins = np.zeros((*mask.shape, count), np.int64)
-        own = scaled_margins(tries.scores())[tries._all, np.repeat(view.seat[rows], count)]
+        own = scaled_margins(tries.scores())[tries.all_rows, np.repeat(view.seat[rows], count)]
         margins[rows, moves] = own.reshape(-1, count)
         gains = margins[rows, moves] - margins[rows, habits[rows]]
         total, squares = gains.sum(axis=1), (gains * gains).sum(axis=1)  # whole numbers, so the same on any machine

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from tindahan_env.agents.bots.loops import MoveValue, chooser
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.engine.rng import stream
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import View
 from tindahan_env.support.types import Ints
 
@@ -38,15 +38,13 @@ class Random:
         self._key = stream(seed, "random")
 
     def act(self, view: View) -> Ints:
-        return view._random_moves(self._key)
+        return deals_of(view).random_moves(self._key)
 
-    def _finish_batch(self, batch: Batch) -> None:
-        """What `playout` would do move by move, in one compiled loop."""
-        steps = np.empty((len(batch), 1), np.int64)
-        batch._run(episode.play_at_random, batch._all, np.full(len(batch), self._key), steps)
+    def play_out_deals(self, deals: Deals) -> None:
+        steps = deals.play_at_random(np.full(len(deals), self._key))
         if steps.any():
-            idle = np.flatnonzero(steps < steps.max())  # the last step paid these nothing
-            batch._advance(idle, idle)
+            idle = np.flatnonzero(steps < steps.max())  # move by move, the last step would have paid these nothing
+            deals.advance(idle, idle)
 
 
 class Greedy:
@@ -60,7 +58,9 @@ class Greedy:
 
     def act(self, view: View) -> Ints:
         moves = np.empty(len(view), np.int64)
-        chooser(move_value_of(view.game, self._bot))(view._state, tuned_weights(view.game, view.num_players), moves)
+        chooser(move_value_of(view.game, self._bot))(
+            deals_of(view).records, tuned_weights(view.game, view.num_players), moves
+        )
         return moves
 
 

@@ -13,6 +13,7 @@ from tindahan_env.agents.faults import Unfit
 from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.fruit_network import Network, fruits_used
 from tindahan_env.agents.neural.model_files import read_network
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.support.types import Ints
@@ -58,9 +59,9 @@ class NetworkAgent:
 
     @torch.no_grad()
     def logits(self, view: View) -> Tensor:
-        self._check_fit(view._setup)
+        self._check_fit(deals_of(view).setup)
         device = self.network.scale.device
-        logits = self.network(torch.from_numpy(view.observe()).to(device), fruits_used(view._setup))
+        logits = self.network(torch.from_numpy(view.observe()).to(device), fruits_used(deals_of(view).setup))
         return masked(logits, torch.from_numpy(view.action_mask()).to(device))
 
     def act(self, view: View) -> Ints:

@@ -1,4 +1,4 @@
-"""How any network is run: threads, precision, batch sizes, masks and sampling."""
+"""How any network is run: threads, precision, deals sizes, masks and sampling."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -8,6 +8,7 @@ from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import sample
 from tindahan_env.agents.neural.fruit_network import Network
 from tindahan_env.core.engine.rng import derive, stream
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.support.types import Ints
@@ -46,7 +47,7 @@ class Pretrained:
         return self._model(setup).network
 
     def act(self, view: View) -> Ints:
-        model = self._model(view._setup)
+        model = self._model(deals_of(view).setup)
         if self._level not in _TEMPERATURES:
             return model.act(view)
         draws = ((derive(view.keys, self._key) & 0xFFFFFF) + 1).astype(np.float32) / (1 << 24)

@@ -14,12 +14,10 @@ from tindahan_env.agents.neural.fruit_network import fruits_used
 from tindahan_env.agents.protocols import check_fit
 from tindahan_env.agents.search.beliefs import likely_worlds
 from tindahan_env.agents.search.versions import SearchVersion
-from tindahan_env.agents.seating import forced_moves
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.rows import Rows
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.support.types import Bools, Floats, Ints
@@ -35,7 +33,7 @@ class Trial(NamedTuple):
     row: int
     margins: Floats  # by move tried, and world
     weights: Floats  # by world
-    worlds: Batch
+    worlds: Deals
 
 
 class Search:
@@ -54,8 +52,8 @@ class Search:
         check_fit(self._guide, setup)
 
     def act(self, view: View) -> Ints:
-        self._check_fit(view._setup)
-        logits = self._logits(view, view._all)
+        self._check_fit(deals_of(view).setup)
+        logits = self._logits(deals_of(view), deals_of(view).all_rows)
         moves: Ints = logits.argmax(axis=1)
         least = np.maximum(logits.max(axis=1) - _LONG_ODDS, np.sort(logits, axis=1)[:, -_CANDIDATES])
         tried = view.action_mask() & (logits >= least[:, None])
@@ -72,7 +70,7 @@ class Search:
 
         Every world is played to its end, so the error is all the noise that there is.
         """
-        self._check_fit(view._setup)
+        self._check_fit(deals_of(view).setup)
         legal = view.action_mask()
         values, errors = np.full((2, *legal.shape), np.nan)
         for row, margins, weights, _ in self._trials(view, legal):
@@ -86,7 +84,7 @@ class Search:
     def _trials(self, view: View, tried: Bools, quick: bool = False, count: int | None = None) -> list[Trial]:
         """One for each row that has moves to try."""
         open_rows, trials, count = np.flatnonzero(tried.any(axis=1)), [], count or self._worlds
-        foresight = FORESIGHT if quick and self._trusts_critic(view._setup) else np.inf
+        foresight = FORESIGHT if quick and self._trusts_critic(deals_of(view).setup) else np.inf
         at_once = max(1, _WORLDS_AT_ONCE // count)
         for start in range(0, len(open_rows), at_once):
             rows = open_rows[start : start + at_once]
@@ -96,35 +94,37 @@ class Search:
             margins = self._play_on(worlds.take(sources), np.ascontiguousarray(moves), foresight)
             for index, row in enumerate(rows.tolist()):
                 by_world = margins[owners[sources] == index].reshape(-1, tried[row].sum())
-                trials.append(Trial(row, by_world.T, weights[owners == index], worlds.take(owners == index)))
+                trials.append(
+                    Trial(row, by_world.T, weights[owners == index], worlds.take(np.flatnonzero(owners == index)))
+                )
         return trials
 
-    def _play_on(self, tries: Batch, moves: Ints, foresight: float) -> Floats:
+    def _play_on(self, tries: Deals, moves: Ints, foresight: float) -> Floats:
         """The mover's margin in the current deal, after `moves` and then the network's play in every seat."""
-        seats, before, live, state = tries.to_move, tries.scores(), tries._all, tries._state
+        seats, before, live = tries.to_move(), tries.scores(), tries.all_rows
         choices = np.zeros(len(tries), np.int64)
         while len(live):
-            tries._run(episode.step, live, moves)
-            live = live[state["over"][live] == 0]
-            moves, has_choice = forced_moves(tries, live)
-            choices[live] += has_choice & (state["seat"][live] == seats[live])
+            tries.advance_in_deal(live, moves)
+            live = tries.live(live)
+            moves, has_choice = tries.forced_moves(live)
+            choices[live] += has_choice & (tries.to_move(live) == seats[live])
             goes_on = choices[live] < foresight
             live, moves, has_choice = live[goes_on], moves[goes_on], has_choice[goes_on]
             moves[has_choice] = self._logits(tries, live[has_choice]).argmax(axis=1)
-        margins: Floats = payoffs(tries.scores() - before, "margin")[tries._all, seats]
-        for rows in _blocks(np.flatnonzero(state["over"] == 0)):
-            margins[rows] = expected_margins(self._guide.network_for(tries._setup), tries, rows)
+        margins: Floats = payoffs(tries.scores() - before, "margin")[tries.all_rows, seats]
+        for rows in _blocks(tries.live()):
+            margins[rows] = expected_margins(self._guide.network_for(tries.setup), tries, rows)
         return margins
 
     @torch.no_grad()
-    def _logits(self, deals: Rows, rows: Ints) -> NDArray[np.float32]:
-        network, fruits = self._guide.network_for(deals._setup), fruits_used(deals._setup)
-        logits = [torch.empty(0, len(deals._setup.game.move_names))]
+    def _logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
+        network, fruits = self._guide.network_for(deals.setup), fruits_used(deals.setup)
+        logits = [torch.empty(0, len(deals.setup.game.move_names))]
         with network.fast():
             for block in _blocks(rows):
-                observations = padded(torch.from_numpy(deals._observations(block, None)))
+                observations = padded(torch.from_numpy(deals.observe(block)))
                 logits.append(network(observations, fruits)[: len(block)])
-        return masked(torch.cat(logits), torch.from_numpy(deals._masks(rows).view(np.bool_))).numpy()
+        return masked(torch.cat(logits), torch.from_numpy(deals.masks(rows))).numpy()
 
 
 def _blocks(rows: Ints) -> list[Ints]:

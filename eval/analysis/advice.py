@@ -11,6 +11,7 @@ import numpy as np
 from tindahan_env.agents.loading import load
 from tindahan_env.agents.protocols import check_fit, name_of
 from tindahan_env.core.cardplay.cards import CARD_NAMES, FRUIT_NAMES, NONE
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.eval.reports.advice_text import QUICK_NOTE, Choice, move_rows, unseen_rows
 from tindahan_env.eval.reports.text import aligned, table_of
@@ -74,8 +75,14 @@ def _worlds_for_a_hint(judge: Any, view: View) -> int:
     from tindahan_env.agents.search.agent import FORESIGHT
 
     to_the_end = 1.3 * view.hand_sizes.sum()  # some moves play no card
-    ahead = min(to_the_end, (FORESIGHT + 0.5) * view.num_players) if judge._trusts_critic(view._setup) else to_the_end
-    weighing = 2.5 * int(view._state["move_count"][0])  # the others' choices so far, in four worlds for each kept
+    ahead = (
+        min(to_the_end, (FORESIGHT + 0.5) * view.num_players)
+        if judge._trusts_critic(deals_of(view).setup)
+        else to_the_end
+    )
+    weighing = 2.5 * int(
+        deals_of(view).records["move_count"][0]
+    )  # the others' choices so far, in four worlds for each kept
     return int(np.clip(_WORK / (view.action_mask().sum() * ahead + weighing), _FEWEST_WORLDS, _MOST_WORLDS))
 
 
@@ -90,7 +97,7 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
 
     view, seed = _view(position), whole_number("seed", seed, 0)
     judge: Any = load("search", seed)
-    check_fit(judge, view._setup)
+    check_fit(judge, deals_of(view).setup)
     count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
     legal = view.action_mask()
     with using_threads(1):
@@ -99,7 +106,7 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
     values, errors = mean_and_error(margins, weights)
     order = np.argsort(-values, kind="stable")
     figures = np.column_stack([values, errors, *mean_and_error(margins[order[0]] - margins, weights)])
-    names = np.array(view._setup.game.move_names)[legal[0]]
+    names = np.array(deals_of(view).setup.game.move_names)[legal[0]]
     choices = tuple(Choice(str(names[place]), *figures[place].tolist()) for place in order)
     held = np.tensordot(weights, likely.hands(), axes=1).round(9)
     unseen = {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])}
@@ -107,7 +114,7 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
         "version": VERSION,
         "kind": "advice",
         "package": __version__,
-        **write_setup(view._setup),
+        **write_setup(deals_of(view).setup),
         "seat": int(view.seat[0]),
         "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
         "judge": f"{name_of(judge).partition(':')[0]}:worlds={count}",

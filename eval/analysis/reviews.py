@@ -17,7 +17,8 @@ from scipy.special import stdtrit
 
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.protocols import check_fit, name_of
-from tindahan_env.core.view import View
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.view import View, view_of
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.reports.review_text import review_text
 from tindahan_env.eval.results import Reported
@@ -72,7 +73,7 @@ class _Decision:
         from tindahan_env.agents.search.agent import mean_and_error  # it loads torch
 
         judge: Any = lineup.agents[0]
-        legal, names = self.view.action_mask(), self.view._setup.game.move_names
+        legal, names = self.view.action_mask(), deals_of(self.view).setup.game.move_names
         entry = {"index": self.index, "seat": int(self.view.seat[0]), "move": names[self.move]}
         no_loss = entry | {"best": names[self.move], "cost": 0.0, "error": 0.0, "marked": False}
 
@@ -100,10 +101,10 @@ class _Decision:
 
 def _decisions(records: list[Record], seat: int | None, worlds: int) -> Iterator[_Decision]:
     for place, record in enumerate(records):
-        batch = dealt([record])
-        for index, (_, moves) in enumerate(turns(batch, [record])):
-            if seat in (None, batch.to_move[0]) and batch.action_mask().sum() > 1:
-                yield _Decision(place, index, batch.view(), int(moves[0]), worlds)
+        replay = dealt([record])
+        for index, (_, moves) in enumerate(turns(replay, [record])):
+            if seat in (None, replay.to_move()[0]) and replay.masks().sum() > 1:
+                yield _Decision(place, index, view_of(replay), int(moves[0]), worlds)
 
 
 def _numbered(records: object) -> Iterator[tuple[int, Record]]:

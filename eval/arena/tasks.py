@@ -11,8 +11,8 @@ import numpy as np
 from tindahan_env.agents.bots.rule_bots import Heuristic
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.faults import BotFault, legal_moves
-from tindahan_env.core.batch import Batch
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.view import view_of
 from tindahan_env.formats.records import records_of
 from tindahan_env.support.types import Bools, Document, Floats, Ints
 
@@ -55,8 +55,7 @@ class _Tables:
     def __init__(self, lineup: Lineup, task: Task) -> None:
         deals, tables, players = task.seating.shape
         self.numbers = np.repeat(np.arange(task.first_deal, task.first_deal + deals), tables)
-        self.batch = Batch._of(lineup.setup, deals * tables, lineup.seed)
-        self.batch.reset(deals=self.numbers)
+        self.deals = Deals.dealt(lineup.setup, lineup.seed, self.numbers)
         self.labels, self.agents = lineup.labels, [*lineup.agents, Heuristic(lineup.seed)]
         self.stand_in = len(lineup.agents)
         self.seating = task.seating.reshape(-1, players).copy()
@@ -69,15 +68,15 @@ class _Tables:
                 self.seating[self.seating == index] = self.stand_in
 
     def play_deal(self) -> None:
-        state, live = self.batch._state, self.batch._all
-        while len(live := live[state["over"][live] == 0]):
-            turns = self.seating[live, state["seat"][live]]
+        live = self.deals.all_rows
+        while len(live := self.deals.live(live)):
+            turns = self.seating[live, self.deals.to_move(live)]
             for index in range(len(self.agents)):
                 if len(rows := live[turns == index]):
                     self._move(index, rows)
 
     def _move(self, index: int, rows: Ints) -> None:
-        view, started = self.batch._view(rows), time.perf_counter()
+        view, started = view_of(self.deals, rows), time.perf_counter()
         try:
             moves = legal_moves(self.agents[index], view)
         except BotFault as fault:
@@ -87,7 +86,7 @@ class _Tables:
             self.seconds[index] += time.perf_counter() - started
             self.moves[index] += len(rows)
         self._warm.add(index)
-        self.batch._run(episode.step, rows, moves)
+        self.deals.advance_in_deal(rows, moves)
 
     def _blame(self, index: int, row: int, fault: BotFault) -> None:
         fault.agent = self.labels[index]
@@ -95,20 +94,20 @@ class _Tables:
             raise fault
         report = {"agent": fault.agent, "deal": int(self.numbers[row]), "fault": fault.fault}
         self.faults.append({**report, "position": fault.position, "stderr": fault.stderr})
-        self.seating[row, self.batch.to_move[row]] = self.stand_in
+        self.seating[row, self.deals.to_move()[row]] = self.stand_in
         self._warm.discard(index)
         self.faults_left[index] -= 1
         if self.faults_left[index] == 0:
-            self.seating[(self.seating == index) & ~self.batch.done[:, None]] = self.stand_in
+            self.seating[(self.seating == index) & ~self.deals.done()[:, None]] = self.stand_in
 
     def record_lines(self, hands: Bools, scores: Ints, deal: int) -> list[str]:
-        names, before = [*self.labels, "stand-in"], (self.batch.scores() - scores).tolist()
+        names, before = [*self.labels, "stand-in"], (self.deals.scores() - scores).tolist()
         extras = [
             {"agents": [names[index] for index in seated]}
-            | ({"match": number, "deal": deal, "totals": totals} if self.batch._setup.match else {"deal": number})
+            | ({"match": number, "deal": deal, "totals": totals} if self.deals.setup.match else {"deal": number})
             for seated, number, totals in zip(self.seating.tolist(), self.numbers.tolist(), before, strict=True)
         ]
-        records = records_of(self.batch, hands, scores, extras)
+        records = records_of(self.deals, hands, scores, extras)
         return [json.dumps(record.document(), separators=(",", ":")) + "\n" for record in records]
 
 
@@ -116,10 +115,10 @@ def _play(lineup: Lineup, task: Task) -> Outcome:
     tables, parts, lines = _Tables(lineup, task), [], []
     for deal in range(lineup.setup.deals):
         if deal:
-            tables.batch._run(episode.go_on, tables.batch._all)
-        hands = tables.batch.hands() if task.record else None
+            tables.deals.next_deal()
+        hands = tables.deals.hands() if task.record else None
         tables.play_deal()
-        parts.append(tables.batch._score_parts())
+        parts.append(tables.deals.score_parts())
         if hands is not None:
             lines.append(tables.record_lines(hands, parts[-1].sum(axis=2), deal))
     return Outcome(

@@ -33,9 +33,9 @@ def _chip(move: int, name: str, mark: str = "") -> str:
 def _tricks(deal: Document, record: Record) -> str:
     """A row for each trick, with its moves in order. A marked move links to its account."""
     marked = {entry["index"]: entry for entry in deal["moves"] if entry["marked"]}
-    batch, rows = dealt([record]), dict[int, list[str]]()
-    state = batch._record(0)
-    for index, (_, (move,)) in enumerate(turns(batch, [record])):
+    deals, rows = dealt([record]), dict[int, list[str]]()
+    state = deals.record(0)
+    for index, (_, (move,)) in enumerate(turns(deals, [record])):
         chip = _chip(move, record.setup.game.move_names[move], "made" if index in marked else "")
         if index in marked:
             chip = f'<a href="#move-{deal["line"]}-{index}">{chip}-{marked[index]["cost"]:.1f}</a>'

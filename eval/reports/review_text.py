@@ -38,8 +38,8 @@ class Mistake:
 def mistakes(deal: Document, record: Record) -> Iterator[Mistake]:
     """The costliest first."""
     for entry in sorted((entry for entry in deal["moves"] if entry["marked"]), key=lambda entry: -entry["cost"]):
-        batch = replayed([record], np.array([entry["index"]]))
-        scene, state = scene_of(batch, 0), batch._record(0)
+        deals = replayed([record], np.array([entry["index"]]))
+        scene, state = scene_of(deals, 0), deals.record(0)
         table = scene.tricks[-1].moves if (state.trick != NONE).any() else []
         yield Mistake(entry, int(state.trick_count) + 1, table, scene)
 

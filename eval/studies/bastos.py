@@ -4,8 +4,8 @@ import numpy as np
 
 from tindahan_env.core.cardplay.cards import FRUITS, RANKS, fruit_of
 from tindahan_env.core.games.bastos.rules import DECLARE, DECLARING, DECLINE, LAYING
-from tindahan_env.core.view import View
-from tindahan_env.eval.studies.lab import Forks, Lab, Question, by_fruit, one_in
+from tindahan_env.core.view import View, view_of
+from tindahan_env.eval.studies.lab import Forks, Lab, Question, by_fruit, one_in, row_by_row
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
 from tindahan_env.support.types import Bools, Ints
 
@@ -22,7 +22,7 @@ def _end_of(cards: Bools, fruit: Ints, is_top: bool) -> Ints:
 
 
 def _laying(forks: Forks, tally: Tally) -> None:
-    view = forks.before.view()
+    view = view_of(forks.before)
     cards = by_fruit(view.hand)
     lengths = cards.sum(axis=2)
     pips = cards @ np.arange(1, RANKS + 1) / 100  # between fruits of one length, the weaker is taken
@@ -40,19 +40,19 @@ def _laying(forks: Forks, tally: Tally) -> None:
     tally.mean(_WAYS, forks.deals, (grid[:, 0] - grid[:, 1]).mean(axis=0), "lowest card, not highest")
 
     laid = fruit_of(forks.made)
-    length, shortest = (lengths[view._all, fruit] for fruit in (laid, fruits["shortest"]))
+    length, shortest = (lengths[row_by_row(view), fruit] for fruit in (laid, fruits["shortest"]))
     tally.mean(_LAID, forks.deals, length == shortest, "from a shortest fruit")
     tally.mean(_LAID, forks.deals, length == lengths.max(axis=1), "from a longest fruit")
     tally.mean(
         _LAID,
         forks.deals,
-        cards[view._all, laid, 6:].sum(axis=1) == 0,
+        cards[row_by_row(view), laid, 6:].sum(axis=1) == 0,
         "from a fruit with no 7, 8 or 9",
     )
 
 
 def _declaring(forks: Forks, tally: Tally) -> None:
-    view = forks.before.view()
+    view = view_of(forks.before)
     gain = forks.margin_after(np.full(len(view), DECLARE)) - forks.margin_after(np.full(len(view), DECLINE))
 
     def chart(name: str, title: str, groups: dict[str, Bools]) -> None:
@@ -60,7 +60,7 @@ def _declaring(forks: Forks, tally: Tally) -> None:
             Chart(name, title, "points that declaring gains over declining", "branches"), forks.deals, gain, groups
         )
 
-    held = by_fruit(view.hand).sum(axis=2)[view._all, fruit_of(view.trick[view._all, view.seat])]
+    held = by_fruit(view.hand).sum(axis=2)[row_by_row(view), fruit_of(view.trick[row_by_row(view), view.seat])]
     on_table = view.trick[:, :, None] // RANKS == np.arange(FRUITS)
     worth, declared = (on_table.sum(axis=1) * view.values).sum(axis=1), forks.made == DECLARE
     chart("declare_held", "Declaring, by cards of that fruit still held", binned(held, [0, 1, 2, 3]))
@@ -83,7 +83,7 @@ def _wanted(view: View) -> Bools:
 
 def _play(lab: Lab, tally: Tally) -> None:
     forks = lab.forks(_wanted)
-    is_lay = forks.before.view().phase == LAYING
+    is_lay = view_of(forks.before).phase == LAYING
     _laying(forks.only(is_lay), tally)
     _declaring(forks.only(~is_lay), tally)
 

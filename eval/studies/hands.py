@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.eval.studies.lab import Lab, Question, by_fruit, margins
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
 from tindahan_env.support.types import Ints
@@ -22,8 +22,8 @@ class Hands:
     trumps: Ints | None  # in a game that starts with a trump
 
     @classmethod
-    def of(cls, dealt: Batch) -> "Hands":
-        deck_spec, trump = dealt._setup.deck_spec, int(dealt._state["trump"][0])
+    def of(cls, dealt: Deals) -> "Hands":
+        deck_spec, trump = dealt.setup.deck_spec, int(dealt.records["trump"][0])
         cards = by_fruit(np.concatenate(dealt.hands()))[:, : deck_spec.fruits, : deck_spec.ranks]
         lengths = cards.sum(axis=2)
         return cls(cards.sum(axis=1), lengths, None if trump == NONE else lengths[:, trump])
@@ -36,8 +36,8 @@ class Hands:
 
 
 def _play(lab: Lab, tally: Tally) -> None:
-    batch, (deals, _), top = lab.dealt(), lab.each_seat(), lab.setup.deck_spec.ranks
-    hands, made = Hands.of(batch), margins(lab.finished(batch)).ravel()
+    played, (deals, _), top = lab.dealt(), lab.each_seat(), lab.setup.deck_spec.ranks
+    hands, made = Hands.of(played), margins(lab.finished(played)).ravel()
     longest = hands.lengths.max(axis=1)
 
     terms = {} if hands.trumps is None else {"a trump": hands.trumps}

@@ -7,9 +7,8 @@ import numpy as np
 from tindahan_env.agents.faults import legal_moves
 from tindahan_env.agents.loading import load
 from tindahan_env.agents.protocols import Agent
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import View
 from tindahan_env.eval.studies.lab import Lab, Question, margins
 from tindahan_env.eval.studies.tally import Chart, Tally
@@ -25,20 +24,19 @@ _HAND = Chart("own_hand", "Among equals, what decides a deal", "share of the var
 
 def _among_equals(lab: Lab, tally: Tally) -> None:
     """What two plays of one hand have in common, when the others are redealt, is what the hand and seat explain."""
-    players, first, again = lab.setup.players, lab.dealt(), lab.dealt()
-    seats = lab.numbers % players
-    again._state["seat"] = seats  # so that the view keeps this seat's hand
-    view = again.view()
-    again = view._worlds(1, view.keys)
-    again._state["seat"] = again._state["leader"]
-    again._run(episode.refresh, again._all)
-    one, two = (margins(lab.finished(batch))[batch._all, seats] for batch in (first, again))
+    first, seats = lab.dealt(), lab.numbers % lab.setup.players
+    seen = first.seen_by(seat=seats)
+    again = seen.worlds(1, seen.column("chance"))
+    with again.editing() as records:
+        records["seat"] = records["leader"]
+    again.refresh()
+    one, two = (margins(lab.finished(played))[played.all_rows, seats] for played in (first, again))
     variance = (one**2 + two**2) / 2  # margins sum to 0, so their mean is known
     tally.ratio(_HAND, lab.numbers, one * two, variance, "one's own hand and seat")
     tally.ratio(_HAND, lab.numbers, variance - one * two, variance, "the other hands, and the play")
 
 
-def _against(lab: Lab, yardstick: Agent, batch: Batch, seats: Ints) -> Batch:
+def _against(lab: Lab, yardstick: Agent, played: Deals, seats: Ints) -> Deals:
     def choose(rows: Ints, view: View) -> Ints:
         moves, own = np.empty(len(rows), np.int64), view.seat == seats[rows]
         moves[own] = lab.choice(view[own])
@@ -46,7 +44,7 @@ def _against(lab: Lab, yardstick: Agent, batch: Batch, seats: Ints) -> Batch:
             moves[~own] = legal_moves(yardstick, view[~own])
         return moves
 
-    return lab.finished(batch, choose)
+    return lab.finished(played, choose)
 
 
 def _squared_mean(plays: Floats) -> Floats:
@@ -67,12 +65,12 @@ def _play(lab: Lab, tally: Tally) -> None:
     for name in _YARDSTICKS:
         label = name.partition("-")[0]
         for series, match in (("a deal", False), ("a match", True)):
-            batch = lab.dealt(np.concatenate([lab.numbers, lab.numbers + _FAR]), replace(lab.setup, match=match))
-            made = margins(_against(lab, load(name, lab.seed), batch, seats))
-            skill = _squared_mean(made[batch._all, seats]).reshape(2, -1).mean(axis=0) / (players - 1)
+            played = lab.dealt(np.concatenate([lab.numbers, lab.numbers + _FAR]), replace(lab.setup, match=match))
+            made = margins(_against(lab, load(name, lab.seed), played, seats))
+            skill = _squared_mean(made[played.all_rows, seats]).reshape(2, -1).mean(axis=0) / (players - 1)
             variance = (made**2).mean(axis=1).reshape(2, -1).mean(axis=0)
             tally.ratio(_LUCK, lab.numbers, variance - skill, variance, label, series)
-            tally.mean(wins, deals, payoffs(batch.scores(), "win")[batch._all, seats], label, series)
+            tally.mean(wins, deals, payoffs(played.scores(), "win")[played.all_rows, seats], label, series)
     _among_equals(lab, tally)
 
 

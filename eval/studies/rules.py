@@ -4,31 +4,13 @@ import warnings
 
 import numpy as np
 
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import CARDS
-from tindahan_env.core.cardplay.game import RuleValue
 from tindahan_env.core.rewards import payoffs
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.studies.lab import Lab, Question, margins
 from tindahan_env.eval.studies.tally import Chart, Numbers, Tally
 
-_TRIED: dict[str, list[RuleValue]] = {
-    "abstain_bonus": [False],
-    "all_stalls": [True],
-    "sellers": [4],
-    "trick_points": [3],
-    "card_penalty": [2],
-    "stall_prizes": [(3, 1)],
-    "marker_prizes": [(10, 5)],
-    "start_value": [-2, -1, 1],
-    "trump_cost": [1, 3],
-}
-_COUNTED = {
-    "seller": "sellers placed",
-    "trump": "marker moves",
-    "declare": "trumps declared",
-    "lower": "values lowered",
-}
 _POINTS = "change in points"
 _WINNER = Chart("winner", "How often the winner changes", "share of deals", "branches", "share", None)
 
@@ -37,22 +19,23 @@ def _variants(setup: Setup) -> dict[str, Setup]:
     """An option that the user has set is tried at its default."""
     variants = {}
     for option in setup.game.options:
-        for value in _TRIED[option.name] if setup.rules[option.name] == option.default else [option.default]:
+        for value in option.alternatives if setup.rules[option.name] == option.default else [option.default]:
             written = ",".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
             rules = {**setup.rules, option.name: value}
             variants[f"{option.name}={written}"] = Setup.checked(setup.name, setup.players, rules)
     return variants
 
 
-def _measures(ended: Batch) -> dict[Chart, Numbers]:
-    scores, moves, names = ended.scores(), ended._column("moves"), ended._setup.game.move_names
+def _measures(ended: Deals) -> dict[Chart, Numbers]:
+    scores, moves, names = ended.scores(), ended.column("moves"), ended.setup.game.move_names
     measures = {
         Chart("score", "A seat's score", _POINTS, "branches"): scores.mean(axis=1),
         Chart("spread", "The gap from first place to last", _POINTS, "branches"): np.ptp(scores, axis=1),
         Chart("leader", "The first leader's margin", _POINTS, "branches"): margins(ended)[:, 0],
     }
-    for kind, what in _COUNTED.items():
-        if numbers := [move for move in range(CARDS, len(names)) if names[move].partition(":")[0] == kind]:
+    for kind, words in ended.setup.game.move_words.items():
+        if what := words.counted:
+            numbers = [move for move in range(CARDS, len(names)) if names[move].partition(":")[0] == kind]
             chart = Chart(what.replace(" ", "_"), what.capitalize(), "change in the count a deal", "branches", "count")
             measures[chart] = np.isin(moves, numbers).sum(axis=1)
     return measures

@@ -15,12 +15,12 @@ def _play(lab: Lab, tally: Tally) -> None:
     ended = lab.finished(lab.dealt(deals, leader=leaders))
     wins = Chart("wins", "How often each seat wins", "share of deals", "branches", "share", 1 / players)
     for place, label in enumerate(_PLACES[:players]):
-        seated = ended._all, (leaders + place) % players
+        seated = ended.all_rows, (leaders + place) % players
         tally.mean(_WORTH, deals, margins(ended)[seated], label)
         tally.mean(wins, deals, payoffs(ended.scores(), "win")[seated], label)
 
     # Over a deal's rotations, the other seats hold the leader's hand as often as each other hand.
-    parts = payoffs(ended._score_parts().swapaxes(1, 2), "margin")[ended._all, :, leaders] * players / (players - 1)
+    parts = payoffs(ended.score_parts().swapaxes(1, 2), "margin")[ended.all_rows, :, leaders] * players / (players - 1)
     tally.mean(_LEAD, deals, parts.sum(axis=1), "in all")
     for name, points in zip(lab.setup.game.score_parts, parts.T, strict=True):
         if name not in FRUIT_NAMES:  # fruits are alike, so their parts tell nothing

@@ -9,6 +9,7 @@ from helpers import deal_with, in_every_phase
 from tindahan_env import Batch, agents, move_name
 from tindahan_env.agents.bots.loops import finisher
 from tindahan_env.agents.bots.rule_bots import move_value_of, tuned_weights
+from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 
 
@@ -30,7 +31,7 @@ def test_the_heuristic_plays_alike_with_all_hands_in_reach(table):
     blind, sighted = Batch(**table, size=300), Batch(**table, size=300)
     agents.playout(blind, agents.load("heuristic"))
     weights = np.broadcast_to(tuned_weights(*table.values()), (300, table["num_players"]))
-    finisher(move_value_of(table["game"], "heuristic"))(sighted._state, weights)
+    finisher(move_value_of(table["game"], "heuristic"))(deals_of(sighted).records, weights)
     assert (sighted.view().moves == blind.view().moves).all()
 
 

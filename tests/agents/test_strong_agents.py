@@ -9,6 +9,7 @@ from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_network, save_model
 from tindahan_env.agents.search.beliefs import likely_worlds
+from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 
 # The start of the SHA-256 of each version's weights, oldest first.
@@ -34,7 +35,7 @@ def test_each_level_beats_the_one_before(game):
 def test_pretrained_plays_a_deal_of_a_match_as_it_would_alone(game):
     batch, bot = advanced(Batch(game, size=20, match=True), 100), agents.load("pretrained")
     alone = batch.view()
-    alone._state["totals"], alone._state["deals"], alone._state["deal"] = 0, 1, 0
+    deals_of(alone).records["totals"], deals_of(alone).records["deals"], deals_of(alone).records["deal"] = 0, 1, 0
     assert (alone.observe() != batch.observe()).any()
     assert (bot.act(alone) == bot.act(batch.view())).all()
 
@@ -44,7 +45,7 @@ def test_the_weights_are_small():
 
 
 def test_a_version_of_pretrained_keeps_its_weights_and_search_its_version(table):
-    setup, found = Batch(**table)._setup, []
+    setup, found = deals_of(Batch(**table)).setup, []
     for name in ("pretrained-v1", "search-v1", "search-v2", "pretrained-v2", "search-v3", "pretrained-v3", "search-v4"):
         agent = agents.load(name)
         agent._check_fit(setup)

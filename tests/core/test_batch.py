@@ -7,6 +7,7 @@ from scipy.stats import chisquare
 
 from helpers import advanced, random_moves
 from tindahan_env import Batch, agents
+from tindahan_env.core.rows import deals_of
 
 
 def test_deal_k_depends_only_on_the_seed_and_k(game, backend):
@@ -66,7 +67,7 @@ def test_a_match_has_a_deal_for_each_player_and_the_lead_moves_on(table, backend
         view = batch.view()
         if view.moves[0, 0] == -1:
             starts.append((view.deal[0], view.seat[0], batch.hands().tobytes()))
-            for name in ("trump", "tricks", "hand_sizes", "voids", *batch._setup.game.view_arrays):
+            for name in ("trump", "tricks", "hand_sizes", "voids", *deals_of(batch).setup.game.view_arrays):
                 assert (getattr(view, name) == getattr(fresh, name)).all(), name
             alone = Batch(**table)
             alone.reset(hands=np.nonzero(batch.hands())[2].reshape(1, batch.num_players, -1), leader=view.seat)
@@ -129,15 +130,15 @@ def test_returned_arrays_and_views_are_never_overwritten(game):
 @pytest.mark.parametrize("bad", ["masked", -1, 62, 64, 2**62])
 def test_one_illegal_action_names_its_row_and_moves_no_row(game, backend, bad):
     batch = Batch(game, size=3, backend=backend)
-    before, moves = batch._state.tobytes(), batch.action_mask().argmax(axis=1)
+    before, moves = deals_of(batch).records.tobytes(), batch.action_mask().argmax(axis=1)
     moves[2] = batch.action_mask()[2].argmin() if bad == "masked" else bad
     with pytest.raises(ValueError, match=r"Row 2: player_0 cannot .* Legal moves"):
         batch.step(moves)
-    assert batch._state.tobytes() == before
+    assert deals_of(batch).records.tobytes() == before
 
 
 def test_a_deal_takes_under_a_kilobyte(game):
-    assert Batch(game)._state.itemsize < 1000
+    assert deals_of(Batch(game)).records.itemsize < 1000
 
 
 @pytest.mark.parametrize(
@@ -203,7 +204,7 @@ def test_bad_calls_are_refused_and_change_nothing(call, message):
     batch, twin = (advanced(Batch(num_players=3, size=2), 3) for _ in range(2))
     with pytest.raises(ValueError, match=message):
         call(batch)
-    assert batch._state.tobytes() == twin._state.tobytes()
+    assert deals_of(batch).records.tobytes() == deals_of(twin).records.tobytes()
     batch.reset(), twin.reset()
     assert (batch.hands() == twin.hands()).all()
 

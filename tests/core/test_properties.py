@@ -6,6 +6,7 @@ from helpers import TABLES, random_moves
 from tindahan_env import Batch, observation_layout
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.rewards import REWARDS, forfeit_payoff
+from tindahan_env.core.rows import deals_of
 
 
 def values_of(option):
@@ -31,7 +32,7 @@ def batches(draw):
 def steps(batch):
     """Random play, which must end within the room that the log of moves has."""
     rng = np.random.default_rng(0)
-    for _ in range(batch._state["moves"].shape[1] * batch._setup.deals):
+    for _ in range(deals_of(batch).records["moves"].shape[1] * deals_of(batch).setup.deals):
         moves = random_moves(batch, rng)
         batch.step(moves)
         yield moves
@@ -45,16 +46,16 @@ def test_the_backends_agree_bit_for_bit(settings):
     compiled, vectorized = Batch(**settings), Batch(**settings, backend="numpy")
     for moves in steps(compiled):
         vectorized.step(moves)
-        assert compiled._state.tobytes() == vectorized._state.tobytes()
+        assert deals_of(compiled).records.tobytes() == deals_of(vectorized).records.tobytes()
         assert (compiled.observe() == vectorized.observe()).all()
         assert (compiled.action_mask() == vectorized.action_mask()).all()
-    assert compiled.view()._state.tobytes() == vectorized.view()._state.tobytes()
+    assert deals_of(compiled.view()).records.tobytes() == deals_of(vectorized.view()).records.tobytes()
 
 
 @given(batches())
 def test_cards_and_sellers_are_conserved_and_a_live_deal_has_a_move(settings):
     batch = Batch(**settings)
-    state, dealt = batch._state, batch.num_players * batch._setup.deck_spec.cards_each
+    state, dealt = deals_of(batch).records, batch.num_players * deals_of(batch).setup.deck_spec.cards_each
     for _ in steps(batch):
         piles = np.column_stack([state["hand"], state["shown"]])
         together = np.bitwise_or.reduce(piles, axis=1)
@@ -77,7 +78,7 @@ def test_rewards_sum_to_the_payoff_which_beats_a_forfeit(settings):
     margins = scores - (scores.sum(axis=1, keepdims=True) - scores) / (players - 1)
     payoff = {"margin": margins, "win": best / best.sum(axis=1, keepdims=True)}.get(settings["reward"], scores)
     assert np.allclose(paid, payoff)
-    assert paid.min() > forfeit_payoff(batch._setup, settings["reward"])
+    assert paid.min() > forfeit_payoff(deals_of(batch).setup, settings["reward"])
 
 
 @given(batches())

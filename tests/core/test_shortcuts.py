@@ -11,6 +11,7 @@ import pytest
 from helpers import advanced, in_every_phase, run_python
 from tindahan_env import Batch, agents
 from tindahan_env.core.cardplay.cards import fruit_of
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime import lazy_copy
 
 LARGE = lazy_copy.FEWEST_LAZY_ROWS
@@ -18,7 +19,7 @@ RANDOM = agents.load("random", seed=5)
 
 
 def is_copied(view):
-    return "_state" in vars(view)
+    return "records" in vars(deals_of(view))
 
 
 def seen(view):
@@ -30,7 +31,7 @@ def test_a_large_view_gives_the_same_before_and_after_its_copy(table, backend):
     view, copied = batch.view(), batch.view(slice(None))
     assert seen(view) == seen(copied)
     assert (is_copied(view), is_copied(copied)) == (False, True)
-    assert view._state.tobytes() == copied._state.tobytes()
+    assert deals_of(view).records.tobytes() == deals_of(copied).records.tobytes()
 
 
 @pytest.mark.parametrize(
@@ -39,31 +40,31 @@ def test_a_large_view_gives_the_same_before_and_after_its_copy(table, backend):
         lambda batch: advanced(batch, 1),
         lambda batch: batch.reset(),
         lambda batch: batch.reset(rows=[3], leader=2),
-        lambda batch: batch._abandon(batch._all),
+        lambda batch: deals_of(batch).abandon(deals_of(batch).all_rows),
         lambda batch: agents.playout(batch, RANDOM),
     ],
 )
 def test_nothing_done_to_a_batch_changes_a_large_view(change):
     batch = advanced(Batch(size=LARGE), 5)
-    views, before = [batch.view(), batch.view()], batch.view(slice(None))._state.tobytes()
+    views, before = [batch.view(), batch.view()], deals_of(batch.view(slice(None))).records.tobytes()
     change(batch)
-    assert [view._state.tobytes() for view in views] == [before, before]
+    assert [deals_of(view).records.tobytes() for view in views] == [before, before]
 
 
 def test_a_large_view_holds_no_hidden_card_and_nor_do_its_copies():
     batch = Batch(size=LARGE)
-    assert not any(np.shares_memory(part, batch._state) for part in vars(batch.view()).values())
+    assert not any(np.shares_memory(part, deals_of(batch).records) for part in vars(deals_of(batch.view())).values())
     for twin in (copy.copy(batch.view()), copy.deepcopy(batch.view()), pickle.loads(pickle.dumps(batch.view()))):
-        assert twin._state.tobytes() == batch.view(slice(None))._state.tobytes()
+        assert deals_of(twin).records.tobytes() == deals_of(batch.view(slice(None))).records.tobytes()
 
 
-def test_a_view_that_is_dropped_leaves_no_loan():
+def test_a_view_that_is_dropped_leaves_nothing_behind():
     batch = Batch(size=LARGE)
     gc.collect()
-    before, view = len(lazy_copy._SOURCES), batch.view()
-    assert len(lazy_copy._SOURCES) == before + 1
+    before, view = len(lazy_copy._POSTPONED), batch.view()
+    assert len(lazy_copy._POSTPONED) == before + 1
     del view
-    assert len(lazy_copy._SOURCES) == before
+    assert len(lazy_copy._POSTPONED) == before
 
 
 def test_another_thread_may_read_a_view_while_its_batch_steps():
@@ -84,7 +85,7 @@ def test_a_compiled_playout_ends_as_one_made_move_by_move(game, backend, setting
     batch = in_every_phase({"game": game, "num_players": 3}, 45, backend=backend, **settings)
     twin = batch.take(slice(None))
     assert (agents.playout(batch, RANDOM) == agents.playout(twin, Stepwise())).all()
-    assert batch._state.tobytes() == twin._state.tobytes()
+    assert deals_of(batch).records.tobytes() == deals_of(twin).records.tobytes()
 
 
 def test_the_quick_fruit_of_a_card_is_its_tenth():
@@ -98,9 +99,14 @@ def test_done_is_right_whatever_follows_a_step(backend):
     batch.done[:] = False
     branch = batch.take([batch.done.argmax(), batch.done.argmin()])
     assert branch.done.tolist() == [True, False]
-    for change in (Batch.observe, lambda b: b.reset([b.done.argmax()]), lambda b: b._abandon(b._all), Batch.reset):
+    for change in (
+        Batch.observe,
+        lambda b: b.reset([b.done.argmax()]),
+        lambda b: deals_of(b).abandon(deals_of(b).all_rows),
+        Batch.reset,
+    ):
         change(advanced(batch, 1))
-        assert (batch.done == batch._state["done"]).all()
+        assert (batch.done == deals_of(batch).records["done"]).all()
 
 
 INSTRUCTIONS = """

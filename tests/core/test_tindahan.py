@@ -8,6 +8,7 @@ import pytest
 import helpers
 from helpers import FRUITS, Deal
 from tindahan_env import Batch
+from tindahan_env.core.rows import deals_of
 
 
 @pytest.fixture
@@ -26,12 +27,12 @@ def final_parts(backend):
 
     def score(stalls=None, tricks=(1, 1, 1, 1), cards=(0, 0, 0, 0), marker="P", **rules):
         batch = Batch(rules=rules, backend=backend)
-        deal = batch._record(0)
+        deal = deals_of(batch).records.view(np.recarray)[0]
         deal.over, deal.trump, deal.tricks[:4], deal.hand_size[:4] = 1, FRUITS.index(marker), tricks, cards
         for fruit, sellers in (stalls or {}).items():
             deal.stalls[FRUITS.index(fruit)] = int.from_bytes(bytes(sellers), "little")
             deal.sellers_left[:4] -= np.array(sellers, np.int8)
-        parts = batch._score_parts()[0]
+        parts = deals_of(batch).score_parts()[0]
         named = dict(zip(("tricks", "stalls", "cards", "bonus"), parts.T.tolist(), strict=True))
         return {**named, "total": parts.sum(axis=1).tolist()}
 

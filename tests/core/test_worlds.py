@@ -10,13 +10,14 @@ from scipy.stats import chisquare
 
 from helpers import advanced, deal_with, in_every_phase
 from tindahan_env import Batch, agents
+from tindahan_env.core.rows import deals_of
 
 
 def with_unseen_redealt(batch):
     """The true deals with other hidden cards, and another shuffle for the deals to come."""
     other, worlds = batch.take(slice(None)), batch.view().sample_worlds(1, np.random.default_rng(1))
     for field in ("hand", "moves", "shuffle"):
-        other._state[field] = worlds._state[field]
+        deals_of(other).records[field] = deals_of(worlds).records[field]
     assert (other.hands() != batch.hands()).any(axis=(1, 2)).mean() > 0.6
     return other
 
@@ -33,9 +34,9 @@ def test_a_waiting_seat_sees_nothing_of_the_others_cards(table):
     batch = in_every_phase(table)
     for seat in range(batch.num_players):
         other = batch.take(slice(None))
-        piles = np.arange(other._state["hand"].shape[1])
-        other._state["hand"][:, piles % 5 != seat] = other._state["legal"] = 0
-        other._state["moves"] = 0
+        piles = np.arange(deals_of(other).records["hand"].shape[1])
+        deals_of(other).records["hand"][:, piles % 5 != seat] = deals_of(other).records["legal"] = 0
+        deals_of(other).records["moves"] = 0
         assert (other.observe(seat=seat) == batch.observe(seat=seat)).all()
 
 

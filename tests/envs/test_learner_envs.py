@@ -57,12 +57,12 @@ def test_the_learner_has_one_seats_decisions_and_that_seats_rewards(game, reward
         witness.seats.clear()
         seat = info["seat"]
         while not ended:
-            assert (seen == env.unwrapped._tables.batch.observe(seat=seat)[0]).all()
+            assert (seen == env.unwrapped._tables.deals.observe(seats=np.array([seat]))[0]).all()
             assert seen[observation_layout(game)["to_move"]][0] == 1
             assert (info["action_mask"] == env.get_wrapper_attr("action_masks")()).all()
             seen, paid, ended, _, info = env.step(pick(info["action_mask"], rng))
             total += paid
-        assert total == info["score"] == env.unwrapped._tables.batch.scores()[0, seat]
+        assert total == info["score"] == env.unwrapped._tables.deals.scores()[0, seat]
         assert witness.seats == {0, 1, 2, 3} - {seat}
         seats.add(seat)
     assert match or seats == {0, 1, 2, 3}

@@ -11,6 +11,7 @@ from scipy.stats import chisquare
 
 from helpers import DATA, GOLDEN, ROOT, advanced, in_every_phase, run_python
 from tindahan_env import Batch, agents, batch_from_records, move_number, openspiel
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.envs.openspiel.game import SpielState, parameters_of
 from tindahan_env.eval import evaluate
@@ -205,7 +206,7 @@ def test_the_compiled_rollouts_agree_with_random_play(game):
     batch = advanced(Batch(game), 20)
     scores = advanced(batch.take([0] * 4000), 100).scores()
     margins = (4 * scores - scores.sum(axis=1, keepdims=True)) / 3
-    found = openspiel._RandomRollouts(4000, key=0).evaluate(SpielState(pyspiel.load_game(game), batch))
+    found = openspiel._RandomRollouts(4000, key=0).evaluate(SpielState(pyspiel.load_game(game), deals_of(batch)))
     assert (abs(found - margins.mean(axis=0)) < 4 * margins.std(axis=0) * (2 / 4000) ** 0.5).all()
 
 

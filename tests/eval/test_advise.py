@@ -6,6 +6,7 @@ import pytest
 
 from helpers import DATA, advanced, deal_with
 from tindahan_env import Batch, agents, move_name, move_number, view_from_positions
+from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import advise
 from tindahan_env.formats.positions import positions_of
 
@@ -64,7 +65,7 @@ def test_under_a_house_rule_a_quick_look_scores_by_that_rule():
 def test_the_unseen_cards_change_nothing_and_the_seed_does(game):
     batch = late(game)
     other = batch.view().sample_worlds(1, 0)
-    other._state["chance"] = batch._state["chance"]
+    deals_of(other).records["chance"] = deals_of(batch).records["chance"]
     assert (other.hands() != batch.hands()).any()
     first = advise(batch.view(), worlds=8).to_dict()
     assert advise(other.view(), worlds=8).to_dict() == first

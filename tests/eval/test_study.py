@@ -10,8 +10,11 @@ from PIL import Image
 
 from helpers import DATA, ROOT, deal_with
 from tindahan_env import Batch, agents, move_name, move_number
+from tindahan_env.core.batch import as_batch
 from tindahan_env.core.games import GAMES
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import view_of
 from tindahan_env.eval import evaluate, study
 from tindahan_env.eval.reports.spreadsheets import study_csv
 from tindahan_env.eval.statistics import Estimate, as_share, estimate
@@ -76,15 +79,15 @@ def test_the_intervals_of_a_fit_cover_the_truth():
 def test_a_fork_is_worth_what_playing_that_branch_by_hand_gives(game):
     agent = agents.load("random")
     forks = Lab(agent, Setup.checked(game, 4), 0, np.arange(20)).forks(lambda view: one_in(5, view))
-    moves = forks.before.action_mask().argmax(axis=1)
+    moves = forks.before.masks().argmax(axis=1)
     assert 0 < (moves == forks.made).mean() < 1
-    branch = forks.before.take(slice(None))
+    branch = as_batch(forks.before.take())
     branch.step(moves)
     scores = agents.playout(branch, agent)
-    own = scores[branch._all, forks.before.to_move]
+    own = scores[deals_of(branch).all_rows, forks.before.to_move()]
     assert forks.margin_after(moves) == pytest.approx(own - (scores.sum(axis=1) - own) / 3)
-    could = forks.before.action_mask()[:, :50].any(axis=1)
-    assert (forks.best(cards_only(forks.before.view()))[could] < 50).all()
+    could = forks.before.masks()[:, :50].any(axis=1)
+    assert (forks.best(cards_only(view_of(forks.before)))[could] < 50).all()
 
 
 def test_a_seller_gains_when_cards_are_free_and_loses_when_stalls_pay_nothing():
@@ -178,7 +181,9 @@ def test_an_agent_that_ignores_the_narrowed_moves_is_told_so():
     class Stubborn:
         def act(self, view):
             return np.where(
-                (view.led >= 0) & (view.sellers_left[view._all, view.seat] > 0), 55, view.action_mask().argmax(axis=1)
+                (view.led >= 0) & (view.sellers_left[deals_of(view).all_rows, view.seat] > 0),
+                55,
+                view.action_mask().argmax(axis=1),
             )
 
     with pytest.raises(ValueError, match="This study narrows the legal moves"):

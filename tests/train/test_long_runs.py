@@ -8,13 +8,14 @@ from helpers import advanced
 from tindahan_env import Batch
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.core.rows import deals_of
 from tindahan_env.train.selfplay.muon import Muon
 from tindahan_env.train.selfplay.revival import revive
 
 
 def test_dead_units_fire_again_and_outputs_stay(game):
     network, batch = Network(game, 16, 2), advanced(Batch(game, size=200), 14)
-    cases = torch.from_numpy(batch.observe()), other_hands(batch, batch._all, batch.to_move, "cpu")
+    cases = torch.from_numpy(batch.observe()), other_hands(batch, deals_of(batch).all_rows, batch.to_move, "cpu")
     firing = {}
     for reader in (network.blocks[0].out, network.blocks[1].out, network.critic[2]):
         reader.register_forward_pre_hook(lambda reader, given: firing.update({reader: (given[0] > 0).flatten(0, -2)}))

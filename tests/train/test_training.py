@@ -10,6 +10,7 @@ from helpers import DATA
 from tindahan_env import Batch, agents
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.fruit_network import POINTS, Network
+from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.run.start import train
@@ -157,7 +158,7 @@ def test_a_rollout_holds_the_learners_seat_alone_with_its_own_margin(game):
     view = batch.view()
     own_moves = iter(view.moves[0, view.movers[0] == 2].tolist())
     assert all(move in own_moves for move in experience.actions.tolist())
-    assert np.allclose(experience.returns * POINTS, batch._earned()[0, 2], atol=1e-4)
+    assert np.allclose(experience.returns * POINTS, deals_of(batch).total_rewards()[0, 2], atol=1e-4)
 
 
 def test_a_rollout_in_blocks_equals_one_made_at_once(monkeypatch):
@@ -179,7 +180,7 @@ def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
             batch, Network("tindahan", 8, 0), np.full((200, 5), -1), [], coaching, 1.0, np.random.default_rng(0)
         )
         assert seen.masks[seen.avoided_moves == 55, 55].unique().tolist() == [not barred_rows]
-        bonuses.append((batch._score_parts()[:, :, 3] > 0).sum())
+        bonuses.append((deals_of(batch).score_parts()[:, :, 3] > 0).sum())
     assert bonuses[1] > 2 * bonuses[0] + 5
 
 
@@ -226,7 +227,7 @@ def test_a_run_goes_on_with_other_workers_and_ends_alike(tmp_path):
 
 
 def test_the_tasks_of_an_iteration_hold_each_deal_once_and_bar_the_same_rows():
-    seating, setup = np.arange(600 * 4).reshape(600, 4), Batch()._setup
+    seating, setup = np.arange(600 * 4).reshape(600, 4), deals_of(Batch()).setup
     tasks = rollouts(settings(), setup, Network("tindahan", 16, 1), 1200, seating, 250)
     deals = [(task.first_deal + row, row < task.barred_rows) for task in tasks for row in range(len(task.seating))]
     assert (len(tasks), deals) == (3, [(1200 + row, row < 250) for row in range(600)])

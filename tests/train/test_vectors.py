@@ -9,6 +9,7 @@ import pytest
 
 from helpers import ROOT, TABLES
 from tindahan_env import Batch, agents, observation_layout, view_from_positions
+from tindahan_env.core.rows import deals_of
 from tindahan_env.formats.positions import positions_of
 
 VECTORS = [json.loads(line) for line in (ROOT / "docs" / "vectors.jsonl").read_text().splitlines()]
@@ -132,7 +133,7 @@ def test_the_package_gives_the_stored_vectors():
         assert view.observe()[0].tolist() == vector["observation"]
         assert view.action_mask()[0].tolist() == vector["mask"]
         assert vector["position"].items() <= positions_of(view)[0].items()
-        assert vector["observation_version"] == view._setup.game.layout.version
+        assert vector["observation_version"] == deals_of(view).setup.game.layout.version
 
 
 def test_the_pages_give_the_stored_vectors():

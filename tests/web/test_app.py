@@ -12,7 +12,6 @@ from helpers import GOLDEN
 from tindahan_env import agents, move_number
 from tindahan_env.agents.entrants import Entrant
 from tindahan_env.core.cardplay.cards import CARD_NAMES, SEATS, members
-from tindahan_env.core.runtime import episode
 from tindahan_env.formats.records import parse_record
 from tindahan_env.play import hints
 from tindahan_env.play.frames import frame_of
@@ -62,16 +61,16 @@ def may_see(record, seat, moves_made):
 
 def redealt(ongoing, moment, rng):
     """The same moment, with the hidden cards shuffled among their places and another key behind the deals."""
-    batch = moment.batch.take(0)
-    deal = batch._record(0)
+    batch = moment.deals.take()
+    deal = batch.records.view(np.recarray)[0]
     own = int(np.bitwise_or.reduce(deal.hand[ongoing.seat :: SEATS]))
     hidden = rng.permutation(members(int(deal.deck) & ~int(deal.shown) & ~own)).tolist()
     for pile in range(len(deal.hand)):
         if pile % SEATS != ongoing.seat:
             deal.hand[pile] = sum(1 << hidden.pop() for _ in range(deal.hand_size[pile]))
     deal.shuffle = rng.integers(2**62)
-    batch._run(episode.refresh, batch._all)
-    return moment._replace(batch=batch, frame=frame_of(batch, ongoing.seat, ongoing.names))
+    batch.refresh()
+    return moment._replace(deals=batch, frame=frame_of(batch, ongoing.seat, ongoing.names))
 
 
 def questions(site, state, cards):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _PAUSE = 0.45  # seconds before each opponent's move, on a terminal
 _COLOURS = {"B": "yellow", "D": "green", "M": "magenta", "P": "dark_orange", "R": "red"}
 _HELP = """Type a move as it is listed. D7, 7d and durian 7 are the same card.
-trump:M moves the marker, and raise:M and lower:M change a value.
+{other_moves}
   hint     rank your moves by expected margin
   undo     take back your last move
   score    the points as they stand, part by part
@@ -43,7 +43,7 @@ class TerminalUI:
             "table": self._table,
             "review": self._review,
             "next": lambda: self._begin(ongoing.next_deal()),
-            "help": lambda: self._say(_HELP),
+            "help": self._help,
         }
 
     def run(self) -> None:
@@ -116,7 +116,7 @@ class TerminalUI:
         from tindahan_env.render.text import board_lines
 
         ongoing = self._ongoing
-        scene = scene_of(ongoing.batch, 0, ongoing.seat)
+        scene = scene_of(ongoing.deals, 0, ongoing.seat)
         board = board_lines(replace(scene, notes=[""] * len(scene.notes)), ongoing.names)  # to fit 80 columns
         seats = zip(ongoing.names, scene.hands, scene.notes, strict=True)
         lines = [
@@ -163,6 +163,10 @@ class TerminalUI:
         else:
             self._say(f"Saved in {self._file}.")
         self._say(self._choices())
+
+    def _help(self) -> None:
+        typed = (words.typed for words in self._ongoing.setup.game.move_words.values() if words.typed)
+        self._say(_HELP.format(other_moves=" ".join(typed)))
 
     def _hint(self) -> None:
         from tindahan_env.play.hints import hint

@@ -1,36 +1,34 @@
 """Many deals, stepped together."""
 
-import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tindahan_env.core.cardplay.cards import CARDS, unpack
 from tindahan_env.core.cardplay.game import Rules
-from tindahan_env.core.engine.primitives import State
-from tindahan_env.core.engine.rng import stream
-from tindahan_env.core.rewards import REWARDS, payoffs
+from tindahan_env.core.dealer import Dealer
+from tindahan_env.core.rewards import REWARDS
 from tindahan_env.core.rows import Rows
-from tindahan_env.core.runtime import episode, lazy_copy
-from tindahan_env.core.runtime.backends import BACKENDS, NO_OUTPUT, Operation
-from tindahan_env.core.runtime.kernels import kernels
+from tindahan_env.core.runtime.backends import BACKENDS
+from tindahan_env.core.runtime.deals import DealKeys, Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
-from tindahan_env.support.errors import IllegalMove, InputError
+from tindahan_env.core.view import View, view_of
+from tindahan_env.support.errors import IllegalMove
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import int_array, is_int_array, one_a_row, one_of, row_numbers, whole_number
 
-_LAST_DEAL = 2**62
+
+class _DealtRows(Rows):
+    def __init__(self, deals: Deals, dealer: Dealer) -> None:
+        super().__init__(deals)
+        self._dealer = dealer
 
 
-class Batch(Rows):
+class Batch(_DealtRows):
     """`size` independent deals, or with `match=True` matches. Deal k depends only on `seed` and k.
 
     `threads` share the rows of a large batch, and change no result.
     """
-
-    _ended: Bools | None = None  # `done`, while the last `step` is the last change
 
     def __init__(
         self,
@@ -45,49 +43,35 @@ class Batch(Rows):
         threads: int = 1,
     ) -> None:
         setup = Setup.checked(game, num_players, rules, match)
-        self._reward = one_of("reward", reward, REWARDS)
-        state = setup.blank_state(whole_number("size", size, 1))
-        state["dense"] = reward == "dense"
-        super().__init__(setup, one_of("backend", backend, BACKENDS), state)
-        self._threads = whole_number("threads", threads, 1, 1024)
-        self._reseed(seed)
+        reward = one_of("reward", reward, REWARDS)
+        records = setup.blank_state(whole_number("size", size, 1))
+        records["dense"] = reward == "dense"
+        deals = Deals(setup, records, one_of("backend", backend, BACKENDS), reward)
+        deals.threads = whole_number("threads", threads, 1, 1024)
+        super().__init__(deals, Dealer.seeded(seed))
         self.reset()
-        self._unplayed = True  # so that a first `reset` gives these deals, and skips none
+        deals.is_fresh = True  # so that a first `reset` gives these deals, and skips none
 
-    @classmethod
-    def _of(cls, setup: Setup, size: int, seed: int, reward: str = "margin") -> Self:
-        return cls(setup.name, setup.players, size, seed, setup.rules, setup.match, reward)
+    def __getstate__(self) -> dict[str, Any]:
+        """The keys are those of the first release, so that its pickles still open."""
+        deals, dealer = self._deals, self._dealer
+        state = {"_setup": deals.setup, "_state": deals.records, "_backend": deals.backend, "_reward": deals.reward}
+        state |= {"_threads": deals.threads, "_unplayed": deals.is_fresh}
+        return state | {"_streams": dealer.keys._asdict(), "_next_deal": dealer.next_number}
 
-    @classmethod
-    def _around(cls, setup: Setup, backend: str, state: State, reward: str, seed: int) -> Self:
-        """A batch of deals that are already under way."""
-        batch = cls.__new__(cls)
-        Rows.__init__(batch, setup, backend, state)
-        batch._reward = reward
-        batch._reseed(seed)
-        return batch
-
-    def _reseed(self, seed: int | None) -> None:
-        if seed is None:
-            seed = int(np.random.default_rng().integers(2**63))
-        seed = whole_number("seed", seed, 0)
-        self._streams = {purpose: stream(seed, purpose) for purpose in ("shuffle", "chance")}
-        self._next_deal = 0
-        self._unplayed = False
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._deals = Deals(state["_setup"], state["_state"].copy(), state["_backend"], state["_reward"])
+        self._deals.threads, self._deals.is_fresh = state.get("_threads", 1), state["_unplayed"]
+        self._dealer = Dealer(DealKeys(**state["_streams"]), state["_next_deal"])
 
     @property
     def size(self) -> int:
         return len(self)
 
     @property
-    def done(self) -> Bools:
-        """bool[size]: the deal, or the match, has ended."""
-        return super().done if self._ended is None else self._ended.copy()
-
-    @property
     def to_move(self) -> Ints:
         """int[size]: the seat to move."""
-        return self._column("seat")
+        return self._deals.to_move()
 
     def reset(
         self,
@@ -103,116 +87,45 @@ class Batch(Rows):
         The other arguments have one entry for each row that restarts: `deals` picks deals by number, `hands` is
         int[rows, players, cards], and `leader` and `trump` are numbers.
         """
-        chosen = self._all if rows is None else row_numbers(rows, len(self))
-        count = len(chosen)
-        if rows is not None and (chosen[1:] <= chosen[:-1]).any() and len(set(chosen.tolist())) < count:
-            raise InputError("rows names a row twice. Name each row to restart once.")
-        first = 0 if self._unplayed and rows is None else self._next_deal
-        numbers = np.arange(first, first + count) if deals is None else one_a_row("deals", deals, count, 0, _LAST_DEAL)
-        leaders = 0 if leader is None else one_a_row("leader", leader, count, 0, self.num_players - 1)
-        trumps = self._setup.first_trumps(trump, count)
-        cards = None if hands is None else self._setup.card_sets(hands, count)
-
-        self._will_change()
-        self._next_deal, self._unplayed = first + (count if deals is None else 0), False
-        for purpose, key in self._streams.items():
-            self._state[purpose][chosen] = key
-        self._state["first_leader"][chosen] = leaders
-        self._state["first_trump"][chosen] = trumps
-        self._run(episode.begin, chosen, numbers)
-        if cards is not None:
-            self._state["hand"][chosen, : self.num_players] = cards
-            self._run(episode.refresh, chosen)
+        self._dealer = self._dealer.reset(self._deals, rows, numbers=deals, hands=hands, leader=leader, trump=trump)
 
     def step(self, actions: ArrayLike) -> None:
         """Make one move in every live row. If any is illegal, this raises `ValueError` and no row moves."""
-        loops, shape = kernels(self._backend, self._setup.name), self._all.shape
+        deals, shape = self._deals, self._deals.all_rows.shape
         moves = actions if is_int_array(actions, shape) else int_array("actions", actions, shape)
-        if self._sweep(loops.refuses_any, self._state, moves):
-            row = int(self._refused(self._all, moves).argmax())
-            raise IllegalMove(f"Row {row}: {self._why_refused(row, int(moves[row]))}")
-        self._will_change()
-        ended = np.empty(shape, np.bool_)
-        self._sweep(loops.step, self._state, moves, ended)
-        self._after_moves(self._all)
-        self._ended = ended
+        if deals.any_illegal(moves):
+            row = int(deals.illegal(moves).argmax())
+            raise IllegalMove(f"Row {row}: {deals.why_illegal(row, int(moves[row]))}")
+        deals.advance_all(moves)
 
     def observe(self, seat: ArrayLike | None = None, out: NDArray[np.int8] | None = None) -> NDArray[np.int8]:
         """int8[size, features]: what the seat to move sees, or `seat`, which is one number or one a row."""
         seats = None if seat is None else one_a_row("seat", seat, len(self), 0, self.num_players - 1)
-        return self._observations(self._all, seats, out)
+        return self._observe(seats, out)
 
     def rewards(self) -> Floats:
         """float[size, players]: what the last step paid."""
-        if self._reward == "dense":
-            return self._by_seat("gain").astype(np.float64)
-        return self._payoffs(self._state["just_done"])
+        return self._deals.last_rewards()
 
     def scores(self) -> Ints:
         """int[size, players]: the game's own points, from the deals that have ended."""
-        return self._by_seat("totals")
+        return self._deals.scores()
 
     def hands(self) -> Bools:
         """bool[size, players, 50]: every hand. This is the referee's view; never give it to an agent."""
-        return unpack(self._by_seat("hand"), CARDS)
+        return self._deals.hands()
 
-    def take(self, rows: ArrayLike | slice) -> Self:
+    def take(self, rows: ArrayLike | slice) -> "Batch":
         """An independent copy of some rows, which may repeat."""
-        branch = copy.copy(self)
-        Rows.__init__(branch, self._setup, self._backend, self._state.take(row_numbers(rows, len(self))))
-        branch._unplayed, branch._ended = False, None
-        return branch
+        return as_batch(self._deals.take(row_numbers(rows, len(self))), self._dealer)
 
     def view(self, rows: ArrayLike | slice | None = None) -> View:
         """What the seat to move knows, in every row or in `rows`. Later steps do not change it."""
-        if rows is None and len(self._all) >= lazy_copy.FEWEST_LAZY_ROWS:
-            return View._borrowing(self)
-        return self._view(self._all if rows is None else row_numbers(rows, len(self)))
+        return view_of(self._deals, None if rows is None else row_numbers(rows, len(self)))
 
-    def _view(self, rows: Ints) -> View:
-        return View(self._setup, self._backend, self._blanked(self._state, rows), self._reward)
 
-    def _run(self, operation: Operation, rows: Ints, values: Ints | None = None, out: Any = NO_OUTPUT) -> None:
-        if operation not in episode.READS:
-            self._will_change()
-        self._run_on(self._state, operation, rows, values, out)
-
-    def _will_change(self) -> None:
-        self._ended = None
-        lazy_copy.call_in(self._state)
-
-    def _advance(self, rows: Ints, moves: Ints) -> None:
-        """Make moves that are known to be legal."""
-        self._run(episode.step, rows, moves)
-        self._after_moves(rows)
-
-    def _after_moves(self, rows: Ints) -> None:
-        self._unplayed = False
-        if self._setup.match:
-            self._run(episode.go_on, rows)
-
-    def _payoffs(self, ended: NDArray[np.int8]) -> Floats:
-        paid = np.zeros((len(self), self.num_players))
-        rows = np.flatnonzero(ended)
-        if rows.size:
-            paid[rows] = payoffs(self._state["totals"][rows, : self.num_players].astype(np.int64), self._reward)
-        return paid
-
-    def _earned(self) -> Floats:
-        """float[size, players]: the rewards of the episode so far."""
-        if self._reward == "dense":
-            return self._by_seat("standing").astype(np.float64)
-        return self._payoffs(self._state["done"])
-
-    def _score_parts(self) -> Ints:
-        """int[size, players, parts]: the current deal's points as it stands, by the game's `score_parts`."""
-        parts = np.empty((self.num_players, len(self), len(self._setup.game.score_parts)), np.int64)
-        for seat in range(self.num_players):
-            self._run(episode.break_down, self._all, np.full(len(self), seat), parts[seat])
-        return parts.transpose(1, 0, 2)
-
-    def _abandon(self, rows: Ints) -> None:
-        """End episodes where they stand."""
-        self._will_change()
-        self._state["done"][rows] = self._state["over"][rows] = 1
-        self._state["legal"][rows] = 0
+def as_batch(deals: Deals, dealer: Dealer | None = None) -> Batch:
+    """The public wrapper around deals that are already under way. `dealer` gives it the deals after those."""
+    batch = Batch.__new__(Batch)
+    _DealtRows.__init__(batch, deals, dealer or Dealer(DealKeys.of(0), len(deals)))
+    return batch

@@ -1,4 +1,4 @@
-"""The PettingZoo environment: a `Batch` of one."""
+"""The PettingZoo environment: one row of `Deals`."""
 
 from typing import Any
 
@@ -9,7 +9,10 @@ from pettingzoo import AECEnv
 
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.game import Rules
-from tindahan_env.core.view import View
+from tindahan_env.core.dealer import Dealer
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.view import View, view_of
 from tindahan_env.envs import shared
 from tindahan_env.support.validation import one_of
 
@@ -30,13 +33,14 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         render_mode: str | None,
     ) -> None:
         super().__init__()
-        self._batch = Batch(game, num_players, 1, None, rules, match, reward)
-        self._referee = shared.Referee(self._batch, on_illegal)
+        self._deals = deals_of(Batch(game, num_players, 1, None, rules, match, reward))
+        self._dealer = Dealer.seeded(None)
+        self._referee = shared.Referee(self._deals, on_illegal)
         self._pays_early = reward == "dense"
         self._has_reset = False
         self.render_mode = shared.checked_render_mode(render_mode)
-        layout = self._batch._setup.game.layout
-        self._actions = len(self._batch._setup.game.move_names)
+        layout = self._deals.setup.game.layout
+        self._actions = len(self._deals.setup.game.move_names)
         self.metadata = {
             "name": f"{game}_v{layout.version}",
             "render_modes": list(shared.RENDER_MODES),
@@ -63,7 +67,8 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start the seed's first deal, or without a seed the next. `options` may set `hands`, `leader` and `trump`."""
-        shared.restart(self._batch, seed, shared.set_deal(options, self._batch._setup, 1))
+        dealer = self._dealer if seed is None else Dealer.seeded(seed)
+        self._dealer = dealer.reset(self._deals, **shared.set_deal(options, self._deals.setup, 1))
         self._has_reset = True
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -75,31 +80,31 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         self._next_turn()
 
     def observe(self, agent: str) -> Observation:
-        batch = self._started()
+        deals = self._started()
         seat = self._seats[one_of("agent", agent, self._seats)]
-        mask = batch._masks(batch._all)[0] if agent == self.agent_selection else np.zeros(self._actions, np.int8)
-        return {"observation": batch._observations(batch._all, seat)[0], "action_mask": mask}
+        mask = deals.masks().view(np.int8)[0] if agent == self.agent_selection else np.zeros(self._actions, np.int8)
+        return {"observation": deals.observe(deals.all_rows, seat)[0], "action_mask": mask}
 
     def view(self) -> View:
         """What the seat to move knows, for `agent.act`: one row."""
-        return self._started().view()
+        return view_of(self._started())
 
     def step(self, action: int | None) -> None:
-        batch, agent = self._started(), self.agent_selection
+        deals, agent = self._started(), self.agent_selection
         if not self.agents:
             raise RuntimeError("The episode is over. Call reset() to start another.")
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
         move, offender = shared.one_action(action, self._actions), None
-        if batch._state["legal"].item() >> move & 1:
-            batch._advance(batch._all, np.array([move]))
-            ended = batch._state["done"].item()
-            paid = batch.rewards()[0].tolist() if ended or self._pays_early else [0.0] * len(self.agents)
+        if deals.records["legal"].item() >> move & 1:
+            deals.advance(deals.all_rows, np.array([move]))
+            ended = deals.records["done"].item()
+            paid = deals.last_rewards()[0].tolist() if ended or self._pays_early else [0.0] * len(self.agents)
         else:
-            self._referee.object_to(batch._why_refused(0, move))
-            owed = self._referee.forfeit - float(batch._earned()[0, self._seats[agent][0]])
-            batch._abandon(batch._all)
+            self._referee.object_to(deals.why_illegal(0, move))
+            owed = self._referee.forfeit - float(deals.total_rewards()[0, self._seats[agent][0]])
+            deals.abandon(deals.all_rows)
             offender, ended, paid = agent, True, [owed if other == agent else 0.0 for other in self.agents]
 
         self.rewards = dict(zip(self.agents, paid, strict=True))
@@ -108,7 +113,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
             self._accumulate_rewards()
         if ended:
             self.terminations = dict.fromkeys(self.agents, True)
-            scores = zip(self.agents, batch.scores()[0].tolist(), strict=True)
+            scores = zip(self.agents, deals.scores()[0].tolist(), strict=True)
             self.infos = {other: {"score": score, "illegal": int(other == offender)} for other, score in scores}
         self._next_turn()
 
@@ -122,14 +127,14 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         self.rewards = dict.fromkeys(self.rewards, 0.0)  # the base class would write ints
 
     def _next_turn(self) -> None:
-        self.agent_selection: str = self.possible_agents[self._batch._state["seat"].item()]
+        self.agent_selection: str = self.possible_agents[self._deals.records["seat"].item()]
         if self.render_mode == "human":
             self.render()
 
-    def _started(self) -> Batch:
+    def _started(self) -> Deals:
         if not self._has_reset:
             raise RuntimeError("There is no deal yet. Call reset() first.")
-        return self._batch
+        return self._deals
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._started()

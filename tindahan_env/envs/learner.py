@@ -12,6 +12,9 @@ from tindahan_env.agents.protocols import Agent, check_fit, close
 from tindahan_env.agents.seating import LEARNER, draw_seating, move_opponents
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.dealer import Dealer
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.envs import shared
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Bools, Floats, Ints
@@ -32,15 +35,16 @@ class LearnerTables:
         on_illegal: str = "forfeit",
         opponents: Any = "heuristic",
     ) -> None:
-        self.batch = Batch(game, num_players, whole_number("num_envs", size, 1), None, rules, match, reward)
-        self._referee = shared.Referee(self.batch, on_illegal)
+        self.deals = deals_of(Batch(game, num_players, whole_number("num_envs", size, 1), None, rules, match, reward))
+        self._dealer = Dealer.seeded(None)
+        self._referee = shared.Referee(self.deals, on_illegal)
         self._rng = np.random.default_rng()
         self._has_reset = False
         self._seats, self._seating = draw_seating(self._rng, size, num_players, 1)
         self._paid, self._illegal = np.zeros(size), np.zeros(size, np.int64)
         self._loaded: list[Agent] = []
         self.set_opponents(opponents)
-        rules_of_game = self.batch._setup.game
+        rules_of_game = self.deals.setup.game
         low, high = rules_of_game.layout.bounds()
         self.observation_space = spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
         self.action_space: spaces.Discrete[np.int64] = spaces.Discrete(len(rules_of_game.move_names))
@@ -52,7 +56,7 @@ class LearnerTables:
             raise InputError("opponents is empty. Give an agent, a name such as 'heuristic', or a list of them.")
         agents = [as_agent(opponent, seed=0) for opponent in pool]
         for agent in agents:
-            check_fit(agent, self.batch._setup)
+            check_fit(agent, self.deals.setup)
         self.close()
         self._opponents = agents
         self._loaded = [agent for agent, given in zip(agents, pool, strict=True) if agent is not given]
@@ -63,48 +67,49 @@ class LearnerTables:
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None, rows: Ints | None = None
     ) -> None:
-        batch = self.batch
-        chosen = batch._all if rows is None else rows
-        shared.restart(batch, seed, shared.set_deal(options, batch._setup, len(chosen)), rows)
+        deals = self.deals
+        chosen = deals.all_rows if rows is None else rows
+        dealer = self._dealer if seed is None else Dealer.seeded(seed)
+        self._dealer = dealer.reset(deals, rows, **shared.set_deal(options, deals.setup, len(chosen)))
         if seed is not None:
             self._rng = np.random.default_rng(seed)
         self._has_reset = True
         self._seats[chosen], self._seating[chosen] = draw_seating(
-            self._rng, len(chosen), batch.num_players, len(self._opponents)
+            self._rng, len(chosen), deals.setup.players, len(self._opponents)
         )
         self._paid[chosen] = self._illegal[chosen] = 0
-        move_opponents(batch, self._seating, self._opponents, chosen)
+        move_opponents(deals, self._seating, self._opponents, chosen)
 
     def step(self, actions: object) -> Floats:
         """Make the learner's moves, then the opponents'. A finished row ignores its action. Returns the rewards."""
-        batch = self.started()
-        live = np.flatnonzero(~batch.done)
-        moves = within("An action", int_array("actions", actions, (len(batch),))[live], 0, int(self.action_space.n) - 1)
-        refused = batch._refused(live, moves)
+        deals = self.started()
+        live = deals.live()
+        moves = within("An action", int_array("actions", actions, (len(deals),))[live], 0, int(self.action_space.n) - 1)
+        refused = deals.illegal(moves, live)
         if len(offenders := live[refused]):
-            where = f"Row {offenders[0]}: " if len(batch) > 1 else ""
-            self._referee.object_to(where + batch._why_refused(offenders[0], int(moves[refused][0])))
-            batch._abandon(offenders)
+            where = f"Row {offenders[0]}: " if len(deals) > 1 else ""
+            self._referee.object_to(where + deals.why_illegal(offenders[0], int(moves[refused][0])))
+            deals.abandon(offenders)
             self._illegal[offenders] = 1
-        batch._advance(live, moves)
-        move_opponents(batch, self._seating, self._opponents, live)
-        earned = np.where(self._illegal, self._referee.forfeit, batch._earned()[batch._all, self._seats])
+        deals.advance(live, moves)
+        move_opponents(deals, self._seating, self._opponents, live)
+        earned = np.where(self._illegal, self._referee.forfeit, deals.total_rewards()[deals.all_rows, self._seats])
         rewards, self._paid = earned - self._paid, earned
         return rewards
 
     def observe(self, rows: Ints | None = None) -> Observations:
-        chosen = self.batch._all if rows is None else rows
-        return self.batch._observations(chosen, self._seats[chosen]).astype(np.float32)
+        chosen = self.deals.all_rows if rows is None else rows
+        return self.deals.observe(chosen, self._seats[chosen]).astype(np.float32)
 
     def masks(self) -> Bools:
-        return self.started().action_mask()
+        return self.started().masks()
 
     def infos(self) -> dict[str, NDArray[Any]]:
-        batch = self.batch
+        deals = self.deals
         return {
-            "action_mask": batch._masks(batch._all),
+            "action_mask": deals.masks().view(np.int8),
             "seat": self._seats.copy(),
-            "score": np.where(batch.done, batch._state["totals"][batch._all, self._seats], 0).astype(np.int64),
+            "score": np.where(deals.done(), deals.records["totals"][deals.all_rows, self._seats], 0).astype(np.int64),
             "illegal": self._illegal.copy(),
         }
 
@@ -114,14 +119,14 @@ class LearnerTables:
         return [dict(zip(infos, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def frames(self, mode: str | None) -> list[shared.Frame]:
-        return [shared.render(self.started(), row, mode) for row in range(len(self.batch))]
+        return [shared.render(self.started(), row, mode) for row in range(len(self.deals))]
 
     def close(self) -> None:
         """End the programs of the opponents that were loaded here by name."""
         for agent in self._loaded:
             close(agent)
 
-    def started(self) -> Batch:
+    def started(self) -> Deals:
         if not self._has_reset:
             raise RuntimeError("There is no deal yet. Call reset() first.")
-        return self.batch
+        return self.deals

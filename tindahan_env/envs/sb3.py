@@ -19,7 +19,7 @@ class TablesVecEnv(VecEnv):
     def __init__(self, tables: LearnerTables, render_mode: str | None) -> None:
         self._tables = tables
         self.render_mode = shared.checked_render_mode(render_mode)
-        super().__init__(len(tables.batch), tables.observation_space, tables.action_space)
+        super().__init__(len(tables.deals), tables.observation_space, tables.action_space)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """One seed serves all rows, from the next `reset`. Given none, the base class uses numpy's global state."""
@@ -42,11 +42,11 @@ class TablesVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         tables = self._tables
         rewards = tables.step(self._actions)
-        ended, infos = tables.batch.done, tables.info_list()
+        ended, infos = tables.deals.done(), tables.info_list()
         if len(rows := np.flatnonzero(ended)):
             last = tables.observe(rows)
             tables.reset(rows=rows)
-            for row, observation, mask in zip(rows, last, tables.batch._masks(rows), strict=True):
+            for row, observation, mask in zip(rows, last, tables.deals.masks(rows).view(np.int8), strict=True):
                 # The mask goes with the observation that is returned, which is the new episode's.
                 infos[row] |= {"terminal_observation": observation, "TimeLimit.truncated": False, "action_mask": mask}
         return tables.observe(), rewards.astype(np.float32), ended, infos

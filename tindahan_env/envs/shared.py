@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.rewards import forfeit_payoff
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number, hand_numbers
 from tindahan_env.render.scene import scene_of
@@ -25,11 +25,11 @@ def checked_render_mode(mode: object) -> str | None:
     return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
-def render(batch: Batch, row: int, mode: str | None) -> Frame:
+def render(deals: Deals, row: int, mode: str | None) -> Frame:
     if mode is None:
         warnings.warn(f"There is nothing to render. Pass render_mode: {', '.join(RENDER_MODES)}.", stacklevel=3)
         return None
-    scene = scene_of(batch, row)
+    scene = scene_of(deals, row)
     if mode == "rgb_array":
         from tindahan_env.render.picture import as_picture
 
@@ -52,7 +52,7 @@ def one_action(action: Any, count: int) -> int:
 
 
 def set_deal(options: object, setup: Setup, rows: int) -> dict[str, Any]:
-    """`reset`'s options as checked arguments for `Batch.reset`. Other keys are let be, as the libraries ask."""
+    """`reset`'s options as checked arguments for `Dealer.reset`. Other keys are let be, as the libraries ask."""
     if options is None:
         return {}
     if not isinstance(options, Mapping):
@@ -65,25 +65,13 @@ def set_deal(options: object, setup: Setup, rows: int) -> dict[str, Any]:
     return deal
 
 
-def restart(batch: Batch, seed: int | None, deal: Mapping[str, Any], rows: Any = None) -> None:
-    """Reset `batch`, from the start of `seed` if there is one. Bad input leaves it as it was."""
-    streams = batch._streams, batch._next_deal, batch._unplayed
-    try:
-        if seed is not None:
-            batch._reseed(seed)
-        batch.reset(rows, **deal)
-    except InputError:
-        batch._streams, batch._next_deal, batch._unplayed = streams
-        raise
-
-
 class Referee:
     """Deals with a masked action as `on_illegal` says."""
 
-    def __init__(self, batch: Batch, on_illegal: object) -> None:
+    def __init__(self, deals: Deals, on_illegal: object) -> None:
         self._raises = one_of("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
         self._has_warned = False
-        self.forfeit = forfeit_payoff(batch._setup, batch._reward)
+        self.forfeit = forfeit_payoff(deals.setup, deals.reward)
 
     def object_to(self, reason: str) -> None:
         if self._raises:

@@ -31,7 +31,7 @@ class SingleEnv(gymnasium.Env[Observations, np.int64]):
     def step(self, action: np.int64 | int) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         reward = self._tables.step([shared.one_action(action, int(self._tables.action_space.n))])[0]
         observation, info = self._show()
-        return observation, float(reward), bool(self._tables.batch.done[0]), False, info
+        return observation, float(reward), bool(self._tables.deals.done()[0]), False, info
 
     def action_masks(self) -> Bools:
         mask: Bools = self._tables.masks()[0]

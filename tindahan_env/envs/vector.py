@@ -55,11 +55,11 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observations, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Observations, Floats, Bools, Bools, dict[str, Any]]:
         tables, finals = self._tables, {}
-        waiting = tables.batch.done
+        waiting = tables.deals.done()
         rewards = tables.step(actions)
         if self.autoreset_mode == AutoresetMode.NEXT_STEP and waiting.any():
             tables.reset(rows=np.flatnonzero(waiting))
-        ended = tables.batch.done
+        ended = tables.deals.done()
         if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
             rows = np.flatnonzero(ended)
             last = np.full(self.num_envs, None, object)

@@ -15,22 +15,20 @@ Decisions = tuple[NDArray[np.int8], Bools, Ints]
 
 
 def _decisions(records: list[Record], agent: str | None) -> Decisions:
-    batch = dealt(records)
+    deals = dealt(records)
     seen = dealt(records)  # the same deals, told where they stand in a match
-    for row, record in enumerate(records):
-        if "totals" in record.extras:
-            deal = seen._record(row)
-            deal.deals, deal.deal = deal.players, record.extras["deal"]
-            deal.totals[: deal.players] = record.extras["totals"]
-    seats = [record.extras.get("agents", [None] * batch.num_players) for record in records]
+    with seen.editing() as rows_seen:
+        for deal, record in zip(rows_seen.view(np.recarray), records, strict=True):
+            if "totals" in record.extras:
+                deal.deals, deal.deal = deal.players, record.extras["deal"]
+                deal.totals[: deal.players] = record.extras["totals"]
+    seats = [record.extras.get("agents", [None] * deals.setup.players) for record in records]
     wanted = np.array([[agent in (None, name) for name in names] for names in seats])
     steps = []
-    for rows, moves in turns(batch, records):
-        keep = wanted[rows, seen.to_move[rows]]
-        steps.append(
-            (rows[keep], seen._observations(rows[keep], None), seen._masks(rows[keep]).view(bool), moves[keep])
-        )
-        seen._advance(rows, moves)
+    for rows, moves in turns(deals, records):
+        keep = wanted[rows, seen.to_move(rows)]
+        steps.append((rows[keep], seen.observe(rows[keep]), seen.masks(rows[keep]), moves[keep]))
+        seen.advance(rows, moves)
     rows, observations, masks, actions = map(np.concatenate, zip(*steps, strict=True))
     order = np.argsort(rows, kind="stable")
     return observations[order], masks[order], actions[order]

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import (
     CARD_NAMES,
     CARDS,
@@ -21,11 +20,14 @@ from tindahan_env.core.cardplay.cards import (
     listed,
     members,
 )
+from tindahan_env.core.cardplay.words import THEY
+from tindahan_env.core.dealer import set_up_deals
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.engine.rng import low_53, stream
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
+from tindahan_env.core.view import View, as_view, view_of
 from tindahan_env.formats import documents
 from tindahan_env.formats.moves import card_number, card_or_none, move_number, split_moves
 from tindahan_env.support.errors import InputError, brief
@@ -43,7 +45,7 @@ def spellings(setup: Setup) -> tuple[list[str | None], list[str | None]]:
 
 def positions_of(view: View) -> list[Document]:
     """Each row as a position, with the extra keys that spare an outside bot from knowing the rules."""
-    setup, state, players = view._setup, view._state, view.num_players
+    setup, state, players = deals_of(view).setup, deals_of(view).records, view.num_players
     names, letters = (np.array(words, object) for words in spellings(setup))
     now = {"trump": letters[view.trump], "led": letters[view.led], "leader": view.leader}
     now |= {"tricks": view.tricks, "hand_sizes": view.hand_sizes}
@@ -94,9 +96,15 @@ def _hand(position: Mapping[str, Any], setup: Setup) -> int:
     return hand
 
 
-def _replay_move(batch: Batch, seat: int | None, hand: int, name: Any, moves: list[Any]) -> None:
+def _give(deals: Deals, seat: int, hand: int) -> None:
+    with deals.editing() as records:
+        records["hand"][0, seat] = hand
+    deals.refresh()
+
+
+def _replay_move(deals: Deals, seat: int | None, hand: int, name: Any, moves: list[Any]) -> None:
     """Hands are not known, so the mover is handed the card first, unless they cannot have held it."""
-    deal = batch._record(0)
+    deal = deals.record(0)
     mover = int(deal.seat)
     if deal.over:
         raise InputError("the deal was over before it.")
@@ -108,19 +116,18 @@ def _replay_move(batch: Batch, seat: int | None, hand: int, name: Any, moves: li
         named = {number for other in moves if (number := card_or_none(other)) is not None}
         move = next((card for card in members(int(deal.deck) & ~gone & ~hand) if card not in named), 0)
     else:
-        move = move_number(name, batch.game)
+        move = move_number(name, deals.setup.name)
     if move < CARDS:
         if not int(deal.deck) >> move & 1:
-            raise InputError(f"that card is {_not_in(batch._setup)}.")
+            raise InputError(f"that card is {_not_in(deals.setup)}.")
         if (gone | hand) >> move & 1:
             raise InputError("that card is still in the hand." if hand >> move & 1 else "that card was played before.")
         if deal.voids[mover] >> fruit_of(move) & 1:
             raise InputError(f"player_{mover} failed to follow {FRUIT_NAMES[fruit_of(move)]} earlier, so held none.")
-    deal.hand[mover] = (hand if mover == seat else 0) | (1 << move if move < CARDS else 0)
-    batch._run(episode.refresh, batch._all)
+    _give(deals, mover, (hand if mover == seat else 0) | (1 << move if move < CARDS else 0))
     if not int(deal.legal) >> move & 1:
-        raise InputError(f"player_{mover} cannot play it: {batch._setup.game.why_illegal(deal, move)}.")
-    batch._run(episode.step, batch._all, np.array([move]))
+        raise InputError(f"player_{mover} cannot play it: {deals.setup.game.why_illegal(deal, move, THEY)}.")
+    deals.advance_in_deal(deals.all_rows, np.array([move]))
 
 
 def _check_room(deal: Deal, unseen: int) -> None:
@@ -136,26 +143,26 @@ def _check_room(deal: Deal, unseen: int) -> None:
             )
 
 
-def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand: int, moves: list[Any]) -> Batch:
+def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand: int, moves: list[Any]) -> Deals:
     start = position.get("start", {})
     if not isinstance(start, Mapping):
         raise InputError(f'"start" must be an object with the first leader and trump, not {brief(start)}.')
     leader, trump = documents.read_start({**position, **start}, setup)  # a record has them at its top
-    batch = Batch._of(setup, 1, seed=0)
-    batch.reset(leader=leader, trump=trump)
-    deal = batch._record(0)
+    deals = set_up_deals(setup, 1, leader=leader, trump=trump)
+    deal = deals.record(0)
     if setup.match:
-        deal.deal, deal.totals[: setup.players] = documents.read_match(position, setup)
+        with deals.editing() as records:
+            records["deal"], records["totals"][:, : setup.players] = documents.read_match(position, setup)
     for number, name in enumerate(moves, 1):
         try:
-            _replay_move(batch, seat, hand, name, moves)
+            _replay_move(deals, seat, hand, name, moves)
         except InputError as error:
             raise InputError(f"Move {number} ({brief(name)}): {error}") from None
         if "?" in moves[:number] and not deal.hand[SEATS:].any():  # before a stand-in can bear on later moves
             raise InputError(f'Move {moves.index("?") + 1} is "?", but it is not face down now. Name the card.')
     if deal.over:
         raise InputError(f"After move {len(moves)} the deal is over, so nobody is to move. Check the moves.")
-    return batch
+    return deals
 
 
 def view_of_position(document: object) -> View:
@@ -164,11 +171,11 @@ def view_of_position(document: object) -> View:
     setup = documents.read_setup(position, match="totals" in position)
     hand, moves = _hand(position, setup), _names(position, "moves", setup)
     if position.get("seat") is None:
-        seat = int(_replayed(position, setup, None, hand, moves).to_move[0])
+        seat = int(_replayed(position, setup, None, hand, moves).to_move()[0])
     else:
         seat = whole_number("seat", position["seat"], 0, setup.players - 1)
-    batch = _replayed(position, setup, seat, hand, moves)
-    deal = batch._record(0)
+    deals = _replayed(position, setup, seat, hand, moves)
+    deal = deals.record(0)
     if deal.seat != seat:
         raise InputError(
             f"After these moves seat {deal.seat} is to move, not seat {seat}. Check the seat, the leader and the moves."
@@ -178,12 +185,12 @@ def view_of_position(document: object) -> View:
             f"The hand has {hand.bit_count()} cards, but after these moves it must have {deal.hand_size[seat]}. "
             "Give the cards held now, and every move so far."
         )
-    deal.hand[seat] = hand
-    batch._run(episode.refresh, batch._all)
-    view = batch.view()
+    _give(deals, seat, hand)
+    view = view_of(deals)
     _check_room(deal, sum(1 << int(card) for card in np.flatnonzero(view.unseen[0])))
     fallback = low_53(stream(0, json.dumps([hand, view.moves[0].tolist()])))
-    view._state["chance"] = whole_number("seed", position.get("seed", fallback), 0, 2**53 - 1)
+    with deals_of(view).editing() as records:
+        records["chance"] = whole_number("seed", position.get("seed", fallback), 0, 2**53 - 1)
     return view
 
 
@@ -195,13 +202,11 @@ def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
             views.append(view_of_position(position))
         except InputError as error:
             raise InputError(f"Position {number}: {error}") from None
-        if views[-1]._setup != views[0]._setup:
+        if deals_of(views[-1]).setup != deals_of(views[0]).setup:
             raise InputError(f"Position {number} has another game, player count or rules than the first. Group them.")
     if not views:
         raise InputError("There are no positions. Give at least one.")
-    first = views[0]
-    state = np.concatenate([view._state for view in views], dtype=first._state.dtype)
-    return View(first._setup, first._backend, state, first._reward)
+    return as_view(Deals.joined([deals_of(view) for view in views]))
 
 
 def read_position(path: Path) -> Document:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tindahan_env.core.batch import Batch
+from tindahan_env.core.batch import Batch, as_batch
 from tindahan_env.core.cardplay.cards import CARD_NAMES, NONE
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.dealer import set_up_deals
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
 from tindahan_env.formats.moves import hand_numbers, move_numbers
@@ -77,55 +78,55 @@ def parse_record(document: object) -> Record:
     return Record(setup, hands, *documents.read_start(record, setup), moves, scores, extras)
 
 
-def records_of(batch: Batch, hands_dealt: Bools, scores: Ints, extras: Sequence[Document]) -> list[Record]:
+def records_of(deals: Deals, hands_dealt: Bools, scores: Ints, extras: Sequence[Document]) -> list[Record]:
     """The records of a batch whose deals are all over. `hands_dealt` is what `hands()` gave at their start."""
-    hands = np.nonzero(hands_dealt)[2].reshape(len(batch), batch.num_players, -1).tolist()
-    fields = (batch._state[field].tolist() for field in ("first_leader", "first_trump", "moves", "move_count"))
+    hands = np.nonzero(hands_dealt)[2].reshape(len(deals), deals.setup.players, -1).tolist()
+    fields = (deals.records[field].tolist() for field in ("first_leader", "first_trump", "moves", "move_count"))
     return [
-        Record(batch._setup, cards, leader, None if trump == NONE else trump, moves[:count], points, extra)
+        Record(deals.setup, cards, leader, None if trump == NONE else trump, moves[:count], points, extra)
         for cards, leader, trump, moves, count, points, extra in zip(
             hands, *fields, scores.tolist(), extras, strict=True
         )
     ]
 
 
-def dealt(records: Sequence[Record]) -> Batch:
+def dealt(records: Sequence[Record]) -> Deals:
     """The records, which share a set-up, before their first moves."""
-    batch = Batch._of(records[0].setup, len(records), seed=0)
-    batch.reset(
+    return set_up_deals(
+        records[0].setup,
+        len(records),
         hands=[record.hands for record in records],
         leader=[record.leader for record in records],
         trump=None if records[0].trump is None else np.array([record.trump for record in records]),
     )
-    return batch
 
 
-def turns(batch: Batch, records: Sequence[Record], upto: Ints | None = None) -> Iterator[tuple[Ints, Ints]]:
-    """Play the records' moves on `batch`, giving the rows and their moves before each step.
+def turns(deals: Deals, records: Sequence[Record], upto: Ints | None = None) -> Iterator[tuple[Ints, Ints]]:
+    """Play the records' moves on `deals`, giving the rows and their moves before each step.
 
     A record with an illegal move stops there. At the end, the first such record raises `BadRecord`.
     """
     lengths = np.array([len(record.moves) for record in records])
     ends = lengths if upto is None else np.minimum(lengths, upto)
     faults: dict[int, str] = {}
-    longest = batch._state["moves"].shape[1] + 1  # one more than any deal has
+    longest = deals.records["moves"].shape[1] + 1  # one more than any deal has
     table = np.full((len(records), longest), NONE)
     for row, record in enumerate(records):
         table[row, : lengths[row]] = record.moves[:longest]
     for number in range(longest):
         rows = np.flatnonzero(ends > number)
-        moves, over = table[rows, number], batch._state["over"][rows] == 1
-        stopped = over | batch._refused(rows, moves)
+        moves, over = table[rows, number], deals.records["over"][rows] == 1
+        stopped = over | deals.illegal(moves, rows)
         for row, move, is_over in zip(rows[stopped], moves[stopped], over[stopped], strict=True):
-            fault = "the deal was over before it." if is_over else batch._why_refused(row, move)
+            fault = "the deal was over before it." if is_over else deals.why_illegal(row, move)
             faults[row], ends[row] = f"move {number + 1}: {fault}", 0
         if stopped.all():
             break
         yield rows[~stopped], moves[~stopped]
-        batch._run(episode.step, rows[~stopped], moves[~stopped])
-    scores = batch.scores().tolist()
+        deals.advance_in_deal(rows[~stopped], moves[~stopped])
+    scores = deals.scores().tolist()
     for row, record in enumerate(records):
-        if row not in faults and upto is None and not batch._state["over"][row]:
+        if row not in faults and upto is None and not deals.records["over"][row]:
             faults[row] = f"move {len(record.moves) + 1} is missing: the deal is not over."
         elif row not in faults and upto is None and scores[row] != record.scores:
             faults[row] = f"move {len(record.moves)} ends the deal with scores {scores[row]}, not {record.scores}."
@@ -133,11 +134,11 @@ def turns(batch: Batch, records: Sequence[Record], upto: Ints | None = None) -> 
         raise BadRecord(faults[min(faults)], min(faults))
 
 
-def replayed(records: Sequence[Record], upto: Ints | None = None) -> Batch:
-    batch = dealt(records)
-    for _ in turns(batch, records, upto):
+def replayed(records: Sequence[Record], upto: Ints | None = None) -> Deals:
+    deals = dealt(records)
+    for _ in turns(deals, records, upto):
         pass
-    return batch
+    return deals
 
 
 def parsed_records(records: Iterable[Mapping[str, Any]]) -> Iterator[Record]:
@@ -160,7 +161,7 @@ def batch_from_records(records: Iterable[Mapping[str, Any]], upto: ArrayLike | N
         if record.setup != parsed[0].setup:
             raise InputError(f"Record {number} has another game, player count or rules than the first. Group them.")
     try:
-        batch = replayed(parsed, None if upto is None else one_a_row("upto", upto, len(parsed), 0, 2**31))
+        deals = replayed(parsed, None if upto is None else one_a_row("upto", upto, len(parsed), 0, 2**31))
     except BadRecord as error:
         raise InputError(f"Record {error.index + 1}, {error}") from None
-    return batch
+    return as_batch(deals)

@@ -1,15 +1,11 @@
 """One moment of a deal as JSON: what a seat may see of it, and the last move in words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import (
     CARDS,
     FRUIT_LETTERS,
     FRUIT_NAMES,
-    FRUITS,
     HIDDEN,
     NONE,
     RANKS,
@@ -17,37 +13,16 @@ from tindahan_env.core.cardplay.cards import (
     fruit_of,
     members,
 )
-from tindahan_env.core.engine.primitives import Columns, Deal
-from tindahan_env.core.games.tindahan import rules as tindahan
-from tindahan_env.core.rows import Rows
+from tindahan_env.core.cardplay.game import Game
+from tindahan_env.core.engine.primitives import Deal
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.formats.moves import fruit_number
 from tindahan_env.formats.positions import spellings
 from tindahan_env.formats.records import Record, dealt, turns
-from tindahan_env.render.scene import in_order, seen_by
+from tindahan_env.render.scene import in_order
 from tindahan_env.support.types import Document
 
 Frame = Document
-
-_DEEDS = {
-    "trump": "moved the marker to {named}",
-    "seller": "put a seller on the {led} stall",
-    "raise": "raised the value of {named}",
-    "lower": "lowered the value of {named}",
-    "declare": "declared {trump} trump",
-    "decline": "declined to declare trump",
-}
-
-
-def _stall_prizes(rows: Rows) -> Document:
-    """What each stall pays each seat as things stand, by the rule itself, run on a vector of seats and fruits."""
-    seats, fruits = np.divmod(np.arange(rows.num_players * FRUITS), FRUITS)
-    deal = Columns(rows._state, np.zeros_like(seats))
-    prizes = tindahan.prize(deal, fruits, seats, tindahan.sellers_on(deal, fruits, seats))
-    return {"prizes": prizes.reshape(-1, FRUITS).tolist()}
-
-
-# What a game shows beyond the arrays of its view.
-_MORE_PIECES: dict[str, Callable[[Rows], Document]] = {"tindahan": _stall_prizes}
 
 
 def _card_in_words(card: int) -> str:
@@ -64,7 +39,7 @@ def _laid(deal: Deal) -> list[tuple[int, int]]:
     return list(zip(deal.movers[:count].tolist(), deal.moves[:count].tolist(), strict=True))
 
 
-def _said(deal: Deal, move_names: Sequence[str], names: Sequence[str], closed: bool) -> list[str]:
+def _said(deal: Deal, game: Game, names: Sequence[str], closed: bool) -> list[str]:
     if not deal.move_count:
         return []
     move, who = int(deal.moves[deal.move_count - 1]), names[deal.movers[deal.move_count - 1]]
@@ -76,34 +51,34 @@ def _said(deal: Deal, move_names: Sequence[str], names: Sequence[str], closed: b
     if move < CARDS:
         deed = f"played {_card_in_words(move)}"
     else:
-        verb, _, letter = move_names[move].partition(":")
+        verb, _, letter = game.move_names[move].partition(":")
         trick = in_order(deal, deal.last_trick, deal.last_leader) if closed else in_order(deal, deal.trick, deal.leader)
         led = next((FRUIT_NAMES[fruit_of(card)] for _, card in trick if card < CARDS), None)
         named = letter and FRUIT_NAMES[fruit_number(letter)]
-        deed = _DEEDS[verb].format(named=named, led=led, trump=FRUIT_NAMES[deal.trump])
+        deed = game.move_words[verb].told.format(named=named, led=led, trump=FRUIT_NAMES[deal.trump])
     winner = "Nobody" if deal.last_winner == NONE else names[deal.last_winner]
     return [f"{who} {deed}.", *([f"{winner} won trick {deal.trick_count}."] if closed else [])]
 
 
-def frame_of(batch: Batch, viewer: int | None, names: Sequence[str]) -> Frame:
+def frame_of(deals: Deals, viewer: int | None, names: Sequence[str]) -> Frame:
     """A batch of one as `viewer` sees it, or with `None` with every card face up. Lists are by seat."""
-    rows = batch if viewer is None else seen_by(batch, viewer)
-    deal, game, players = rows._record(0), batch._setup.game, batch.num_players
-    written, letters = spellings(batch._setup)
+    rows = deals if viewer is None else deals.seen_by(seat=viewer)
+    deal, game, players = rows.record(0), deals.setup.game, deals.setup.players
+    written, letters = spellings(deals.setup)
     closed = bool(deal.trick_count and (deal.trick == NONE).all())
     laid, last = dict(_laid(deal)), None
     is_laying = len(laid) < _cards_to_lay(deal)
     if deal.trick_count:
         winner = None if deal.last_winner == NONE else int(deal.last_winner)
         last = {"trick": [written[move] for move in deal.last_trick[:players]], "winner": winner}
-    pieces = {key: array(rows._state, players)[0].tolist() for key, array in game.view_arrays.items()}
+    pieces = {key: array(rows.records, players)[0].tolist() for key, array in game.view_arrays.items()}
     return {
         "mover": int(deal.movers[deal.move_count - 1]) if deal.move_count else None,
         "move": written[deal.moves[deal.move_count - 1]] if deal.move_count else None,
-        "said": _said(deal, game.move_names, names, closed),
+        "said": _said(deal, game, names, closed),
         "closed": closed,
         "stage": "The end" if deal.over else "Laying down" if is_laying else f"Trick {deal.trick_count + 1}",
-        "to_move": None if deal.over else int(batch.to_move[0]),
+        "to_move": None if deal.over else int(deals.to_move()[0]),
         "trump": letters[deal.trump],
         "led": letters[deal.led],
         "led_by": next((seat for seat, move in in_order(deal, deal.trick, deal.leader) if move < CARDS), None),
@@ -115,13 +90,13 @@ def frame_of(batch: Batch, viewer: int | None, names: Sequence[str]) -> Frame:
         "trick": [written[move] for move in deal.trick[:players]],
         "last": last,
         "tricks": deal.tricks[:players].tolist(),
-        "parts": batch._score_parts()[0].tolist(),
+        "parts": deals.score_parts()[0].tolist(),
         "fruits": list(FRUIT_LETTERS[: len(game.board(deal).fruits)]),
-        "pieces": pieces | (_MORE_PIECES[game.name](rows) if game.name in _MORE_PIECES else {}),
+        "pieces": pieces | game.more_pieces(rows.records, players),
     }
 
 
 def frames_of(record: Record, viewer: int | None, names: Sequence[str]) -> list[Frame]:
     """Frame k is the deal after k moves."""
-    batch = dealt([record])
-    return [*(frame_of(batch, viewer, names) for _ in turns(batch, [record])), frame_of(batch, viewer, names)]
+    deals = dealt([record])
+    return [*(frame_of(deals, viewer, names) for _ in turns(deals, [record])), frame_of(deals, viewer, names)]

@@ -1,18 +1,18 @@
 """One person at a table of agents, deal after deal. The terminal and the browser both play through this."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import members
+from tindahan_env.core.cardplay.words import YOU
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
+from tindahan_env.core.view import View, view_of
 from tindahan_env.formats.moves import move_number
 from tindahan_env.formats.record_files import append_record
 from tindahan_env.formats.records import Record, records_of
@@ -26,7 +26,7 @@ PERSON = "human"  # among a record's agents
 
 
 class _Moment(NamedTuple):
-    batch: Batch
+    deals: Deals
     frame: Frame
 
 
@@ -64,9 +64,9 @@ class GameInProgress:
         self._moments = self._played_on(self._dealt(0))
 
     @property
-    def batch(self) -> Batch:
+    def deals(self) -> Deals:
         """The referee's view. Never show it."""
-        return self._moments[-1].batch
+        return self._moments[-1].deals
 
     @property
     def frames(self) -> list[Frame]:
@@ -76,16 +76,16 @@ class GameInProgress:
     @property
     def deal(self) -> int:
         """Which deal of the match this is, from 0."""
-        return int(self.batch._state["deal"][0])
+        return int(self.deals.records["deal"][0])
 
     @property
     def legal(self) -> list[str]:
-        return [self.setup.game.move_names[move] for move in members(self.batch._state["legal"][0])]
+        return [self.setup.game.move_names[move] for move in members(self.deals.records["legal"][0])]
 
     @property
     def winners(self) -> list[int]:
         """Of the match, or the single deal. None before its end."""
-        return np.flatnonzero(payoffs(self.batch.scores(), "win")[0]).tolist() if self.batch.done[0] else []
+        return np.flatnonzero(payoffs(self.deals.scores(), "win")[0]).tolist() if self.deals.done()[0] else []
 
     @property
     def can_undo(self) -> bool:
@@ -94,16 +94,15 @@ class GameInProgress:
     def view(self) -> View:
         """What the person knows, for a hint."""
         self._check_under_way()
-        return self.batch.view()
+        return view_of(self.deals)
 
     def play(self, written: str) -> list[Frame]:
         """Make the person's move, and the opponents' after it. Gives a frame for each."""
-        deal, game = self.view()._record(0), self.setup.game
+        deal, game = deals_of(self.view()).record(0), self.setup.game
         move = move_number(written, game.name)
         if game.move_names[move] not in self.legal:
-            why = re.sub(r"\bthey\b", "you", game.why_illegal(deal, move).replace("they led their", "they led your"))
-            raise InputError(f"You cannot play {game.move_names[move]}: {why}.")
-        moments = self._played_on(_after(self.batch, np.array([move])))
+            raise InputError(f"You cannot play {game.move_names[move]}: {game.why_illegal(deal, move, YOU)}.")
+        moments = self._played_on(_after(self.deals, np.array([move])))
         self._moments += moments
         if moments[-1].frame["to_move"] is None:
             self._finish()
@@ -119,13 +118,13 @@ class GameInProgress:
     def next_deal(self) -> list[Frame]:
         """The match's next deal, or after its last a new match. Gives the frames up to the person's first turn."""
         self.finished()
-        if self.batch.done[0]:
+        if self.deals.done()[0]:
             self._moments = self._played_on(self._dealt(self._episode + 1))
             self._episode, self.sheet = self._episode + 1, []
         else:
-            batch = self.batch.take(0)
-            batch._run(episode.go_on, batch._all)
-            self._moments = self._played_on(batch)
+            deals = self.deals.take()
+            deals.next_deal()
+            self._moments = self._played_on(deals)
         self.record = self.unsaved = None
         return self.frames
 
@@ -138,26 +137,25 @@ class GameInProgress:
         if self.record is not None:
             raise InputError("This deal is over, and its score stands. Go on to the next.")
 
-    def _dealt(self, episode: int) -> Batch:
+    def _dealt(self, number: int) -> Deals:
         """The first lead goes round the table between single deals, as it does within a match."""
-        batch = Batch._of(self.setup, 1, self._seed)
-        batch.reset(deals=episode, leader=0 if self.setup.match else episode % self.setup.players)
-        return batch
+        leader = 0 if self.setup.match else number % self.setup.players
+        return Deals.dealt(self.setup, self._seed, np.array([number]), leader)
 
-    def _played_on(self, batch: Batch) -> list[_Moment]:
-        batches = [batch]
-        while not batch._state["over"][0] and (mover := int(batch.to_move[0])) != self.seat:
-            batches.append(batch := _after(batch, self.opponents[mover].move(batch.view())))
-        return [_Moment(batch, frame_of(batch, self.seat, self.names)) for batch in batches]
+    def _played_on(self, deals: Deals) -> list[_Moment]:
+        states = [deals]
+        while len(deals.live()) and (mover := int(deals.to_move()[0])) != self.seat:
+            states.append(deals := _after(deals, self.opponents[mover].move(view_of(deals))))
+        return [_Moment(deals, frame_of(deals, self.seat, self.names)) for deals in states]
 
     def _finish(self) -> None:
-        start, seats = self._moments[0].batch, range(self.setup.players)
+        start, seats = self._moments[0].deals, range(self.setup.players)
         extras: Document = {"agents": [PERSON if seat == self.seat else self.opponents[seat].name for seat in seats]}
         if self.setup.match:
             extras |= {"match": self._episode, "deal": self.deal, "totals": start.scores()[0].tolist()}
         else:
             extras |= {"deal": self._episode}
-        (self.record,) = records_of(self.batch, start.hands(), self.batch.scores() - start.scores(), [extras])
+        (self.record,) = records_of(self.deals, start.hands(), self.deals.scores() - start.scores(), [extras])
         self.sheet = [*self.sheet, self.record.scores]
         try:
             if self._file:
@@ -166,8 +164,8 @@ class GameInProgress:
             self.unsaved = f"This deal was not saved. {error}"
 
 
-def _after(batch: Batch, moves: Ints) -> Batch:
+def _after(deals: Deals, moves: Ints) -> Deals:
     """A copy, one legal move on. A match waits at the end of each deal."""
-    after = batch.take(0)
-    after._run(episode.step, after._all, moves)
+    after = deals.take()
+    after.advance_in_deal(after.all_rows, moves)
     return after

@@ -2,9 +2,11 @@
 
 import threading
 
-from tindahan_env.core.batch import Batch
+import numpy as np
+
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
+from tindahan_env.core.view import View, view_of
 from tindahan_env.eval import advise, review
 from tindahan_env.formats.records import Record
 from tindahan_env.support.types import Document
@@ -29,4 +31,4 @@ def verdicts(record: Record, seat: int) -> list[Document]:
 
 def warm_up(setup: Setup) -> None:
     """Load and compile now what a first hint would wait for."""
-    hint(Batch._of(setup, 1, seed=0).view())
+    hint(view_of(Deals.dealt(setup, 0, np.arange(1))))

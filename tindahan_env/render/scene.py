@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from tindahan_env.core.batch import Batch
+import numpy as np
+
 from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, HIDDEN, NONE, members
 from tindahan_env.core.cardplay.game import Board
 from tindahan_env.core.engine.primitives import Deal
-from tindahan_env.core.view import View
+from tindahan_env.core.runtime.deals import Deals
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,6 @@ class Scene:
         return move < CARDS
 
 
-def seen_by(batch: Batch, seat: int) -> View:
-    """What `seat` knows of a batch of one, whoever is to move. The mover's legal moves would show their hand."""
-    theirs = batch.take(0)
-    if batch.to_move[0] != seat:
-        theirs._state["seat"], theirs._state["legal"] = seat, 0
-    return theirs.view()
-
-
 def in_order(deal: Deal, moves: Deal, leader: int) -> list[tuple[int, int]]:
     """A trick's seats and moves, from its leader on."""
     seats = [(int(leader) + place) % int(deal.players) for place in range(deal.players)]
@@ -59,11 +52,11 @@ def _tricks(deal: Deal) -> list[Trick]:
     return tricks
 
 
-def scene_of(batch: Batch, row: int, viewer: int | None = None) -> Scene:
+def scene_of(deals: Deals, row: int, viewer: int | None = None) -> Scene:
     """A row as `viewer` sees it, or else the seat to move."""
-    done, mover_now = bool(batch.done[row]), int(batch.to_move[row])
-    deal = seen_by(batch.take(row), mover_now if viewer is None else viewer)._record(0)
-    game, seats = batch._setup.game, range(batch.num_players)
+    done, mover_now = bool(deals.done()[row]), int(deals.to_move()[row])
+    deal = deals.seen_by(np.array([row]), viewer).record(0)
+    game, seats = deals.setup.game, range(deals.setup.players)
     board = game.board(deal)
     title = f"{game.name.title()}, trump: {'none' if deal.trump == NONE else FRUIT_NAMES[deal.trump]}"
     if deal.deals > 1:

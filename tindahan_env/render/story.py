@@ -8,8 +8,8 @@ from tindahan_env.render.text import board_lines
 
 
 def story_of(record: Record) -> str:
-    setup, batch = record.setup, dealt([record])
-    game, deal = setup.game, batch._record(0)
+    setup, deals = record.setup, dealt([record])
+    game, deal = setup.game, deals.record(0)
     description = [
         f"{setup.players} players",
         *(f"{key}={value}" for key, value in write_setup(setup)["rules"].items()),
@@ -36,13 +36,13 @@ def story_of(record: Record) -> str:
             lines.append(f"  Trick {deal.trick_count:>2}: {', '.join(told)}. Won by {winner}.")
             told.clear()
 
-    for _, moves in turns(batch, [record]):
+    for _, moves in turns(deals, [record]):
         tell_if_finished()
         told.append(f"player_{deal.seat} {game.move_names[moves[0]]}")
     tell_if_finished()
 
-    lines += [f"  {line}".rstrip() for line in board_lines(scene_of(batch, 0))]
-    for seat, parts in enumerate(batch._score_parts()[0]):
+    lines += [f"  {line}".rstrip() for line in board_lines(scene_of(deals, 0))]
+    for seat, parts in enumerate(deals.score_parts()[0]):
         detail = ", ".join(
             f"{name} {points:+d}" for name, points in zip(game.score_parts, parts, strict=True) if points
         )

@@ -11,6 +11,7 @@ from flask import Flask, Response, abort, render_template, request
 from werkzeug.exceptions import HTTPException
 
 from tindahan_env.agents.faults import BotFault
+from tindahan_env.core.cardplay.game import Option
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import parse_json, required, required_list
@@ -95,6 +96,10 @@ def _body() -> Document:
 def _record_and_seat(body: Document) -> tuple[Record, int]:
     record = parse_record(required(body, "record"))
     return record, whole_number("seat", required(body, "seat"), 0, record.setup.players - 1)
+
+
+def _option_document(option: Option) -> Document:
+    return {"name": option.name, "default": option.default, "low": option.low, "high": option.high}
 
 
 def _route_tables(app: Flask, tables: Tables, opponents: dict[str, Opponent]) -> None:
@@ -188,7 +193,7 @@ def make_app(
     @app.get("/api/menu")
     def menu() -> Document:
         games = [
-            {"name": name, "players": list(game.players), "options": [vars(option) for option in game.options]}
+            {"name": name, "players": list(game.players), "options": [*map(_option_document, game.options)]}
             for name, game in GAMES.items()
         ]
         return {"games": games, "opponents": list(by_label), "first": first_choice, "largest_file": LARGEST_FILE}

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch.utils.tensorboard.writer import SummaryWriter
 
@@ -18,7 +19,8 @@ from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.fruit_network import Network
 from tindahan_env.agents.protocols import check_fit, close
 from tindahan_env.agents.seating import playout
-from tindahan_env.core.batch import Batch
+from tindahan_env.core.batch import as_batch
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.errors import InputError, brief
@@ -93,7 +95,9 @@ def train(
                 check_fit(agent, setup)
                 if hasattr(agent, "network_for"):
                     agent.network_for(setup).to(network.scale.device)
-                playout(Batch._of(setup, 1, settings.seed), agent)  # which also compiles, before the clock starts
+                playout(
+                    as_batch(Deals.dealt(setup, settings.seed, np.arange(1))), agent
+                )  # which also compiles, before the clock starts
         stack.enter_context(using_threads(settings.threads))
         pool = None
         if is_spread:

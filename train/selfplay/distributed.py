@@ -13,8 +13,8 @@ from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.fruit_network import Network
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import stream
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Ints
 from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
@@ -42,12 +42,13 @@ class Rollout:
         settings = self.settings
         network = _blank_network(settings.game, settings.width, settings.depth)
         network.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights.items()})
-        batch = Batch._of(self.setup, len(self.seating), stream(settings.seed, "training"))
-        batch.reset(deals=self.first_deal + batch._all)
+        deals = Deals.dealt(
+            self.setup, stream(settings.seed, "training"), self.first_deal + np.arange(len(self.seating))
+        )
         coaching = None if self.barred_rows is None else Coaching(Coach(settings.seed), self.barred_rows)
         rng = np.random.default_rng([stream(settings.seed, "rollout"), self.first_deal])
         with using_threads(1), network.fast():
-            experience = collect(batch, network, self.seating, lineup.agents, coaching, settings.gae_lambda, rng)
+            experience = collect(deals, network, self.seating, lineup.agents, coaching, settings.gae_lambda, rng)
         return [column.numpy() for column in experience]
 
 

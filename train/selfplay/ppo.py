@@ -8,8 +8,9 @@ from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.fruit_network import fruits_used
 from tindahan_env.agents.seating import LEARNER, draw_seating
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import stream
+from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.view import view_of
 from tindahan_env.train.learner import Plan
 from tindahan_env.train.selfplay.distributed import gather, rollouts
 from tindahan_env.train.selfplay.minibatches import minibatches
@@ -28,10 +29,9 @@ class SelfPlayLearner:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._network = plan, plan.network
         settings = plan.settings
-        self._batches = [Batch._of(setup, settings.deals, stream(settings.seed, "training")) for setup in plan.setups]
         self._coach = Coach(settings.seed) if settings.coach and Coach.knows(settings.game) else None
         if self._coach:
-            self._coach.act(self._batches[0].view())  # compile it before the clock starts
+            self._coach.act(view_of(Deals.dealt(plan.setups[0], 0, np.arange(1))))  # compile it before the clock starts
         inner = ("fruit", "overall", "blocks", "critic_own")
         weights = dict(plan.network.named_parameters())
         matrices = [weights.pop(name) for name in list(weights) if name.startswith(inner) and weights[name].ndim == 2]
@@ -46,21 +46,21 @@ class SelfPlayLearner:
     def play(self, iteration: int, fraction: float) -> int:
         settings, opponents = self._plan.settings, self._plan.opponents
         self._iteration, self._rng = iteration, np.random.default_rng([settings.seed, iteration])
-        self._batch = batch = self._batches[iteration % len(self._batches)]
-        seating = np.full((len(batch), batch.num_players), LEARNER)
+        self._setup = setup = self._plan.setups[iteration % len(self._plan.setups)]
+        seating = np.full((settings.deals, setup.players), LEARNER)
         if opponents:
-            _, seating = draw_seating(self._rng, len(batch), batch.num_players, len(opponents))
-            seating[self._rng.random(len(batch)) < settings.self_share] = LEARNER
-        first_deal, network = iteration * len(batch), self._network
-        barred_rows = round(2 * self._coaching(fraction) * len(batch)) if self._coaching(fraction) else None
+            _, seating = draw_seating(self._rng, settings.deals, setup.players, len(opponents))
+            seating[self._rng.random(settings.deals) < settings.self_share] = LEARNER
+        first_deal, network = iteration * settings.deals, self._network
+        barred_rows = round(2 * self._coaching(fraction) * settings.deals) if self._coaching(fraction) else None
         if self._plan.workers:
-            tasks = rollouts(settings, batch._setup, network, first_deal, seating, barred_rows)
+            tasks = rollouts(settings, setup, network, first_deal, seating, barred_rows)
             self._experience = gather(self._plan.workers, tasks, network.scale.device)
         else:
-            batch.reset(deals=first_deal + batch._all)
+            deals = Deals.dealt(setup, stream(settings.seed, "training"), first_deal + np.arange(settings.deals))
             coaching = Coaching(self._coach, barred_rows) if self._coach and barred_rows is not None else None
             with network.fast():
-                self._experience = collect(batch, network, seating, opponents, coaching, settings.gae_lambda, self._rng)
+                self._experience = collect(deals, network, seating, opponents, coaching, settings.gae_lambda, self._rng)
         return len(self._experience.actions)
 
     def learn(self, fraction: float) -> dict[str, float]:
@@ -68,7 +68,7 @@ class SelfPlayLearner:
         settings = self._plan.settings
         if settings.revive and self._iteration % REVIVE_EVERY == 0 and fraction < REVIVING_SHARE:
             some, _ = next(minibatches(self._experience, REVIVAL_CASES, 1, self._rng))
-            revive(self._network, some.observations, some.hidden, fruits_used(self._batch._setup), self._rng)
+            revive(self._network, some.observations, some.hidden, fruits_used(self._setup), self._rng)
         figures = []
         for some, weights in minibatches(self._experience, settings.minibatch, settings.learn_share, self._rng):
             loss, figures_now = self._loss(some, weights, fraction)
@@ -84,7 +84,7 @@ class SelfPlayLearner:
     def _loss(self, some: Experience, weights: Tensor, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
         network = self._network
         with network.fast():
-            features, led = network.features(some.observations, fruits_used(self._batch._setup))
+            features, led = network.features(some.observations, fruits_used(self._setup))
             logits, values = network.logits(features, led), network.value(features, some.hidden)
         log_probs = masked(logits, some.masks).log_softmax(1)
         ratios = (log_probs.gather(1, some.actions[:, None])[:, 0] - some.log_probs).exp()

@@ -11,9 +11,10 @@ from tindahan_env.agents.neural.compute import BLOCK, masked, padded, sample
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.fruit_network import POINTS, Network, fruits_used
 from tindahan_env.agents.protocols import Agent
-from tindahan_env.agents.seating import forced_moves, move_opponents
-from tindahan_env.core.batch import Batch
+from tindahan_env.agents.seating import move_opponents
 from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.view import view_of
 from tindahan_env.support.types import Floats, Ints
 from tindahan_env.train.learner import Diverged
 
@@ -59,7 +60,7 @@ def _logits_and_values(network: Network, observations: Tensor, hidden: Tensor, f
 
 @torch.no_grad()
 def collect(
-    batch: Batch,
+    deals: Deals,
     network: Network,
     seating: Ints,
     opponents: Sequence[Agent],
@@ -67,24 +68,24 @@ def collect(
     gae_lambda: float,
     rng: np.random.Generator,
 ) -> Experience:
-    device, fruits = network.scale.device, fruits_used(batch._setup)
-    state, live = batch._state, batch._all
+    device, fruits = network.scale.device, fruits_used(deals.setup)
+    live = deals.all_rows
     decisions, turns = [], []
     while True:
-        move_opponents(batch, seating, opponents, live)
-        if not len(live := live[state["done"][live] == 0]):
+        move_opponents(deals, seating, opponents, live)
+        if not len(live := deals.live(live)):
             break
-        moves, has_choice = forced_moves(batch, live)
+        moves, has_choice = deals.forced_moves(live)
         if len(rows := live[has_choice]):
-            seats = state["seat"][rows].astype(np.int64)
-            allowed, avoided_moves = batch._masks(rows).view(np.bool_), np.full(len(rows), NONE)
+            seats = deals.to_move(rows)
+            allowed, avoided_moves = deals.masks(rows), np.full(len(rows), NONE)
             if coaching:
-                avoided_moves[:] = coaching.coach.act(batch._view(rows))
+                avoided_moves[:] = coaching.coach.act(view_of(deals, rows))
                 barred = np.flatnonzero((avoided_moves != NONE) & (rows < coaching.barred_rows))
                 allowed[barred, avoided_moves[barred]] = False
-            arrays = batch._observations(rows, None), allowed, avoided_moves
+            arrays = deals.observe(rows), allowed, avoided_moves
             observations, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
-            hidden = other_hands(batch, rows, seats, device)
+            hidden = other_hands(deals, rows, seats, device)
             logits, values = _logits_and_values(network, observations, hidden, fruits)
             logits = masked(logits, masks)
             actions = sample(logits, 1 - rng.random(len(rows), np.float32))
@@ -92,11 +93,11 @@ def collect(
             decisions.append((observations, hidden, masks, actions, log_probs, warned))
             turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
             moves[has_choice] = actions.cpu().numpy()
-            if not (state["legal"][live] >> moves & 1).all():
+            if deals.illegal(moves, live).any():
                 raise Diverged
-        batch._advance(live, moves)
+        deals.advance(live, moves)
 
-    advantages = np.concatenate(advantages_of(turns, batch._earned() / POINTS, gae_lambda))
+    advantages = np.concatenate(advantages_of(turns, deals.total_rewards() / POINTS, gae_lambda))
     returns = advantages + np.concatenate([values for _, _, values in turns])
     targets = (torch.from_numpy(array).float().to(device) for array in (advantages, returns))
     return Experience(*(torch.cat(column) for column in zip(*decisions, strict=True)), *targets)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import CARDS, NONE
-from tindahan_env.core.engine.primitives import Columns
 from tindahan_env.core.engine.rng import below, derive, stream
 from tindahan_env.core.games.tindahan.rules import SELLER, abstains
-from tindahan_env.core.rows import Rows
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.eval.studies.hands import Hands
@@ -40,19 +39,19 @@ def _giving_up(view: View) -> Bools:
     return sellers
 
 
-def _abstaining(deals: Rows, seats: Ints) -> Bools:
-    found: Bools = abstains(Columns(deals._state, deals._all), seats)
+def _abstaining(deals: Deals, seats: Ints) -> Bools:
+    found: Bools = abstains(deals.as_columns(), seats)
     return found
 
 
-def _played_with(plan: Callable[[View], Bools], lab: Lab, start: Batch, seats: Ints) -> Batch:
+def _played_with(plan: Callable[[View], Bools], lab: Lab, start: Deals, seats: Ints) -> Deals:
     """Each row's seat keeps to the plan for as long as the bonus is open to it."""
 
     def choose(rows: Ints, view: View) -> Ints:
-        is_free = (view.seat != seats[rows]) | ~_abstaining(view, view.seat)
+        is_free = (view.seat != seats[rows]) | ~_abstaining(deals_of(view), view.seat)
         return lab.choice(view, plan(view) | is_free[:, None])
 
-    return lab.finished(start.take(start._all), choose)
+    return lab.finished(start.take(), choose)
 
 
 def _play(lab: Lab, tally: Tally) -> None:
@@ -61,12 +60,12 @@ def _play(lab: Lab, tally: Tally) -> None:
     assert hands.trumps is not None
     strength = hands.high + hands.trumps
     weights = _ONE_IN.take(strength, mode="clip")
-    picked = np.flatnonzero(below(derive(stream(lab.seed, "hands"), deals * dealt.num_players + seats), weights) == 0)
+    picked = np.flatnonzero(below(derive(stream(lab.seed, "hands"), deals * lab.setup.players + seats), weights) == 0)
     deals, seats, strength, weights = (values[picked] for values in (deals, seats, strength, weights))
-    start = dealt.take(picked // dealt.num_players)
+    start = dealt.take(picked // lab.setup.players)
 
     going, giving_up = (_played_with(plan, lab, start, seats) for plan in (_ducking, _giving_up))
-    gain = (margins(going) - margins(giving_up))[start._all, seats]
+    gain = (margins(going) - margins(giving_up))[start.all_rows, seats]
     got = {"going for it": _abstaining(going, seats), "its own play": _abstaining(lab.finished(start), seats)}
 
     by_strength = {**binned(strength, [2, 3, 4, 5, 6]), "any hand": weights > 0}

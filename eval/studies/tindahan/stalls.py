@@ -4,25 +4,25 @@ import numpy as np
 
 from tindahan_env.core.cardplay.cards import CARDS, unpack
 from tindahan_env.core.cardplay.tricks import cards_beating, top_card
-from tindahan_env.core.engine.primitives import Columns
 from tindahan_env.core.games.tindahan.rules import MARKER, SELLER
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.view import View
-from tindahan_env.eval.studies.lab import Forks, Lab, Question, by_fruit, cards_only, one_in
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.view import View, view_of
+from tindahan_env.eval.studies.lab import Forks, Lab, Question, by_fruit, cards_only, one_in, row_by_row
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
 from tindahan_env.support.types import Bools, Ints
 
 
 def winning_cards(view: View) -> Bools:
     """bool[rows, 50]: the legal cards that would top the trick as it stands."""
-    deal = Columns(view._state, view._all)
+    deal = deals_of(view).as_columns()
     return unpack(cards_beating(deal, top_card(deal, deal.on_table)) & deal.legal, CARDS)
 
 
 def _lead_at(view: View, stalls: Ints) -> tuple[Ints, Ints]:
     """The seat's sellers on these stalls, and how many that is over the most that another has."""
-    sellers = view.sellers[view._all, :, stalls]
-    own = sellers[view._all, view.seat]
+    sellers = view.sellers[row_by_row(view), :, stalls]
+    own = sellers[row_by_row(view), view.seat]
     return own, own - np.where(np.arange(view.num_players) == view.seat[:, None], 0, sellers).max(axis=1)
 
 
@@ -36,7 +36,7 @@ def _by_own_choice(chosen: Bools, what: str) -> dict[str, Bools]:
 
 def _count_sellers(forks: Forks, tally: Tally) -> None:
     (deals, _), scores = forks.lab.each_seat(), forks.main.scores()
-    placed = forks.main.view().sellers.sum(axis=2).ravel()
+    placed = view_of(forks.main).sellers.sum(axis=2).ravel()
     wins = payoffs(scores, "win").ravel()
     first, last = wins > 0, (scores == scores.min(axis=1, keepdims=True)).ravel()
     places = {"winners": first, "winners who placed any": first & (placed > 0), "the middle": ~first & ~last}
@@ -49,13 +49,13 @@ def _count_sellers(forks: Forks, tally: Tally) -> None:
 
 def _sellers(lab: Lab, tally: Tally) -> None:
     forks = lab.forks(lambda view: view.action_mask()[:, SELLER] & one_in(3, view))
-    view = forks.before.view()
+    view = view_of(forks.before)
     gain = forks.margin_after(np.full(len(view), SELLER)) - forks.margin_after(forks.best(cards_only(view)))
 
     def chart(name: str, title: str, groups: dict[str, Bools]) -> None:
         tally.mean(Chart(name, title, "points that a seller gains over a card", "branches"), forks.deals, gain, groups)
 
-    can_win, follows = winning_cards(view).any(axis=1), by_fruit(view.hand)[view._all, view.led].any(axis=1)
+    can_win, follows = winning_cards(view).any(axis=1), by_fruit(view.hand)[row_by_row(view), view.led].any(axis=1)
     is_last = (view.seat + 1) % view.num_players == view.leader
     own, lead = _lead_at(view, view.led)
     trick = {
@@ -82,7 +82,7 @@ def _sellers(lab: Lab, tally: Tally) -> None:
 
 def _marker(lab: Lab, tally: Tally) -> None:
     forks = lab.forks(lambda view: view.action_mask()[:, MARKER:SELLER].any(axis=1) & one_in(2, view))
-    view = forks.before.view()
+    view = view_of(forks.before)
     moves = forks.best(~cards_only(view))
     gain = forks.margin_after(moves) - forks.margin_after(forks.best(cards_only(view)))
 
@@ -90,7 +90,7 @@ def _marker(lab: Lab, tally: Tally) -> None:
         tally.mean(Chart(name, title, "points that moving it gains over a lead", "branches"), forks.deals, gain, groups)
 
     lengths, fruit = by_fruit(view.hand).sum(axis=2), moves - MARKER
-    more = lengths[view._all, fruit] - lengths[view._all, view.trump]
+    more = lengths[row_by_row(view), fruit] - lengths[row_by_row(view), view.trump]
     trumps = {"fewer": more < 0, "as many": more == 0, **binned(more, [1, 2, 3, 4])}
     leads_new, leads_old = (_lead_at(view, stall)[1] > 0 for stall in (fruit, view.trump))
     stalls = {

@@ -9,6 +9,7 @@ import numpy as np
 from tindahan_env.core.cardplay.cards import Move, Moves, Seat
 from tindahan_env.core.cardplay.observation import Layout
 from tindahan_env.core.cardplay.state import FieldSpec
+from tindahan_env.core.cardplay.words import Pronouns
 from tindahan_env.core.engine.primitives import Deal, Int, Slots, State
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.validation import flag, whole_number
@@ -25,6 +26,7 @@ class Option:
     default: RuleValue
     low: int = 0
     high: int = 20
+    alternatives: tuple[RuleValue, ...] = ()  # the values that `study rules` tries
 
     @property
     def field(self) -> FieldSpec:
@@ -49,6 +51,12 @@ class DeckSpec(NamedTuple):
     cards_each: int
     first_trumps: int  # trump starts as one of the first so many fruits; with 0, as none
     score_range: tuple[int, int]  # no deal scores outside it
+
+
+class MoveWords(NamedTuple):
+    told: str  # follows a player's name; `named`, `led` and `trump` in braces stand for fruits
+    counted: str = ""  # what a study calls a count of them, if it counts them
+    typed: str = ""  # how to type one, if it names a fruit
 
 
 class Board(NamedTuple):
@@ -83,5 +91,7 @@ class Game:
     # Plain Python.
     view_arrays: Mapping[str, Callable[[State, int], Any]]  # attributes of `View`, from its state and player count
     view_words: Mapping[str, tuple[str, ...]]  # for those of them whose numbers stand for words
-    why_illegal: Callable[[Deal, int], str]  # from what the mover knows
+    why_illegal: Callable[[Deal, int, Pronouns], str]  # from what the mover knows
+    move_words: Mapping[str, MoveWords]  # for each kind of move that is not a card, by its name up to any colon
+    more_pieces: Callable[[State, int], dict[str, Any]]  # what a person is shown of one record, beyond `view_arrays`
     board: Callable[[Deal], Board]

@@ -1,49 +1,59 @@
-"""A view of a whole large batch puts off its copy, which costs more than a step and is often never needed.
+"""A view of a whole large batch postpones its copy, which costs more than a step and is often never needed.
 
-Until then the view's observations and masks are read from the batch's own records. It makes its copy when it is asked
-for anything else, or when the batch is about to change. The loan is kept here, so that no view holds a hidden card.
+Until the copy is made, the view's observations and masks are read from the batch's own records. It is made when the
+view is asked for anything else, or when the batch is about to change. The link to the batch is kept in this module,
+so that no view holds a hidden card.
 """
 
 from collections.abc import Callable
 from threading import Lock
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from tindahan_env.core.engine.primitives import State
-from tindahan_env.core.rows import Rows
 
-FEWEST_LAZY_ROWS = 256  # rows; a smaller copy costs less than keeping track of a loan
+if TYPE_CHECKING:
+    from tindahan_env.core.runtime.deals import Deals
 
-# The lent records, and a lock: the batch must not change while another thread reads.
-_SOURCES: WeakKeyDictionary[Rows, tuple[State, Lock]] = WeakKeyDictionary()
-
-
-def lend(records: State, view: Rows) -> None:
-    _SOURCES[view] = records, Lock()
+FEWEST_LAZY_ROWS = 256  # a smaller copy costs less than keeping track of a postponed one
 
 
-def settle(view: Rows) -> None:
-    """Give the view its own blanked copy, if it has none yet."""
-    if loan := _SOURCES.get(view):
-        records, lock = loan
-        with lock:
-            if view in _SOURCES:
-                view._state = view._blanked(records, view._all)
-                del _SOURCES[view]
+class _Postponed(NamedTuple):
+    source: State
+    make: Callable[[], State]
+    lock: Lock  # the source must not change while another thread reads it
 
 
-def call_in(records: State) -> None:
-    """Call this before changing `records`."""
-    for reference in _SOURCES.keyrefs():
-        if (view := reference()) is not None and (loan := _SOURCES.get(view)) and loan[0] is records:
-            settle(view)
+_POSTPONED: WeakKeyDictionary["Deals", _Postponed] = WeakKeyDictionary()
 
 
-def read(view: Rows, reader: Callable[[State], object]) -> None:
-    """Call `reader` on the lent records, or else on the view's own."""
-    if loan := _SOURCES.get(view):
-        records, lock = loan
-        with lock:
-            if view in _SOURCES:
-                reader(records)
+def postpone(view: "Deals", source: State, make: Callable[[], State]) -> None:
+    """Let `view` read from `source` until `make` gives it records of its own."""
+    _POSTPONED[view] = _Postponed(source, make, Lock())
+
+
+def made(view: "Deals") -> State:
+    """The view's own records, which are made now if they were postponed."""
+    if postponed := _POSTPONED.get(view):
+        with postponed.lock:
+            if view in _POSTPONED:
+                view.records = postponed.make()
+                del _POSTPONED[view]
+    return view.records
+
+
+def make_all_from(source: State) -> None:
+    """Call this before changing `source`."""
+    for reference in _POSTPONED.keyrefs():
+        if (view := reference()) is not None and (postponed := _POSTPONED.get(view)) and postponed.source is source:
+            made(view)
+
+
+def read(view: "Deals", reader: Callable[[State], object]) -> None:
+    """Call `reader` on the source while the copy is postponed, and afterwards on the view's own records."""
+    if postponed := _POSTPONED.get(view):
+        with postponed.lock:
+            if view in _POSTPONED:
+                reader(postponed.source)
                 return
-    reader(view._state)
+    reader(view.records)

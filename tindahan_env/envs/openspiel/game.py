@@ -1,4 +1,4 @@
-"""Registers each game with OpenSpiel. Chance deals the cards one by one; then a `Batch` of one does the work."""
+"""Registers each game with OpenSpiel. Chance deals the cards one by one; then a `Deals` of one row does the work."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pyspiel
 
-from tindahan_env.core.batch import Batch
+from tindahan_env.core.batch import as_batch
 from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, listed, members
 from tindahan_env.core.cardplay.game import Game, Option
+from tindahan_env.core.dealer import set_up_deals
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.runtime import episode
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
 from tindahan_env.envs.openspiel.observers import information_string, observer_for
 from tindahan_env.formats.documents import read_start
 from tindahan_env.support.errors import IllegalMove, InputError
@@ -50,15 +50,15 @@ def load(name: str, parameters: Mapping[str, Any]) -> "SpielGame":
 class SpielGame(pyspiel.Game):  # type: ignore[misc]  # OpenSpiel ships no types
     """One deal, which pays each player's margin."""
 
-    _kind: ClassVar[Any]
+    game_type: ClassVar[Any]
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
-        game = GAMES[self._kind.short_name]
+        game = GAMES[self.game_type.short_name]
         rules = {option.name: _gathered(option, parameters) for option in game.options}
-        self._setup = setup = Setup.checked(game.name, parameters["players"], rules)
+        self.setup = setup = Setup.checked(game.name, parameters["players"], rules)
         self._leader, self._trump = read_start(parameters, setup)
-        self._deck = members(setup.deck)
-        self._dealt = setup.players * setup.deck_spec.cards_each
+        self.deck = members(setup.deck)
+        self.cards_dealt = setup.players * setup.deck_spec.cards_each
         low, high = setup.deck_spec.score_range
         facts = pyspiel.GameInfo(
             num_distinct_actions=len(game.move_names),
@@ -69,150 +69,146 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]  # OpenSpiel ships no types
             utility_sum=0.0,
             max_game_length=game.record["moves"].shape[0],
         )
-        super().__init__(self._kind, facts, dict(parameters))
+        super().__init__(self.game_type, facts, dict(parameters))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load, (self._setup.name, self.get_parameters())
+        return load, (self.setup.name, self.get_parameters())
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return self._dealt
+        return self.cards_dealt
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
         if isinstance(iig_obs_type, Mapping):  # without a type, OpenSpiel passes the parameters first
             iig_obs_type, params = None, iig_obs_type
         if params:
-            raise InputError(f"Observations of {self._setup.name} take no parameters. Leave out {', '.join(params)}.")
-        return observer_for(self._setup, iig_obs_type)
+            raise InputError(f"Observations of {self.setup.name} take no parameters. Leave out {', '.join(params)}.")
+        return observer_for(self.setup, iig_obs_type)
 
-    def _replayed(self, history: list[int]) -> Batch:
-        players, batch = self._setup.players, Batch._of(self._setup, 1, seed=0)
-        hands = [history[seat : self._dealt : players] for seat in range(players)]
-        batch.reset(hands=[hands], leader=self._leader, trump=self._trump)
-        for move in history[self._dealt :]:
+    def replayed(self, history: list[int]) -> Deals:
+        players = self.setup.players
+        hands = [history[seat : self.cards_dealt : players] for seat in range(players)]
+        deals = set_up_deals(self.setup, 1, [hands], self._leader, self._trump)
+        batch = as_batch(deals)  # a saved history may have been edited, so its moves are checked
+        for move in history[self.cards_dealt :]:
             batch.step([move])
-        return batch
+        return deals
 
 
 class _DealInPlay:
     """The deal in play. OpenSpiel clones a state with `deepcopy`, and serializes it with `pickle`."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
+    def __init__(self, deals: Deals) -> None:
+        self.deals = deals
         self.look()
 
     def look(self) -> None:
         """Note what OpenSpiel asks for several times a move."""
-        state = self.batch._state
+        state = self.deals.records
         self.player: int = _TERMINAL if state["over"].item() else state["seat"].item()
         self.legal: int = state["legal"].item()
         self.knowledge: dict[int, str] = {}  # by player, as it is asked for
 
     def __deepcopy__(self, _: object) -> "_DealInPlay":
-        return _DealInPlay(self.batch.take(slice(1)))
+        return _DealInPlay(self.deals.take())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(
-            None
-        ), ()  # it is rebuilt from the history, so a saved state holds nothing that a release can change
+        """It is saved as None and rebuilt from the history, so that no release can change a saved state."""
+        return type(None), ()
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
-    def __init__(self, game: SpielGame, batch: Batch | None = None) -> None:
-        """With `batch`, the state goes on from that deal and has no history, which only a search can do without."""
+    def __init__(self, game: SpielGame, deals: Deals | None = None) -> None:
+        """With `deals`, the state goes on from that deal and has no history, which only a search can do without."""
         super().__init__(game)
-        self._cache = None if batch is None else _DealInPlay(batch)
+        self._cache = None if deals is None else _DealInPlay(deals)
 
-    def _table(self) -> _DealInPlay | None:
+    def in_play(self) -> _DealInPlay | None:
         """Nothing until all the cards are dealt."""
-        if self._cache is None and self.move_number() >= self.get_game()._dealt:
-            self._cache = _DealInPlay(self.get_game()._replayed(self.history()))
+        if self._cache is None and self.move_number() >= self.get_game().cards_dealt:
+            self._cache = _DealInPlay(self.get_game().replayed(self.history()))
         return self._cache
 
-    def _view(self, player: int) -> View | None:
+    def seen_by(self, player: int) -> Deals | None:
         """What `player` knows, whoever is to move. Players pick up their cards when all are dealt."""
-        table, player = self._table(), whole_number("player", player, 0, self.num_players() - 1)
-        if table is None:
+        playing, player = self.in_play(), whole_number("player", player, 0, self.num_players() - 1)
+        if playing is None:
             return None
-        batch = table.batch
-        if player != table.player:
-            batch = batch.take(slice(1))
-            batch._state["seat"] = player
-        return batch._view(batch._all)
+        return playing.deals.seen_by(seat=None if player == playing.player else player)
 
     def information_state_string(self, player: int | None = None) -> str:
         """A short cut for callers in Python, which a search takes at every node."""
-        table = self._table()
+        playing = self.in_play()
         player = self.current_player() if player is None else player
-        if table is None or not 0 <= player < table.batch.num_players:
+        if playing is None or not 0 <= player < playing.deals.setup.players:
             return str(super().information_state_string(player))
-        if player not in table.knowledge:
-            table.knowledge[player] = information_string(self._view(player), player)
-        return table.knowledge[player]
+        if player not in playing.knowledge:
+            playing.knowledge[player] = information_string(self.seen_by(player), player)
+        return playing.knowledge[player]
 
     def legal_actions(self, player: int | None = None) -> list[int]:
         """Another short cut."""
-        table = self._table()
-        if player is None and table is not None:
-            return members(table.legal)
+        playing = self.in_play()
+        if player is None and playing is not None:
+            return members(playing.legal)
         return list(super().legal_actions(self.current_player() if player is None else player))
 
     def current_player(self) -> int:
-        table = self._cache or self._table()
-        return _CHANCE if table is None else table.player
+        playing = self._cache or self.in_play()
+        return _CHANCE if playing is None else playing.player
 
     def is_terminal(self) -> bool:
         return self.current_player() == _TERMINAL
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        cards = sorted(set(self.get_game()._deck).difference(self.history())) if self._table() is None else []
+        cards = sorted(set(self.get_game().deck).difference(self.history())) if self.in_play() is None else []
         return [(card, 1 / len(cards)) for card in cards]
 
     def _legal_actions(self, player: int) -> list[int]:
-        table = self._table()
-        return [] if table is None else members(table.legal)
+        playing = self.in_play()
+        return [] if playing is None else members(playing.legal)
 
     def _apply_action(self, action: int) -> None:
-        table = self._table()
-        if table is None:
-            if action not in self.get_game()._deck or action in self.history():
+        playing = self.in_play()
+        if playing is None:
+            if action not in self.get_game().deck or action in self.history():
                 raise IllegalMove(f"Card {action} is not left to deal. Choose from chance_outcomes().")
             return
-        batch = table.batch
-        if table.player == _TERMINAL:
+        deals = playing.deals
+        if playing.player == _TERMINAL:
             raise IllegalMove("The deal is over. Start another with new_initial_state().")
-        if action < 0 or not table.legal >> action & 1:
-            raise IllegalMove(batch._why_refused(0, action))
-        batch._run(episode.step, batch._all, np.array([action]))
-        table.look()
+        if action < 0 or not playing.legal >> action & 1:
+            raise IllegalMove(deals.why_illegal(0, action))
+        deals.advance_in_deal(deals.all_rows, np.array([action]))
+        playing.look()
 
     def _action_to_string(self, player: int, action: int) -> str:
-        names = CARD_NAMES if player == _CHANCE else self.get_game()._setup.game.move_names
+        names = CARD_NAMES if player == _CHANCE else self.get_game().setup.game.move_names
         name: str = names[whole_number("An action", action, 0, len(names) - 1)]
         return f"deal {name}" if player == _CHANCE else name
 
     def returns(self) -> list[float]:
-        table = self._table()
-        if table is None or table.player != _TERMINAL:
+        playing = self.in_play()
+        if playing is None or playing.player != _TERMINAL:
             return [0.0] * int(self.num_players())
-        margins: list[float] = payoffs(table.batch.scores(), "margin")[0].tolist()
+        margins: list[float] = payoffs(playing.deals.scores(), "margin")[0].tolist()
         return margins
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
         """A state that `player` cannot tell from this one, uniformly among those that there are, with its history."""
-        game, view = self.get_game(), self._view(player)
+        game, seen = self.get_game(), self.seen_by(player)
         rng = np.random.default_rng(int(sampler() * 2**53))
-        if view is None:
-            history = rng.permutation(game._deck)[: self.move_number()].tolist()
+        if seen is None:
+            history = rng.permutation(game.deck)[: self.move_number()].tolist()
         else:
-            world = view.sample_worlds(1, rng)
-            deal = world._record(0)
+            world = seen.worlds(1, rng.integers(2**63, size=1))
+            deal = world.record(0)
             moves, movers = deal.moves[: deal.move_count], deal.movers[: deal.move_count]
             hands = [
                 rng.permutation([*members(deal.hand[seat]), *moves[(movers == seat) & (moves < CARDS)]])
-                for seat in range(world.num_players)
+                for seat in range(world.setup.players)
             ]
             history = [*np.transpose(hands).ravel().tolist(), *moves.tolist()]
         state = SpielState(game)
@@ -221,13 +217,13 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return state
 
     def __str__(self) -> str:
-        """The referee's view: every hand, and every move."""
-        setup, table = self.get_game()._setup, self._table()
-        if table is None:
+        """The referee's seen: every hand, and every move."""
+        setup, playing = self.get_game().setup, self.in_play()
+        if playing is None:
             hands = [sum(1 << card for card in self.history()[seat :: setup.players]) for seat in range(setup.players)]
             moves = []
         else:
-            deal = table.batch._record(0)
+            deal = playing.deals.record(0)
             hands, moves = deal.hand[: setup.players], deal.moves[: deal.move_count]
         lines = [f"player_{seat}: {listed(hand)}" for seat, hand in enumerate(hands)]
         return "\n".join(
@@ -254,7 +250,7 @@ def _register(game: Game) -> None:
         parameter_specification=parameters_of(Setup.checked(game.name, _PLAYERS)),
     )
     # A class, not a function: the registry outlives the interpreter, and crashes if it then has to free its entry.
-    pyspiel.register_game(kind, type(kind.long_name, (SpielGame,), {"_kind": kind}))
+    pyspiel.register_game(kind, type(kind.long_name, (SpielGame,), {"game_type": kind}))
 
 
 for _game in GAMES.values():

@@ -6,14 +6,15 @@ import numpy as np
 import pyspiel
 
 from tindahan_env.core.cardplay.cards import HIDDEN, members
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
+from tindahan_env.support.validation import whole_number
 
 
-def information_string(view: View | None, player: int) -> str:
-    if view is None:
+def information_string(seen: Deals | None, player: int) -> str:
+    if seen is None:
         return f"player_{player}\ndealing"
-    deal, names = view._state, view._setup.game.move_names
+    deal, names = seen.records, seen.setup.game.move_names
     hand = [names[card] for card in members(deal["hand"].item(player))]
     moves = ["?" if move == HIDDEN else names[move] for move in deal["moves"][0, : deal["move_count"].item()].tolist()]
     return "\n".join([f"player_{player}", " ".join(["hand:", *hand]), " ".join(["moves:", *moves])])
@@ -27,15 +28,19 @@ class _Observation:
         self.tensor = np.zeros(setup.game.layout.size, np.float32)
         self.dict = {"observation": self.tensor}
 
-    def _numbers(self, state: Any, player: int) -> Any:
-        table = state._table()
-        return np.zeros(len(self.tensor), np.int8) if table is None else table.batch.observe(player)[0]
+    def numbers(self, state: Any, player: int) -> Any:
+        playing = state.in_play()
+        return (
+            np.zeros(len(self.tensor), np.int8)
+            if playing is None
+            else playing.deals.observe(seats=np.array([whole_number("player", player, 0, state.num_players() - 1)]))[0]
+        )
 
     def set_from(self, state: Any, player: int) -> None:
-        self.tensor[:] = self._numbers(state, player)
+        self.tensor[:] = self.numbers(state, player)
 
     def string_from(self, state: Any, player: int) -> str:
-        numbers = self._numbers(state, player).tolist()
+        numbers = self.numbers(state, player).tolist()
         return "\n".join(f"{name}: {numbers[part]}" for name, part in self._parts.items() if any(numbers[part]))
 
 
@@ -50,16 +55,16 @@ class _InformationState:
         self.dict = {"player": player, "observation": observation, "moves": log.reshape(moves)}
 
     def set_from(self, state: Any, player: int) -> None:
-        view = state._view(player)
+        seen = state.seen_by(player)
         self.tensor[:] = 0
         self.dict["player"][player] = 1
-        self.dict["observation"][:] = self._observation._numbers(state, player)
-        if view is not None:
-            moves = view.moves[0, : view._state["move_count"].item()]
+        self.dict["observation"][:] = self._observation.numbers(state, player)
+        if seen is not None:
+            moves = seen.records["moves"][0, : seen.records["move_count"].item()]
             self.dict["moves"][np.arange(len(moves)), np.where(moves == HIDDEN, -1, moves)] = 1
 
     def string_from(self, state: Any, player: int) -> str:
-        return information_string(state._view(player), player)
+        return information_string(state.seen_by(player), player)
 
 
 def observer_for(setup: Setup, kind: Any) -> _Observation | _InformationState | None:

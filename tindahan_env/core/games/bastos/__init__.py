@@ -29,5 +29,7 @@ BASTOS = Game(
     },
     view_words={"bastos": FRUIT_LETTERS, "phase": rules.PHASES},
     why_illegal=words.why_illegal,
+    move_words=words.MOVE_WORDS,
+    more_pieces=lambda state, players: {},
     board=words.board,
 )

@@ -44,8 +44,8 @@ LAYING, PLAYING, CHANGING, DECLARING = range(len(PHASES))
 FACE_DOWN = SEATS  # a seat's face-down card is the hidden pile FACE_DOWN + seat
 
 OPTIONS = (
-    Option("start_value", 0, low=LEAST_VALUE, high=MOST_VALUE),
-    Option("trump_cost", 0, high=5),
+    Option("start_value", 0, low=LEAST_VALUE, high=MOST_VALUE, alternatives=(-2, -1, 1)),
+    Option("trump_cost", 0, high=5, alternatives=(1, 3)),
 )
 
 RECORD = deal_record(

@@ -10,8 +10,8 @@ from tindahan_env.core.cardplay.cards import (
     fruit_of,
     listed,
 )
-from tindahan_env.core.cardplay.game import Board
-from tindahan_env.core.cardplay.words import why_not_card
+from tindahan_env.core.cardplay.game import Board, MoveWords
+from tindahan_env.core.cardplay.words import Pronouns, why_not_card
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.games.bastos.rules import CHANGING, DECLARE, DECLARING, FACE_DOWN, RAISE
 
@@ -21,19 +21,25 @@ MOVE_NAMES = (
     "declare",
     "decline",
 )
+MOVE_WORDS = {
+    "declare": MoveWords("declared {trump} trump", "trumps declared"),
+    "decline": MoveWords("declined to declare trump"),
+    "raise": MoveWords("raised the value of {named}", typed="raise:M raises the value of mangosteen."),
+    "lower": MoveWords("lowered the value of {named}", "values lowered", "lower:M lowers it."),
+}
 
 
-def why_illegal(deal: Deal, move: int) -> str:
+def why_illegal(deal: Deal, move: int, who: Pronouns) -> str:
     if deal.phase == DECLARING:
-        return f"they must first declare {FRUIT_NAMES[fruit_of(deal.trick[deal.seat])]} trump, or decline"
+        return f"{who.they} must first declare {FRUIT_NAMES[fruit_of(deal.trick[deal.seat])]} trump, or decline"
     if deal.phase == CHANGING:
         if not RAISE <= move < DECLARE:
-            return "they led their bastos fruit, so they must first raise or lower a value"
+            return f"{who.they} led {who.their} bastos fruit, so {who.they} must first raise or lower a value"
         fruit = (move - RAISE) % FRUITS
         state = f"is at its limit of {deal.values[fruit]:+d}" if fruit <= deal.players else "is not in this game"
         return f"{FRUIT_NAMES[fruit]} {state}"
     if move < CARDS:
-        return why_not_card(deal, move)
+        return why_not_card(deal, move, who)
     if move < DECLARE:
         return "a value changes only after a player leads their own bastos fruit"
     return "trump is declared only while there is none, after failing to follow with a fruit that is nobody's bastos"

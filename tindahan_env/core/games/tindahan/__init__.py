@@ -29,5 +29,7 @@ TINDAHAN = Game(
     },
     view_words={},
     why_illegal=words.why_illegal,
+    move_words=words.MOVE_WORDS,
+    more_pieces=words.stall_prizes,
     board=words.board,
 )

@@ -32,13 +32,13 @@ SELLER = MARKER + FRUITS
 MOST_SELLERS = 15
 
 OPTIONS = (
-    Option("abstain_bonus", True),
-    Option("all_stalls", False),
-    Option("sellers", 9, low=1, high=MOST_SELLERS),
-    Option("trick_points", 2),
-    Option("card_penalty", 1),
-    Option("stall_prizes", (5, 2)),
-    Option("marker_prizes", (6, 3)),
+    Option("abstain_bonus", True, alternatives=(False,)),
+    Option("all_stalls", False, alternatives=(True,)),
+    Option("sellers", 9, low=1, high=MOST_SELLERS, alternatives=(4,)),
+    Option("trick_points", 2, alternatives=(3,)),
+    Option("card_penalty", 1, alternatives=(2,)),
+    Option("stall_prizes", (5, 2), alternatives=((3, 1),)),
+    Option("marker_prizes", (6, 3), alternatives=((10, 5),)),
 )
 
 # Every move in a trick but the leader's uses up a card or a seller.
