@@ -2,15 +2,17 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tindahan_env.agents.faults import Unfit
-from tindahan_env.agents.protocols import Agent, checked_agent, name_of
+from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close, files_of, name_of
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.rows import deals_of
+from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, as_view
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Bools
@@ -67,6 +69,16 @@ class _Restricted:
         self._agent = agent
         self._allow = allow
         self.name = f"restricted {name_of(agent)}"
+
+    @property
+    def files(self) -> list[Path]:
+        return files_of(self._agent)
+
+    def check_fit(self, setup: Setup) -> None:
+        check_fit(self._agent, setup)
+
+    def close(self) -> None:
+        close(self._agent)
 
     def act(self, view: View) -> ArrayLike:
         allowed = np.asarray(self._allow(view) if callable(self._allow) else self._allow)

@@ -1,11 +1,11 @@
 """The built-in agents, by name and version."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from tindahan_env.agents.bots.montecarlo import MonteCarlo
 from tindahan_env.agents.bots.rule_bots import Greedy, Heuristic, Random
-from tindahan_env.agents.names import parse_settings
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.agents.search.versions import SEARCHES, SearchVersion
 from tindahan_env.support.errors import InputError, brief
@@ -22,10 +22,10 @@ def _pretrained(version: int) -> Callable[..., Agent]:
 
 def _search(version: SearchVersion) -> Callable[..., Agent]:
     def make(seed: int, worlds: int = version.worlds, model: str = version.model) -> Agent:
-        from tindahan_env.agents.loading import load_network_agent
+        from tindahan_env.agents.loading import load_neural_agent
         from tindahan_env.agents.search.agent import Search  # it loads torch
 
-        return Search(version, seed, worlds, load_network_agent(str(model)))
+        return Search(version, seed, worlds, load_neural_agent(str(model)))
 
     return make
 
@@ -41,10 +41,10 @@ BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
 }
 
 
-def make_built_in(found: dict[str, str], seed: int) -> Agent:
-    name, settings = found["name"], parse_settings(found["settings"])
+def make_built_in(name: str, version: int | None, settings: Mapping[str, Any], seed: int) -> Agent:
+    """Without a version, it is the newest."""
     versions = BUILT_IN[name]
-    version = int(found["version"] or len(versions))
+    version = len(versions) if version is None else version
     if not 1 <= version <= len(versions):
         raise InputError(f"There is no {name}-v{version}. The newest is {name}-v{len(versions)}.")
     make = versions[version - 1]

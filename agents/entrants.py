@@ -3,15 +3,17 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypedDict
 
-from tindahan_env.agents.loading import files_of, load
-from tindahan_env.agents.names import kind_of
-from tindahan_env.agents.programs import Clocks
-from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close, name_of
-from tindahan_env.agents.user_code import renewer
+from tindahan_env.agents.loading import load_parsed
+from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, parse_name
+from tindahan_env.agents.programs import Clocks, Program
+from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close, files_of, name_of
+from tindahan_env.agents.user_code import renewer, source_files
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.files import sha256
-from tindahan_env.support.types import Document
 
 AgentLike = Agent | str | os.PathLike[str]
 
@@ -25,13 +27,33 @@ class Entrant:
 
     @property
     def is_live(self) -> bool:
+        """Whether it was given as an object, and not by name."""
         return not isinstance(self.source, str | os.PathLike)
 
+    @cached_property
+    def name(self) -> AgentName | None:
+        return None if self.is_live else parse_name(self.source)
+
     def load(self, seed: int) -> Agent:
-        if not isinstance(self.source, str | os.PathLike):
+        if self.name is None:
             return checked_agent(self.source)
-        timeouts = {"move_timeout": self.clocks.move, "startup_timeout": self.clocks.startup}
-        return load(self.source, seed, trust_pickle=self.trust_pickle, **timeouts)
+        return load_parsed(self.name, seed, self.trust_pickle, self.clocks)
+
+    def files(self, agent: Agent) -> list[Path]:
+        """What decides how it plays once loaded: its weights, its source, or the files in its command."""
+        if isinstance(self.name, ClassName) and not isinstance(agent, Program):
+            return source_files(self.name)
+        if isinstance(self.name, PathName) and self.name.path.is_file():
+            return [self.name.path]
+        return files_of(agent)
+
+
+class Identity(TypedDict):
+    """What it takes to tell later who played."""
+
+    label: str
+    name: str  # with its version, for a built-in agent
+    sha256: dict[str, str]  # by the name of each file behind it
 
 
 class Lineup:
@@ -52,7 +74,7 @@ class Lineup:
             check_fit(agent, setup)
         self.entrants = [replace(entrant, label=label) for entrant, label in zip(given, self.labels, strict=True)]
         self.identities = self._identify()  # now, before a file can change
-        self._renewers = [None if one.is_live else renewer(str(one.source), seed) for one in given]
+        self._renewers = [renewer(one.name, seed) if isinstance(one.name, ClassName) else None for one in given]
 
     def renew(self) -> None:
         """Forget the state of users' generators, so that a task plays alike whatever ran before it."""
@@ -66,13 +88,12 @@ class Lineup:
             if not entrant.is_live:
                 close(agent)
 
-    def _identify(self) -> list[Document]:
-        """What it takes to tell later who played: the versioned name, and a hash of each file behind it."""
-        identities = []
-        for entrant, agent in zip(self.entrants, self.agents, strict=True):
-            source = "" if entrant.is_live else str(entrant.source)
-            files = files_of(source, agent)
-            name = source if source and kind_of(source) != "built-in" else name_of(agent)
-            hashes = {path.name: sha256(path) for path in files if os.access(path, os.R_OK)}
-            identities.append({"label": entrant.label, "name": name, "sha256": hashes})
-        return identities
+    def _identify(self) -> list[Identity]:
+        return [
+            Identity(
+                label=label,
+                name=name_of(agent) if isinstance(entrant.name, BuiltInName | None) else str(entrant.source),
+                sha256={path.name: sha256(path) for path in entrant.files(agent) if os.access(path, os.R_OK)},
+            )
+            for label, entrant, agent in zip(self.labels, self.entrants, self.agents, strict=True)
+        ]

@@ -1,16 +1,15 @@
-"""From an agent's name to the agent. One spelling serves Python and the command line."""
+"""From an agent's name to the agent."""
 
 import os
-import re
 from pathlib import Path
-from typing import Any
 
-from tindahan_env.agents.built_in import BUILT_IN, make_built_in
-from tindahan_env.agents.names import USERS_CLASS, VERSIONED, kind_of, name_parts, path_exists
+from tindahan_env.agents.built_in import make_built_in
+from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, ProgramName, parse_name
 from tindahan_env.agents.programs import Clocks, Program
-from tindahan_env.agents.protocols import Agent, checked_agent
-from tindahan_env.agents.user_code import class_maker, import_source, make_agent
-from tindahan_env.support.errors import InputError, brief
+from tindahan_env.agents.protocols import Agent, NeuralAgent, checked_agent
+from tindahan_env.agents.user_code import class_maker, make_agent
+from tindahan_env.support import defaults
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.validation import whole_number
 
 
@@ -19,52 +18,42 @@ def load(
     seed: int = 0,
     *,
     trust_pickle: bool = False,
-    move_timeout: float = Clocks.move,
-    startup_timeout: float = Clocks.startup,
+    move_timeout: float = defaults.MOVE_TIMEOUT,
+    startup_timeout: float = defaults.STARTUP_TIMEOUT,
 ) -> Agent:
     """The agent with this name: a built-in, `exec:COMMAND`, a model or run folder, `module:Class` or `file.py:Class`.
 
     `trust_pickle` allows a Stable-Baselines3 `.zip`, whose loading can run any code. The timeouts are for `exec:`.
     """
     seed, clocks = whole_number("seed", seed, 0), Clocks(move_timeout, startup_timeout)
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"An agent's name must be text or a path, not {brief(name)}.")
-    text = os.fspath(name)
-    kind = kind_of(text) if isinstance(name, str) else "path" if path_exists(text) else None
-    if kind == "built-in":
-        return make_built_in(name_parts(VERSIONED, text), seed)
-    if kind == "program":
-        return Program(text.removeprefix("exec:"), clocks)
-    if kind == "path":
-        from tindahan_env.agents.neural.sb3_files import load_model
-
-        return load_model(Path(text), trust_pickle)
-    if kind == "class":
-        return make_agent(class_maker(text, seed))
-    if not isinstance(name, str) or re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
-        raise InputError(f"There is no model or run folder at {brief(text, 200)}. Check the path.")
-    raise InputError(
-        f"Unknown agent {brief(text)}. Choose from {', '.join(BUILT_IN)}; or give the path of a model or run folder, "
-        "your own class as file.py:Name or module:Name, or a program as exec:COMMAND."
-    )
+    return load_parsed(parse_name(name), seed, trust_pickle, clocks)
 
 
-def files_of(name: str, agent: Agent) -> list[Path]:
-    """The files that say how a loaded agent plays: its weights, its source, or those named in its command."""
-    if isinstance(agent, Program):
-        return [Path(argument) for argument in agent.arguments if path_exists(argument) and Path(argument).is_file()]
-    if kind_of(name) == "class":
-        source = getattr(import_source(name_parts(USERS_CLASS, name)["source"]), "__file__", None)
-        return [Path(source)] if source else []
-    if kind_of(name) == "path" and Path(name).is_file():
-        return [Path(name)]
-    return list(getattr(agent, "files", []))
+def load_parsed(name: AgentName, seed: int, trust_pickle: bool, clocks: Clocks) -> Agent:
+    if isinstance(name, BuiltInName):
+        return make_built_in(name.agent, name.version, name.settings, seed)
+    if isinstance(name, ProgramName):
+        return Program(name.command, clocks)
+    if isinstance(name, ClassName):
+        return make_agent(class_maker(name, seed))
+    return _load_file(name.path, trust_pickle)
 
 
-def load_network_agent(name: str) -> Any:
-    """An agent that is one of our networks, and so has `network_for(setup)`."""
+def _load_file(path: Path, trust_pickle: bool) -> Agent:
+    if path.suffix.lower() == ".py":
+        raise InputError(f"{path} is a Python file. Name the class in it too, as in {path}:MyBot.")
+    from tindahan_env.agents.neural.agent import NetworkAgent  # these load torch
+    from tindahan_env.agents.neural.model_files import model_file
+    from tindahan_env.agents.neural.sb3_files import load_sb3_file
+
+    if path.suffix.lower() == ".zip":
+        return load_sb3_file(path, trust_pickle)
+    return NetworkAgent.from_file(model_file(path), str(path))
+
+
+def load_neural_agent(name: str) -> NeuralAgent:
     agent = load(name)
-    if not hasattr(agent, "network_for"):
+    if not isinstance(agent, NeuralAgent):
         raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
     return agent
 

@@ -11,6 +11,7 @@ import time
 import weakref
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from tindahan_env.core.view import View
 from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.moves import move_number
 from tindahan_env.formats.positions import positions_of
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Ints
 
@@ -34,8 +36,8 @@ _STDERR_KEPT = 2000
 class Clocks:
     """In seconds. A program's first answer gets both."""
 
-    move: float = 10.0
-    startup: float = 30.0
+    move: float = defaults.MOVE_TIMEOUT
+    startup: float = defaults.STARTUP_TIMEOUT
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():
@@ -164,6 +166,10 @@ class Program:
         self._clocks = clocks
         self._running: _Running | None = None
         self._asked = 0
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(argument) for argument in self.arguments if os.path.isfile(argument)]  # noqa: PTH113 (Path raises on overlong names)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_running": None}

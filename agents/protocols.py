@@ -1,6 +1,8 @@
-"""What an agent is, and the ways to make one of something else."""
+"""What an agent is, and the optional abilities that it may have. Wrappers such as `restrict` pass them on."""
 
-from typing import Protocol, runtime_checkable
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,9 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.support.errors import InputError, brief
+
+if TYPE_CHECKING:
+    from tindahan_env.agents.neural.model import Model
 
 
 @runtime_checkable
@@ -18,21 +23,57 @@ class Agent(Protocol):
         """One action for each row of the view; anything, for a finished row."""
 
 
+@runtime_checkable
+class Closable(Protocol):
+    def close(self) -> None:
+        """Release what the agent holds, such as a process."""
+
+
+@runtime_checkable
+class ChecksFit(Protocol):
+    def check_fit(self, setup: Setup) -> None:
+        """Refuse the wrong game, or warn of other rules, before any work starts."""
+
+
+@runtime_checkable
+class HasFiles(Protocol):
+    @property
+    def files(self) -> Sequence[Path]:
+        """The files that decide how the agent plays. Results record their hashes."""
+
+
+@runtime_checkable
+class NeuralAgent(Agent, ChecksFit, HasFiles, Protocol):
+    """An agent that plays one of our networks, which can then guide a search, start a run or be exported."""
+
+    name: str
+
+    def model_for(self, setup: Setup) -> "Model": ...
+
+
+@runtime_checkable
+class PlaysOut(Protocol):
+    def play_out_deals(self, deals: Deals) -> None:
+        """Play every seat to the end, as `act` would move by move, but faster."""
+
+
 def name_of(agent: Agent) -> str:
     name = getattr(agent, "name", None)
     return name if isinstance(name, str) else type(agent).__name__
 
 
 def close(agent: Agent) -> None:
-    """Release what an agent holds, if it has a `close` method."""
-    if callable(closer := getattr(agent, "close", None)):
-        closer()
+    if isinstance(agent, Closable):
+        agent.close()
+
+
+def files_of(agent: Agent) -> list[Path]:
+    return list(agent.files) if isinstance(agent, HasFiles) else []
 
 
 def check_fit(agent: Agent, setup: Setup) -> None:
-    """Let a model refuse the wrong game, or warn of other rules, before any work starts."""
-    if callable(check := getattr(agent, "_check_fit", None)):
-        check(setup)
+    if isinstance(agent, ChecksFit):
+        agent.check_fit(setup)
 
 
 def checked_agent(agent: object) -> Agent:
@@ -44,9 +85,3 @@ def checked_agent(agent: object) -> Agent:
             "Use agents.load for a name, agents.from_policy for a function and agents.from_sb3 for a model."
         )
     return agent
-
-
-@runtime_checkable
-class PlaysOut(Protocol):
-    def play_out_deals(self, deals: Deals) -> None:
-        """Play every seat to the end, as `act` would move by move, but faster."""

@@ -1,7 +1,6 @@
 """Agents in the seats of a deals, moved together."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 
@@ -37,8 +36,9 @@ def move_opponents(deals: Deals, seating: Ints, opponents: Sequence[Agent], rows
 def playout(batch: Batch, agent: Agent) -> Ints:
     """Let `agent` play every seat of `batch` to the end. Returns the scores."""
     deals = deals_of(batch)
-    if isinstance(checked_agent(agent), PlaysOut):
-        cast(PlaysOut, agent).play_out_deals(deals)
+    agent = checked_agent(agent)
+    if isinstance(agent, PlaysOut):
+        agent.play_out_deals(deals)
     while len(rows := deals.live()):
         moves = np.full(len(deals), NONE)
         moves[rows] = legal_moves(agent, view_of(deals, rows))

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tindahan_env.agents.names import USERS_CLASS, kind_of, name_parts, parse_settings
+from tindahan_env.agents.names import ClassName
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.support.errors import InputError
 
@@ -38,18 +38,17 @@ def import_source(source: str) -> ModuleType:
     return sys.modules[name]
 
 
-def class_maker(name: str, seed: int) -> functools.partial[Any]:
-    found = name_parts(USERS_CLASS, name)
-    source, settings = found["source"], parse_settings(found["settings"])
+def class_maker(name: ClassName, seed: int) -> functools.partial[Any]:
+    source, settings = name.source, name.settings
     try:
         module = import_source(source)
     except InputError:  # a missing extra, which names its own fix
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"Cannot load {source}: {type(error).__name__}: {error}. Fix the name or the code.") from error
-    make = getattr(module, found["name"], None)
+    make = getattr(module, name.attribute, None)
     if not callable(make):
-        raise InputError(f"{source} has no class {found['name']}. Name a class with an act(view) method.")
+        raise InputError(f"{source} has no class {name.attribute}. Name a class with an act(view) method.")
     with suppress(ValueError):  # it has no signature
         if "seed" in inspect.signature(make).parameters:
             settings.setdefault("seed", seed)
@@ -67,8 +66,13 @@ def make_agent(maker: functools.partial[Any]) -> Agent:
     return agent
 
 
-def renewer(name: str, seed: int) -> Callable[[], Agent] | None:
+def renewer(name: ClassName, seed: int) -> Callable[[], Agent] | None:
     """For a user's class that takes a seed, and so may keep a generator: a way to make it afresh."""
-    if kind_of(name) == "class" and "seed" in (maker := class_maker(name, seed)).keywords:
+    if "seed" in (maker := class_maker(name, seed)).keywords:
         return functools.partial(make_agent, maker)
     return None
+
+
+def source_files(name: ClassName) -> list[Path]:
+    source = getattr(import_source(name.source), "__file__", None)
+    return [Path(source)] if source else []

@@ -11,7 +11,7 @@ import cloudpickle
 import numpy as np
 
 from tindahan_env.agents.neural.compute import using_threads
-from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.contract import Network
 from tindahan_env.agents.seating import LEARNER
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.performance import Performance

@@ -23,6 +23,7 @@ from matplotlib.figure import Figure
 import tindahan_env
 from tindahan_env import Batch
 from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.support.files import write_atomically
 from tindahan_env.train.run.start import train
 from tindahan_env.train.selfplay import ppo, rollout
@@ -81,7 +82,7 @@ MORE = [
 
 
 def environment_share():
-    """Of a short self-play run's playing and learning, the part spent in `Batch`."""
+    """Of a short self-play run's playing and learning, the part spent on the deals themselves."""
     seconds = {"environment": 0.0, "all": 0.0, "depth": 0}
 
     def timed(owner, name, account):
@@ -97,8 +98,8 @@ def environment_share():
 
         return patch.object(owner, name, call)
 
-    calls = ("reset", "_advance", "_masks", "_observations", "_view", "_earned")
-    patches = [timed(Batch, name, "environment") for name in calls] + [timed(rollout, "other_hands", "environment")]
+    calls = ("restart", "advance", "masks", "observe", "seen_by", "total_rewards")
+    patches = [timed(Deals, name, "environment") for name in calls] + [timed(rollout, "other_hands", "environment")]
     patches += [timed(ppo.SelfPlayLearner, name, "all") for name in ("play", "learn")]
     for each in patches:
         each.start()

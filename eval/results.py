@@ -1,15 +1,214 @@
-"""What every result has in common."""
+"""What each kind of result holds. These are the documents that `--json` prints, so the keys are a stored format."""
 
 import copy
 from dataclasses import dataclass, field
+from typing import Generic, Literal, TypedDict, TypeGuard, TypeVar
 
+from tindahan_env.agents.entrants import Identity
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats.documents import SetupDocument, write_setup
 from tindahan_env.support.types import Document
+from tindahan_env.version import __version__
+
+VERSION = 1
+
+
+class Header(SetupDocument):
+    version: int
+    kind: str
+    package: str
+    seed: int
+
+
+class RunHeader(Header):
+    """All that it takes to repeat a run."""
+
+    match: bool
+    agents: list[Identity]
+
+
+class ArenaHeader(RunHeader):
+    deals: int
+    seconds_per_move: dict[str, float]  # by label
+
+
+class Margin(TypedDict):
+    margin: float
+    ci95: list[float]
+
+
+class MarginByPart(Margin):
+    parts: dict[str, Margin]
+
+
+class MarginAndWins(MarginByPart):
+    win_rate: float
+    win_rate_ci95: list[float]
+
+
+class Training(TypedDict):
+    steps: int
+    seconds: float
+    init: str
+
+
+class EvalResult(ArenaHeader, MarginAndWins):
+    pass
+
+
+class ExploitResult(EvalResult):
+    training: Training
+
+
+class SequentialTrace(TypedDict):
+    min_margin: float
+    alpha: float
+    beta: float
+    min_deals: int
+    max_deals: int
+    bounds: list[float]
+    evidence: list[list[float]]  # the deals played and the log likelihood ratio, at each look
+
+
+class CompareResult(ArenaHeader, MarginByPart):
+    verdict: str
+    new: MarginAndWins
+    old: MarginAndWins
+    test: SequentialTrace
+
+
+class Rating(TypedDict):
+    agent: str
+    rating: float
+    ci95: list[float]
+    forfeits: int
+    retired: bool
+
+
+class Pair(MarginAndWins):
+    agent: str
+    opponent: str
+
+
+class Fault(TypedDict):
+    agent: str
+    deal: int
+    fault: str
+    position: Document
+    stderr: str
+
+
+class TournamentResult(ArenaHeader):
+    max_restarts: int
+    ratings: list[Rating]  # best first
+    pairs: list[Pair]
+    faults: list[Fault]
+
+
+ArenaResult = EvalResult | CompareResult | TournamentResult
+
+
+def is_comparison(result: ArenaResult) -> TypeGuard[CompareResult]:
+    return result["kind"] == "compare"
+
+
+def is_tournament(result: ArenaResult) -> TypeGuard[TournamentResult]:
+    return result["kind"] == "tournament"
+
+
+def is_evaluation(result: ArenaResult) -> TypeGuard[EvalResult]:
+    return result["kind"] == "eval"
+
+
+class AdvisedMove(TypedDict):
+    move: str
+    value: float
+    error: float
+    cost: float
+    cost_error: float
+
+
+class AdviceResult(Header):
+    seat: int
+    trump: str | None
+    judge: str
+    worlds: int
+    quick: bool
+    moves: list[AdvisedMove]  # best first
+    unseen: dict[str, list[float]]
+
+
+class JudgedMove(TypedDict):
+    index: int
+    seat: int
+    move: str
+    best: str
+    cost: float
+    error: float
+    marked: bool
+
+
+class ReviewedDeal(SetupDocument):
+    line: int
+    moves: list[JudgedMove]
+
+
+class ReviewResult(TypedDict):
+    version: int
+    kind: str
+    package: str
+    judge: str
+    seed: int
+    seat: int | None
+    deals: list[ReviewedDeal]
+
+
+Method = Literal["branches", "dealt", "observed"]
+Unit = Literal["points", "count", "share"]
+
+
+class ChartRow(TypedDict):
+    group: str
+    series: str
+    value: float
+    low: float
+    high: float
+    cases: int
+    deals: int
+
+
+class ChartResult(TypedDict):
+    name: str
+    title: str
+    axis: str
+    method: Method
+    unit: Unit
+    versus: float | None
+    rows: list[ChartRow]
+
+
+class StudyResult(RunHeader):
+    study: str
+    question: str
+    deals: int
+    fewest_deals: int
+    trained_under: dict[str, bool | None]
+    charts: list[ChartResult]
+
+
+def header_of(kind: str, setup: Setup, seed: int) -> Header:
+    return {"version": VERSION, "kind": kind, "package": __version__, **write_setup(setup), "seed": seed}
+
+
+ResultT = TypeVar("ResultT")
 
 
 @dataclass(frozen=True, eq=False)
-class Reported:
-    _document: Document = field(repr=False)
+class Reported(Generic[ResultT]):
+    """The base of the result objects that users get."""
 
-    def to_dict(self) -> Document:
+    _document: ResultT = field(repr=False)
+
+    def to_dict(self) -> ResultT:
         """Everything, as `--json` prints it."""
         return copy.deepcopy(self._document)

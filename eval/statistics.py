@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from tindahan_env.support.types import Document, Floats, Ints
+from tindahan_env.support.types import Floats, Ints
 
 
 class Estimate(NamedTuple):
@@ -15,8 +15,9 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
-    def document(self, key: str = "margin", interval: str = "ci95") -> Document:
-        return {key: self.mean, interval: [self.low, self.high]}
+    @property
+    def interval(self) -> list[float]:
+        return [self.low, self.high]
 
 
 def _around(mean: float, error: float, units: int) -> Estimate:

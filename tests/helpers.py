@@ -126,3 +126,9 @@ def is_running(pid):
 
 def without_timing(result):
     return {key: value for key, value in result.items() if key != "seconds_per_move"}
+
+
+def small_model(game="tindahan", width=8, depth=1, kind="fruit"):
+    from tindahan_env.agents.neural.model import Architecture, Model  # it loads torch
+
+    return Model(game, Architecture(kind, {"width": width, "depth": depth}))

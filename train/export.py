@@ -15,20 +15,22 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from tindahan_env.agents.loading import load, load_network_agent
-from tindahan_env.agents.names import kind_of
+from tindahan_env.agents.loading import load, load_neural_agent
+from tindahan_env.agents.names import BuiltInName, ClassName, ProgramName, parse_name
 from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import masked
-from tindahan_env.agents.neural.fruit_network import Network, fruits_used
-from tindahan_env.agents.protocols import check_fit
+from tindahan_env.agents.neural.model import Inputs, Model
+from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.formats.documents import write_setup
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import check_writable, write_atomically
 from tindahan_env.support.types import Document
@@ -43,27 +45,29 @@ _ROUNDING = 1e-3  # how far two runtimes' logits may differ
 class _Player(nn.Module):
     """Inputs are float32 because some game engines' runtimes have no smaller types."""
 
-    def __init__(self, network: Network, fruits: int) -> None:
+    def __init__(self, model: Model, setup: Setup) -> None:
         super().__init__()
-        self.network, self._fruits = network, fruits
+        self.network, self._model, self._setup = model.network, model, setup
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        logits = masked(self.network(observation, self._fruits), mask > 0)
+    def forward(self, observation: Tensor, mask: Tensor, history: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        inputs = Inputs(observation, observation.new_empty(0) if history is None else history)
+        logits = masked(self._model.forward(inputs, self._setup)[0], mask > 0)
         return logits.argmax(1), logits
 
 
-def _loaded(name: str, target: Path) -> Any:
-    if kind_of(name) in ("program", "class") or name.lower().endswith(".zip"):
+def _loaded(name: str, target: Path) -> NeuralAgent:
+    if isinstance(parse_name(name), ProgramName | ClassName) or name.lower().endswith(".zip"):
         raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
-    agent = load_network_agent(name)
+    agent = load_neural_agent(name)
     if target.exists() and (target.suffix.lower() != ".onnx" or any(map(target.samefile, agent.files))):
         raise InputError(f"{target} is not an earlier export, and would be lost. Choose a name such as model.onnx.")
     return agent
 
 
-def _setup_for(agent: Any, game: str | None, players: int | None, rules: Rules) -> Setup:
+def _setup_for(agent: NeuralAgent, game: str | None, players: int | None, rules: Rules) -> Setup:
     """What the flags leave open is as the model was trained."""
-    trained = list(getattr(agent, "_trained_on", ())) or [Setup.checked("tindahan" if game is None else game, 4)]
+    trained = agent.model.trained_on if isinstance(agent, NetworkAgent) else ()
+    trained = trained or (Setup.checked(defaults.GAME if game is None else game, defaults.PLAYERS),)
     counts = [setup.players for setup in trained]
     if players is None and len(counts) > 1:
         raise InputError(
@@ -71,11 +75,11 @@ def _setup_for(agent: Any, game: str | None, players: int | None, rules: Rules) 
             "Choose it with --players."
         )
     if game not in (None, trained[0].name):
-        check_fit(agent, Setup.checked(game, 4))  # refuses it by name
+        check_fit(agent, Setup.checked(game, defaults.PLAYERS))  # refuses it by name
     return Setup.checked(trained[0].name, counts[0] if players is None else players, {**trained[0].rules, **rules})
 
 
-def _views(agent: Any, setup: Setup) -> Iterator[View]:
+def _views(agent: Agent, setup: Setup) -> Iterator[View]:
     """Every position of some deals: half played by the agent, and half at random to reach the odd ones."""
     deals, random = Deals.dealt(setup, 0, np.arange(_CHECKED_DEALS)), load("random-v1")
     while len(rows := deals.live()):
@@ -96,15 +100,18 @@ def _quietly() -> Iterator[None]:
         logging.disable(before)
 
 
-def _inputs(view: View) -> dict[str, Any]:
-    return {"observation": view.observe().astype(np.float32), "mask": view.action_mask().astype(np.float32)}
+def _inputs(model: Model, view: View) -> dict[str, NDArray[np.float32]]:
+    observations, history = model.inputs(deals_of(view), np.arange(len(view)))
+    arrays: dict[str, NDArray[Any]] = {"observation": observations.numpy(), "mask": view.action_mask()}
+    arrays |= {"history": history.numpy()} if model.uses_history else {}
+    return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
-def _as_onnx(network: Network, view: View, about: Document) -> bytes:
-    inputs, rows = _inputs(view), torch.export.Dim("batch")
+def _as_onnx(model: Model, view: View, about: Document) -> bytes:
+    inputs, rows = _inputs(model, view), torch.export.Dim("batch")
     with _quietly():
         program = torch.onnx.export(
-            _Player(network, fruits_used(deals_of(view).setup)).eval(),
+            _Player(model, deals_of(view).setup).eval(),
             tuple(map(torch.from_numpy, inputs.values())),
             input_names=list(inputs),
             output_names=["move", "logits"],
@@ -113,13 +120,13 @@ def _as_onnx(network: Network, view: View, about: Document) -> bytes:
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
-    graph = model.graph
+    proto = program.model_proto
+    graph = proto.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         part.ClearField("metadata_props")  # stack traces, with the paths of this machine
-    onnx.helper.set_model_props(model, {key: v if isinstance(v, str) else json.dumps(v) for key, v in about.items()})
-    onnx.checker.check_model(model)
-    content: bytes = model.SerializeToString()
+    onnx.helper.set_model_props(proto, {key: v if isinstance(v, str) else json.dumps(v) for key, v in about.items()})
+    onnx.checker.check_model(proto)
+    content: bytes = proto.SerializeToString()
     return content
 
 
@@ -130,7 +137,7 @@ def _same_moves(content: bytes, own: NetworkAgent, views: list[View]) -> int:
     session = onnxruntime.InferenceSession(content, settings, providers=["CPUExecutionProvider"])
     same = 0
     for view in views:
-        moves, logits = session.run(None, _inputs(view))
+        moves, logits = session.run(None, _inputs(own.model, view))
         ours = own.logits(view).numpy()
         regrets = ours.max(axis=1) - ours[np.arange(len(view)), moves]
         if not np.allclose(logits, ours, _ROUNDING, _ROUNDING) or regrets.max() > _ROUNDING:
@@ -148,7 +155,7 @@ def export(name: str, target: Path, game: str | None, players: int | None, rules
     setup = _setup_for(agent, game, players, rules)
     check_fit(agent, setup)
     check_writable(target)
-    own = NetworkAgent(agent.network_for(setup), name)
+    own = NetworkAgent(agent.model_for(setup), name)
     views = list(_views(own, setup))
     if not all(np.array_equal(agent.act(view), own.act(view)) for view in views[:8]):
         raise InputError(
@@ -159,12 +166,12 @@ def export(name: str, target: Path, game: str | None, players: int | None, rules
         "version": VERSION,
         "kind": "export",
         "package": __version__,
-        "model": agent.name if kind_of(name) == "built-in" else Path(name).resolve().name,
+        "model": agent.name if isinstance(parse_name(name), BuiltInName) else Path(name).resolve().name,
         **write_setup(setup),
         "observation_version": setup.game.layout.version,
         "moves": setup.game.move_names,
     }
-    content = _as_onnx(own.network, views[0], about)
+    content = _as_onnx(own.model, views[0], about)
     views.append(views[0][[0]])  # a game asks for one move at a time
     same = _same_moves(content, own, views)
     write_atomically(target, content)

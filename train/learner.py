@@ -6,7 +6,7 @@ from typing import Protocol
 
 import torch
 
-from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
@@ -25,7 +25,7 @@ class Plan:
 
     settings: Settings
     setups: list[Setup]
-    network: Network
+    model: Model
     opponents: list[Agent]
     workers: Workers | None = None  # where self-play's deals are played, if not in one batch here
 

@@ -10,8 +10,12 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecMonitor
 from torch import Tensor, nn
 
-from tindahan_env.agents.neural.fruit_network import POINTS, Network, fruits_used
+from tindahan_env.agents.neural.contract import POINTS
+from tindahan_env.agents.neural.model import Inputs, Model
+from tindahan_env.core.cardplay.cards import CARDS, SEATS
+from tindahan_env.core.setup import Setup
 from tindahan_env.envs.sb3 import make_sb3_vec_env
+from tindahan_env.support.errors import InputError
 from tindahan_env.train.learner import Plan
 
 _STEPS_A_ROW = 16  # about one deal
@@ -20,14 +24,15 @@ _STEPS_A_ROW = 16  # about one deal
 class _Body(nn.Module):
     """Our network where Stable-Baselines3 expects its perceptron, giving finished logits and values."""
 
-    def __init__(self, network: Network, fruits: int) -> None:
+    def __init__(self, model: Model, setup: Setup) -> None:
         super().__init__()
-        self.network, self._fruits = network, fruits
+        self.network, self._model, self._setup = model.network, model, setup
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        with self.network.fast():
-            features, led = self.network.features(observations, self._fruits)
-            return self.network.logits(features, led), self.network.value(features, None)[:, None] * POINTS
+        no_hands = observations.new_zeros((len(observations), SEATS - 1, CARDS), dtype=torch.bool)
+        with self._model.fast():
+            logits, memo = self._model.forward(Inputs(observations, observations.new_empty(0)), self._setup)
+            return logits.float(), self._model.value(memo, no_hands).float()[:, None] * POINTS
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self.forward(observations)[0]
@@ -51,6 +56,8 @@ class MaskablePpoLearner:
 
     def __init__(self, plan: Plan) -> None:
         settings, setup = plan.settings, plan.setups[0]
+        if plan.model.uses_history:
+            raise InputError("maskable-ppo cannot give a network the history of moves. Use --algo selfplay.")
         self._plan = plan
         self._env = VecMonitor(
             make_sb3_vec_env(
@@ -67,8 +74,8 @@ class MaskablePpoLearner:
             gae_lambda=settings.gae_lambda,
             vf_coef=1 / POINTS**2,
             stats_window_size=settings.deals,
-            policy_kwargs={"body": _Body(plan.network, fruits_used(setup))},
-            device=plan.network.scale.device,
+            policy_kwargs={"body": _Body(plan.model, setup)},
+            device=plan.model.device,
         )
         self._model.set_logger(Logger(None, []))
         self._callback: Any = None
@@ -78,7 +85,7 @@ class MaskablePpoLearner:
         model = self._model
         if self._callback is None:
             model.set_random_seed(int(np.random.default_rng([self._plan.settings.seed, iteration]).integers(2**31)))
-            _, self._callback = model._setup_learn(0)
+            _, self._callback = model._setup_learn(0)  # noqa: SLF001 (only `learn` calls it, and cannot pause)
         model.collect_rollouts(self._env, self._callback, model.rollout_buffer, _STEPS_A_ROW)
         return _STEPS_A_ROW * self._env.num_envs
 

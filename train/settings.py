@@ -7,9 +7,12 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.files import decoded
 from tindahan_env.support.validation import flag, one_of, whole_number
 
+DEFAULT_MINUTES = 2.0
 ALGORITHMS = ("selfplay", "maskable-ppo")
 # Its own defaults. It has Adam alone, which wants smaller steps.
 _MASKABLE_PPO: dict[str, Any] = {
@@ -29,20 +32,22 @@ def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf)
 @dataclass(frozen=True)
 class Settings:
     algo: str = _setting("selfplay", "selfplay or maskable-ppo.")
-    game: str = _setting("tindahan", "tindahan or bastos.")
-    players: tuple[int, ...] = _setting((4,), "The number of players. Self-play takes several, as in 3,4,5.")
+    game: str = _setting(defaults.GAME, "tindahan or bastos.")
+    players: tuple[int, ...] = _setting(
+        (defaults.PLAYERS,), "The number of players. Self-play takes several, as in 3,4,5."
+    )
     rules: Mapping[str, Any] = field(default_factory=dict)
     match: bool = _setting(False, "Train on whole matches.")
     seed: int = _setting(0, "Fixes the deals and the first weights.", high=2**31)
-    minutes: float = _setting(0.0, "How long to train; 2 if --steps is not given either.")
+    minutes: float = _setting(0.0, f"How long to train. Without this or --steps, it is {DEFAULT_MINUTES:g}.")
     steps: int = _setting(0, "How many of the learner's decisions to train on.")
     opponents: tuple[str, ...] = _setting((), "An agent for the other seats; repeat it for a mix.")
     self_share: float = _setting(0.0, "With --opponent: the share of tables that stay pure self-play.", high=1)
     init: str = _setting("", "A model to start from, whose width and depth it takes.")
     device: str = _setting("cpu", "cpu, cuda, cuda:N, mps, or auto for a GPU if there is one.")
     threads: int = _setting(2, "CPU threads for the network.", low=1, high=1024)
-    width: int = _setting(96, "Features for each fruit in the network.", low=2, high=2048)
-    depth: int = _setting(2, "Residual blocks in the network.", high=32)
+    width: int = _setting(96, "Features for each fruit in the network.", low=2, high=defaults.MOST_WIDTH)
+    depth: int = _setting(2, "Residual blocks in the network.", high=defaults.MOST_DEPTH)
     deals: int = _setting(1024, "Deals played at once.", low=2, high=1 << 16)
     minibatch: int = _setting(4096, "Decisions in each gradient step.", low=2)
     learning_rate: float = _setting(7e-3, "At the start; it falls almost to 0.", high=1)
@@ -72,7 +77,7 @@ class Settings:
         if not values.get("minutes") and not values.get("steps"):
             if "minutes" in given or "steps" in given:
                 raise InputError("There is nothing to train in no time. Give --minutes or --steps above 0.")
-            values["minutes"] = 2.0
+            values["minutes"] = DEFAULT_MINUTES
         if one_of("algo", values.get("algo", cls.algo), ALGORITHMS) == "maskable-ppo":
             values = _MASKABLE_PPO | {name: value for name, value in values.items() if value != ()}
             if len(values.get("players", ())) > 1 or values.get("self_share"):
@@ -116,8 +121,8 @@ def _checked(name: str, value: Any, item: Any) -> Any:
 def read_settings(path: Path) -> dict[str, Any]:
     """A TOML file's settings. Keys may be spelled like the flags, with hyphens."""
     try:
-        raw = path.read_bytes()
-        table = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        with decoded(path.open("rb")) as file:
+            table = tomllib.loads(file.read())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (ValueError, RecursionError) as error:

@@ -1,7 +1,6 @@
 """The agent that plays a network's likeliest move."""
 
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -11,8 +10,8 @@ from torch import Tensor
 
 from tindahan_env.agents.faults import Unfit
 from tindahan_env.agents.neural.compute import masked
-from tindahan_env.agents.neural.fruit_network import Network, fruits_used
-from tindahan_env.agents.neural.model_files import read_network
+from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
@@ -20,49 +19,47 @@ from tindahan_env.support.types import Ints
 
 
 class NetworkAgent:
-    """Plays the network's likeliest legal move. Without `trained_on`, it warns of nothing."""
+    """A model from a file warns once of each set-up that differs from those that it was trained on."""
 
-    def __init__(self, network: Network, name: str, trained_on: Sequence[Setup] = ()) -> None:
-        self.network = network
+    def __init__(self, model: Model, name: str, file: Path | None = None) -> None:
         self.name = name
-        self._trained_on = trained_on
-        self._checked = list(trained_on)
-        self.files: list[Path] = []
+        self.model, self._file = model, file
+        self._checked = list(model.trained_on)
 
     @classmethod
     def from_file(cls, path: Path, name: str) -> Self:
-        network, trained_on = read_network(path)
-        agent = cls(network, name, trained_on)
-        agent.files = [path]
-        return agent
+        return cls(read_model(path), name, path)
 
-    def _check_fit(self, setup: Setup) -> None:
+    @property
+    def files(self) -> list[Path]:
+        return [self._file] if self._file else []
+
+    def check_fit(self, setup: Setup) -> None:
         if setup in self._checked:
             return
-        self.network_for(setup)
+        known = self.model_for(setup).trained_on
         self._checked.append(setup)
-        if known := self._trained_on:
+        if known and self._file:
             counts = [other.players for other in known]
             changes = [f"{key}={value}" for key, value in known[0].rules.items() if setup.rules[key] != value]
             changes += [] if setup.players in counts else [f"{' or '.join(map(str, counts))} players"]
             if changes:
-                warnings.warn(
-                    f"{self.name} was trained with {', '.join(changes)}, and may play worse here.", stacklevel=3
-                )
+                message = f"{self.name} was trained with {', '.join(changes)}, and may play worse here."
+                warnings.warn(message, stacklevel=3)
 
-    def network_for(self, setup: Setup) -> Network:
-        if setup.name != self.network.game:
+    def model_for(self, setup: Setup) -> Model:
+        if setup.name != self.model.game:
             raise Unfit(
-                f"{self.name} is a model for {self.network.game}, not {setup.name}. Choose that game, or another model."
+                f"{self.name} is a model for {self.model.game}, not {setup.name}. Choose that game, or another model."
             )
-        return self.network
+        return self.model
 
     @torch.no_grad()
     def logits(self, view: View) -> Tensor:
-        self._check_fit(deals_of(view).setup)
-        device = self.network.scale.device
-        logits = self.network(torch.from_numpy(view.observe()).to(device), fruits_used(deals_of(view).setup))
-        return masked(logits, torch.from_numpy(view.action_mask()).to(device))
+        deals = deals_of(view)
+        self.check_fit(deals.setup)
+        logits, _ = self.model.forward(self.model.inputs(deals, deals.all_rows), deals.setup)
+        return masked(logits, torch.from_numpy(deals.masks()).to(logits.device))
 
     def act(self, view: View) -> Ints:
         return np.asarray(self.logits(view).argmax(1).cpu(), np.int64)

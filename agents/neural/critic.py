@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.agents.neural.compute import padded
-from tindahan_env.agents.neural.fruit_network import HIDDEN_SIZE, POINTS, Network, fruits_used
-from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS, SEATS, unpack
+from tindahan_env.agents.neural.contract import POINTS
+from tindahan_env.agents.neural.model import Model
+from tindahan_env.core.cardplay.cards import CARDS, RANKS, SEATS, unpack
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.support.types import Floats, Ints
 
@@ -18,21 +18,16 @@ def _rank_flags(device: torch.device) -> Tensor:
     return torch.from_numpy(unpack(np.arange(1 << RANKS), RANKS)).to(device)
 
 
-def other_hands(deals: Deals, rows: Ints, seats: Ints, device: torch.device) -> Tensor:
-    """bool[rows, fruit, HIDDEN_SIZE]. The sets of cards are unpacked on the device."""
-    hands, players = np.zeros((len(rows), 1, SEATS - 1), np.int64), deals.setup.players
+def other_hands(deals: Deals, rows: Ints, device: torch.device) -> Tensor:
+    """bool[rows, 4, 50]: the cards of the seats after the mover's, clockwise. They are unpacked on the device."""
+    hands, players = np.zeros((len(rows), SEATS - 1, 1), np.int64), deals.setup.players
     others = (np.arange(players)[:, None] + np.arange(1, players)) % players
-    hands[:, 0, : players - 1] = deals.records["hand"][rows[:, None], others[seats]]
-    shifts = torch.arange(0, CARDS, RANKS, device=device)[:, None]
-    ranks = (torch.from_numpy(hands).to(device) >> shifts) & ((1 << RANKS) - 1)
-    return _rank_flags(device).index_select(0, ranks.flatten()).view(len(rows), FRUITS, HIDDEN_SIZE)
+    hands[:, : players - 1, 0] = deals.records["hand"][rows[:, None], others[deals.to_move(rows)]]
+    ranks = (torch.from_numpy(hands).to(device) >> torch.arange(0, CARDS, RANKS, device=device)) & ((1 << RANKS) - 1)
+    return _rank_flags(device).index_select(0, ranks.flatten()).view(len(rows), SEATS - 1, CARDS)
 
 
-@torch.no_grad()
-def expected_margins(network: Network, deals: Deals, rows: Ints) -> Floats:
+def expected_margins(model: Model, deals: Deals, rows: Ints) -> Floats:
     """In points, for the seat to move, which must have a choice: the critic has met no other position."""
-    observations = padded(torch.from_numpy(deals.observe(rows)))
-    hidden = padded(other_hands(deals, rows, deals.to_move()[rows], observations.device))
-    with network.fast():
-        features, _ = network.features(observations, fruits_used(deals.setup))
-        return POINTS * network.value(features, hidden)[: len(rows)].numpy().astype(np.float64)
+    _, values = model.infer(model.inputs(deals, rows), deals.setup, other_hands(deals, rows, model.device))
+    return POINTS * values.cpu().numpy().astype(np.float64)

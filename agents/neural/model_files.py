@@ -1,24 +1,23 @@
 """Model files: a network's weights as safetensors, with JSON metadata. docs/formats.md describes them."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from tindahan_env.agents.faults import Unfit
-from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
-from tindahan_env.support.errors import InputError
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Document
-from tindahan_env.support.validation import whole_number
 from tindahan_env.version import __version__
 
 VERSION = 1
 MODEL_FILE = "model.safetensors"
 
 
-def save_model(path: Path, network: Network, setups: Sequence[Setup], training: Document) -> None:
+def save_model(path: Path, model: Model, training: Document) -> None:
+    setups = model.trained_on
     about = {
         "kind": "model",
         "version": VERSION,
@@ -27,10 +26,10 @@ def save_model(path: Path, network: Network, setups: Sequence[Setup], training: 
         "players": [setup.players for setup in setups],
         "match": setups[0].match,
         "observation_version": setups[0].game.layout.version,
-        "network": {"type": "fruit", "width": network.width, "depth": network.depth},
+        "network": {"type": model.architecture.type, **model.architecture.options},
         "training": training,
     }
-    write_tensors(path, network.state_dict(), about)
+    write_tensors(path, model.network.state_dict(), about)
 
 
 def model_file(path: Path) -> Path:
@@ -41,25 +40,25 @@ def model_file(path: Path) -> Path:
     return path / MODEL_FILE
 
 
-def read_network(path: Path) -> tuple[Network, list[Setup]]:
-    """The network in a model file, and the set-ups that it was trained on."""
+def read_model(path: Path) -> Model:
     tensors, about = read_tensors(path, "model", VERSION)
     try:
-        game, shape = game_named(about["game"]), about["network"]
+        game, options = game_named(about["game"]), dict(about["network"])
         if about["observation_version"] != game.layout.version:
             raise Unfit(
                 f"{path} was trained on {game.name} observations of version {about['observation_version']}, and this "
                 f"release has version {game.layout.version}. Upgrade tindahan-env."
             )
         setups = [Setup.checked(game.name, players, about["rules"], about["match"]) for players in about["players"]]
-        width, depth = whole_number("width", shape["width"], 2, 2048), whole_number("depth", shape["depth"], 0, 32)
-        network = Network(game.name, width, depth)
-        network.load_state_dict(tensors)
-        network.critic_knows = tuple(setups) if about["training"].get("algo") == "selfplay" else ()
+        if (kind := options.pop("type")) not in NETWORKS:
+            raise Unfit(f"{path} has a network of type {brief(kind)}, which this release lacks. Upgrade tindahan-env.")
+        model = Model(game.name, Architecture(kind, options))
+        model.network.load_state_dict(tensors)
+        model.trained_on, model.critic_sees_hands = tuple(setups), about["training"].get("algo") == "selfplay"
     except Unfit:
         raise
-    except (AttributeError, KeyError, TypeError, RuntimeError, InputError):
+    except (AttributeError, KeyError, TypeError, RuntimeError, ValueError):
         raise InputError(
             f"{path} is damaged: its weights and its description disagree. Copy or train it again."
         ) from None
-    return network, setups
+    return model

@@ -6,7 +6,7 @@ import numpy as np
 
 from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import sample
-from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.model import Model
 from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
@@ -26,29 +26,29 @@ class Pretrained:
         self._version = version
         self._level = whole_number("level", level, 1, 5)
         self._key = stream(seed, "pretrained")
-        self._models: dict[tuple[str, int], NetworkAgent] = {}
+        self._agents: dict[tuple[str, int], NetworkAgent] = {}
         self.name = f"pretrained-v{version}" + ("" if level == 5 else f":level={level}")
 
     @property
     def files(self) -> list[Path]:
-        return [file for model in self._models.values() for file in model.files]
+        return [file for agent in self._agents.values() for file in agent.files]
 
-    def _model(self, setup: Setup) -> NetworkAgent:
+    def _agent(self, setup: Setup) -> NetworkAgent:
         key = setup.name, setup.players
-        if key not in self._models:
+        if key not in self._agents:
             first, *later = (WEIGHTS / "{}-{}-v{}.safetensors".format(*key, n + 1) for n in range(self._version))
-            self._models[key] = NetworkAgent.from_file([first, *filter(Path.exists, later)][-1], "pretrained")
-        return self._models[key]
+            self._agents[key] = NetworkAgent.from_file([first, *filter(Path.exists, later)][-1], "pretrained")
+        return self._agents[key]
 
-    def _check_fit(self, setup: Setup) -> None:
-        self._model(setup)._check_fit(setup)
+    def check_fit(self, setup: Setup) -> None:
+        self._agent(setup).check_fit(setup)
 
-    def network_for(self, setup: Setup) -> Network:
-        return self._model(setup).network
+    def model_for(self, setup: Setup) -> Model:
+        return self._agent(setup).model
 
     def act(self, view: View) -> Ints:
-        model = self._model(deals_of(view).setup)
+        agent = self._agent(deals_of(view).setup)
         if self._level not in _TEMPERATURES:
-            return model.act(view)
+            return agent.act(view)
         draws = ((derive(view.keys, self._key) & 0xFFFFFF) + 1).astype(np.float32) / (1 << 24)
-        return np.asarray(sample(model.logits(view) / _TEMPERATURES[self._level], draws).cpu(), np.int64)
+        return np.asarray(sample(agent.logits(view) / _TEMPERATURES[self._level], draws).cpu(), np.int64)

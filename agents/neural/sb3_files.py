@@ -5,17 +5,11 @@ from pathlib import Path
 import torch
 
 from tindahan_env.agents.adapters import from_sb3
-from tindahan_env.agents.neural.agent import NetworkAgent
-from tindahan_env.agents.neural.model_files import model_file
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.support.errors import InputError
 
 
-def load_model(path: Path, trust_pickle: bool) -> Agent:
-    if path.suffix.lower() == ".py":
-        raise InputError(f"{path} is a Python file. Name the class in it too, as in {path}:MyBot.")
-    if path.suffix.lower() != ".zip":
-        return NetworkAgent.from_file(model_file(path), str(path))
+def load_sb3_file(path: Path, trust_pickle: bool) -> Agent:
     if not trust_pickle:
         raise InputError(
             f"{path} is a Stable-Baselines3 file, and loading one can run any code. If you trust its source, "

@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from tindahan_env.agents.neural.compute import BLOCK, masked, padded
+from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.critic import expected_margins
-from tindahan_env.agents.neural.fruit_network import fruits_used
-from tindahan_env.agents.protocols import check_fit
+from tindahan_env.agents.protocols import NeuralAgent
 from tindahan_env.agents.search.beliefs import likely_worlds
 from tindahan_env.agents.search.versions import SearchVersion
 from tindahan_env.core.engine.rng import derive, stream
@@ -37,7 +36,7 @@ class Trial(NamedTuple):
 
 
 class Search:
-    def __init__(self, version: SearchVersion, seed: int, worlds: int, guide: Any) -> None:
+    def __init__(self, version: SearchVersion, seed: int, worlds: int, guide: NeuralAgent) -> None:
         self._version, self._guide = version, guide
         self._worlds = whole_number("worlds", worlds, 2, 10_000)
         self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # a quick look has its own worlds
@@ -48,17 +47,17 @@ class Search:
     def files(self) -> list[Path]:
         return list(self._guide.files)
 
-    def _check_fit(self, setup: Setup) -> None:
-        check_fit(self._guide, setup)
+    def check_fit(self, setup: Setup) -> None:
+        self._guide.check_fit(setup)
 
     def act(self, view: View) -> Ints:
-        self._check_fit(deals_of(view).setup)
+        self.check_fit(deals_of(view).setup)
         logits = self._logits(deals_of(view), deals_of(view).all_rows)
         moves: Ints = logits.argmax(axis=1)
         least = np.maximum(logits.max(axis=1) - _LONG_ODDS, np.sort(logits, axis=1)[:, -_CANDIDATES])
         tried = view.action_mask() & (logits >= least[:, None])
         in_doubt = tried & (tried.sum(axis=1, keepdims=True) > 1)
-        for row, margins, weights, _ in self._trials(view, in_doubt, quick=self._version.quick):
+        for row, margins, weights, _ in self.trials(view, in_doubt, quick=self._version.quick):
             candidates = np.flatnonzero(tried[row])
             gains, errors = mean_and_error(margins - margins[candidates == moves[row]], weights)
             if (sure_gains := gains - self._version.caution * errors).max() > 1e-9:
@@ -70,21 +69,22 @@ class Search:
 
         Every world is played to its end, so the error is all the noise that there is.
         """
-        self._check_fit(deals_of(view).setup)
+        self.check_fit(deals_of(view).setup)
         legal = view.action_mask()
         values, errors = np.full((2, *legal.shape), np.nan)
-        for row, margins, weights, _ in self._trials(view, legal):
+        for row, margins, weights, _ in self.trials(view, legal):
             values[row, legal[row]], errors[row, legal[row]] = mean_and_error(margins, weights)
         return values, errors
 
-    def _trusts_critic(self, setup: Setup) -> bool:
+    def trusts_critic(self, setup: Setup) -> bool:
         """Under other rules it does not know what points are worth, and a quick look plays to the end too."""
-        return replace(setup, match=False) in self._guide.network_for(setup).critic_knows
+        model = self._guide.model_for(setup)
+        return model.critic_sees_hands and replace(setup, match=False) in model.trained_on
 
-    def _trials(self, view: View, tried: Bools, quick: bool = False, count: int | None = None) -> list[Trial]:
+    def trials(self, view: View, tried: Bools, quick: bool = False, count: int | None = None) -> list[Trial]:
         """One for each row that has moves to try."""
         open_rows, trials, count = np.flatnonzero(tried.any(axis=1)), [], count or self._worlds
-        foresight = FORESIGHT if quick and self._trusts_critic(deals_of(view).setup) else np.inf
+        foresight = FORESIGHT if quick and self.trusts_critic(deals_of(view).setup) else np.inf
         at_once = max(1, _WORLDS_AT_ONCE // count)
         for start in range(0, len(open_rows), at_once):
             rows = open_rows[start : start + at_once]
@@ -112,23 +112,16 @@ class Search:
             live, moves, has_choice = live[goes_on], moves[goes_on], has_choice[goes_on]
             moves[has_choice] = self._logits(tries, live[has_choice]).argmax(axis=1)
         margins: Floats = payoffs(tries.scores() - before, "margin")[tries.all_rows, seats]
-        for rows in _blocks(tries.live()):
-            margins[rows] = expected_margins(self._guide.network_for(tries.setup), tries, rows)
+        if len(rows := tries.live()):
+            margins[rows] = expected_margins(self._guide.model_for(tries.setup), tries, rows)
         return margins
 
-    @torch.no_grad()
     def _logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
-        network, fruits = self._guide.network_for(deals.setup), fruits_used(deals.setup)
-        logits = [torch.empty(0, len(deals.setup.game.move_names))]
-        with network.fast():
-            for block in _blocks(rows):
-                observations = padded(torch.from_numpy(deals.observe(block)))
-                logits.append(network(observations, fruits)[: len(block)])
-        return masked(torch.cat(logits), torch.from_numpy(deals.masks(rows))).numpy()
-
-
-def _blocks(rows: Ints) -> list[Ints]:
-    return [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
+        model, masks = self._guide.model_for(deals.setup), deals.masks(rows)
+        if not len(rows):
+            return np.empty(masks.shape, np.float32)
+        logits, _ = model.infer(model.inputs(deals, rows), deals.setup)
+        return masked(logits.cpu(), torch.from_numpy(masks)).numpy()
 
 
 def mean_and_error(margins: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 
@@ -13,27 +13,37 @@ from tindahan_env.agents.protocols import check_fit, name_of
 from tindahan_env.core.cardplay.cards import CARD_NAMES, FRUIT_NAMES, NONE
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
-from tindahan_env.eval.reports.advice_text import QUICK_NOTE, Choice, move_rows, unseen_rows
-from tindahan_env.eval.reports.text import aligned, table_of
-from tindahan_env.eval.results import Reported
-from tindahan_env.formats.documents import write_setup
+from tindahan_env.eval.reports.advice_text import advice_text
+from tindahan_env.eval.results import AdviceResult, AdvisedMove, Reported, header_of
 from tindahan_env.formats.positions import read_position, view_of_position
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.types import Document, PathLike
+from tindahan_env.support.types import PathLike
 from tindahan_env.support.validation import whole_number
-from tindahan_env.version import __version__
 
-VERSION = 1
+if TYPE_CHECKING:
+    from tindahan_env.agents.search.agent import Search
+
 _WORK = 9_000  # for a hint: about how many positions the network may look at
 _FEWEST_WORLDS, _MOST_WORLDS = 16, 256
 
 
+@dataclass(frozen=True)
+class Choice:
+    """One move in an `Advice`."""
+
+    move: str
+    value: float  # the expected margin in this deal
+    error: float  # its standard error
+    cost: float  # how far it is behind the first move
+    cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
+
+
 @dataclass(frozen=True, eq=False)
-class Advice(Reported, Sequence[Choice]):
+class Advice(Reported[AdviceResult], Sequence[Choice]):
     """The legal moves, best first. Printed, it is what `tindahan advise` shows."""
 
     _choices: tuple[Choice, ...]
-    unseen: dict[str, list[float]]  # by card, then seat; what is short of 1 is set aside or face down
+    unseen: dict[str, list[float]]  # by card, then seat; a card that may be set aside or face down sums to less than 1
 
     def __len__(self) -> int:
         return len(self._choices)
@@ -46,18 +56,7 @@ class Advice(Reported, Sequence[Choice]):
         return self._choices[index]
 
     def __str__(self) -> str:
-        about = self._document
-        trump = f"{about['trump']} is trump" if about["trump"] else "there is no trump"
-        blocks = [
-            [f"{table_of(about)}. You are player_{about['seat']}, and {trump}."],
-            ["Expected margin, +/- one standard error", *aligned(move_rows(self._choices))],
-            [
-                f"Where the unseen cards probably are, to about {about['worlds'] ** -0.5:.0%}",
-                *aligned(unseen_rows(self.unseen, about["seat"])),
-            ],
-            [f"By {about['judge']}, seed {about['seed']}.{QUICK_NOTE if about['quick'] else ''}"],
-        ]
-        return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks)
+        return advice_text(self._document)
 
 
 def _view(position: object) -> View:
@@ -70,19 +69,14 @@ def _view(position: object) -> View:
     return position
 
 
-def _worlds_for_a_hint(judge: Any, view: View) -> int:
-    """It counts work, not time, so that a hint repeats."""
+def _worlds_for_a_hint(judge: "Search", view: View) -> int:
+    """As many as fit a fixed amount of work. A time limit would not give the same hint twice."""
     from tindahan_env.agents.search.agent import FORESIGHT
 
     to_the_end = 1.3 * view.hand_sizes.sum()  # some moves play no card
-    ahead = (
-        min(to_the_end, (FORESIGHT + 0.5) * view.num_players)
-        if judge._trusts_critic(deals_of(view).setup)
-        else to_the_end
-    )
-    weighing = 2.5 * int(
-        deals_of(view).records["move_count"][0]
-    )  # the others' choices so far, in four worlds for each kept
+    looks_ahead = judge.trusts_critic(deals_of(view).setup)
+    ahead = min(to_the_end, (FORESIGHT + 0.5) * view.num_players) if looks_ahead else to_the_end
+    weighing = 2.5 * (view.movers != NONE).sum()  # the others' choices so far, in four worlds for each that is kept
     return int(np.clip(_WORK / (view.action_mask().sum() * ahead + weighing), _FEWEST_WORLDS, _MOST_WORLDS))
 
 
@@ -96,12 +90,12 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
     from tindahan_env.agents.search.agent import mean_and_error
 
     view, seed = _view(position), whole_number("seed", seed, 0)
-    judge: Any = load("search", seed)
+    judge = cast("Search", load("search", seed))
     check_fit(judge, deals_of(view).setup)
     count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
     legal = view.action_mask()
     with using_threads(1):
-        ((_, margins, weights, likely),) = judge._trials(view, legal, worlds is None, count)
+        ((_, margins, weights, likely),) = judge.trials(view, legal, worlds is None, count)
 
     values, errors = mean_and_error(margins, weights)
     order = np.argsort(-values, kind="stable")
@@ -110,18 +104,14 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
     choices = tuple(Choice(str(names[place]), *figures[place].tolist()) for place in order)
     held = np.tensordot(weights, likely.hands(), axes=1).round(9)
     unseen = {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])}
-    document: Document = {
-        "version": VERSION,
-        "kind": "advice",
-        "package": __version__,
-        **write_setup(deals_of(view).setup),
+    document: AdviceResult = {
+        **header_of("advice", deals_of(view).setup, seed),
         "seat": int(view.seat[0]),
         "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
         "judge": f"{name_of(judge).partition(':')[0]}:worlds={count}",
         "worlds": count,
         "quick": worlds is None,
-        "seed": seed,
-        "moves": [asdict(choice) for choice in choices],
+        "moves": [cast(AdvisedMove, asdict(choice)) for choice in choices],
         "unseen": {card: list(row) for card, row in unseen.items()},
     }
     return Advice(document, choices, unseen)

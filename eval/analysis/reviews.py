@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import stdtrit
@@ -21,23 +21,23 @@ from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View, view_of
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.reports.review_text import review_text
-from tindahan_env.eval.results import Reported
+from tindahan_env.eval.results import VERSION, JudgedMove, Reported, ReviewedDeal, ReviewResult
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.formats.record_files import checked_records
 from tindahan_env.formats.records import BadRecord, Record, dealt, parse_record, replayed, turns
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Document, PathLike
 from tindahan_env.support.validation import whole_number
 from tindahan_env.version import __version__
 
-VERSION = 1
 _LEAST_COST = 0.5  # points; a smaller loss is not worth a player's attention
 _CONFIDENCE = 0.995  # that the challenger is better. A deal has some forty decisions, so 95% would mark noise
 _FEWEST_WORLDS = 8  # with fewer, an error of 0 is itself luck
 
 
 @dataclass(frozen=True, eq=False)
-class Review(Reported):
+class Review(Reported[ReviewResult]):
     """Printed, it is what `tindahan review` shows."""
 
     _records: list[Record] = field(repr=False)
@@ -61,7 +61,7 @@ class Review(Reported):
 
 @dataclass(frozen=True)
 class _Decision:
-    """Judged alone, since a network's last bits change with its batch, and later decisions know more cards."""
+    """One move to judge. Each is its own task, because the size of a batch changes a network's rounding."""
 
     deal: int
     index: int
@@ -69,29 +69,30 @@ class _Decision:
     move: int
     worlds: int
 
-    def run(self, lineup: Lineup) -> Document:
-        from tindahan_env.agents.search.agent import mean_and_error  # it loads torch
+    def run(self, lineup: Lineup) -> JudgedMove:
+        from tindahan_env.agents.search.agent import Search, mean_and_error  # it loads torch
 
-        judge: Any = lineup.agents[0]
+        judge = cast(Search, lineup.agents[0])
         legal, names = self.view.action_mask(), deals_of(self.view).setup.game.move_names
-        entry = {"index": self.index, "seat": int(self.view.seat[0]), "move": names[self.move]}
-        no_loss = entry | {"best": names[self.move], "cost": 0.0, "error": 0.0, "marked": False}
+        seat, made = int(self.view.seat[0]), names[self.move]
+        no_loss = JudgedMove(index=self.index, seat=seat, move=made, best=made, cost=0.0, error=0.0, marked=False)
 
-        ((_, margins, weights, _),) = judge._trials(self.view, legal, quick=True, count=max(2, self.worlds // 4))
+        ((_, margins, weights, _),) = judge.trials(self.view, legal, quick=True, count=max(2, self.worlds // 4))
         moves = np.flatnonzero(legal[0])
         gains = (margins - margins[moves == self.move]) @ weights
         if gains.max() <= 1e-9:
             return no_loss
         challenger = int(moves[gains.argmax()])
         both = np.isin([range(len(names))], [self.move, challenger])
-        ((_, margins, weights, _),) = judge._trials(self.view, both)
+        ((_, margins, weights, _),) = judge.trials(self.view, both)
         losses = np.diff(margins, axis=0) * np.sign(challenger - self.move)
         cost, error = (figure.item() for figure in mean_and_error(losses, weights))
         if cost <= 1e-9:
             return no_loss
         worlds = 1 / float(weights @ weights)
         is_sure = worlds >= _FEWEST_WORLDS and cost > float(stdtrit(worlds - 1, _CONFIDENCE)) * error
-        return entry | {
+        return {
+            **no_loss,
             "best": names[challenger],
             "cost": cost,
             "error": error,
@@ -128,7 +129,7 @@ def review(
     *,
     seat: int | None = None,
     line: int | None = None,
-    worlds: int = 128,
+    worlds: int = defaults.REVIEW_WORLDS,
     seed: int = 0,
     workers: int = 1,
     progress: Progress | None = None,
@@ -149,7 +150,9 @@ def review(
     kept = list(chosen.values())
     if seat is not None:
         seat = whole_number("seat", seat, 0, max(record.setup.players for record in kept) - 1)
-    deals: list[Document] = [{"line": number, **write_setup(one.setup), "moves": []} for number, one in chosen.items()]
+    deals: list[ReviewedDeal] = [
+        {"line": number, **write_setup(one.setup), "moves": []} for number, one in chosen.items()
+    ]
     starts = np.cumsum([0, *(len(record.moves) for record in kept)]).tolist()
 
     with running([f"search:worlds={worlds}"], kept[0].setup, seed, workers, None, None) as run:
@@ -159,7 +162,12 @@ def review(
             deals[decision.deal]["moves"].append(entry)
             if progress:
                 progress(starts[decision.deal] + decision.index + 1, starts[-1])
-        header = {"judge": name_of(run.lineup.agents[0]), "seed": run.lineup.seed, "seat": seat}
+        judge, seed = name_of(run.lineup.agents[0]), run.lineup.seed
     if progress:
         progress(starts[-1], starts[-1])
-    return Review({"version": VERSION, "kind": "review", "package": __version__, **header, "deals": deals}, kept)
+    return Review(
+        ReviewResult(
+            version=VERSION, kind="review", package=__version__, judge=judge, seed=seed, seat=seat, deals=deals
+        ),
+        kept,
+    )

@@ -1,6 +1,6 @@
 """Is a new bot better than the old one? Play until the answer is clear."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,14 +11,17 @@ from tindahan_env.eval.arena.performance import Performance
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.arena.sequential_test import SequentialTest
 from tindahan_env.eval.arena.tasks import one_against_all
-from tindahan_env.eval.results import Reported
-from tindahan_env.support.types import Document, PathLike
+from tindahan_env.eval.results import CompareResult, Reported
+from tindahan_env.support import defaults
+from tindahan_env.support.types import PathLike
 
 LOOK_EVERY = 50  # deals
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Reported):
+class Comparison(Reported[CompareResult]):
+    """What `compare` found: the verdict, and how much the new bot gains over the old."""
+
     verdict: str  # "better", "not better" or "undecided"
     margin: float  # the new bot's margin less the old one's
     ci95: tuple[float, float]
@@ -30,16 +33,16 @@ def compare(
     old: AgentLike | Entrant,
     against: AgentLike | Entrant | None = None,
     *,
-    game: str = "tindahan",
-    num_players: int = 4,
+    game: str = defaults.GAME,
+    num_players: int = defaults.PLAYERS,
     seed: int = 0,
     rules: Rules | None = None,
     match: bool = False,
-    min_margin: float = SequentialTest.min_margin,
-    alpha: float = SequentialTest.alpha,
-    beta: float = SequentialTest.beta,
-    min_deals: int = SequentialTest.min_deals,
-    max_deals: int = SequentialTest.max_deals,
+    min_margin: float = defaults.MIN_MARGIN,
+    alpha: float = defaults.ALPHA,
+    beta: float = defaults.BETA,
+    min_deals: int = defaults.MIN_DEALS,
+    max_deals: int = defaults.MAX_DEALS,
     workers: int = 1,
     ray: str | None = None,
     record: PathLike | None = None,
@@ -69,7 +72,13 @@ def compare(
         assert verdict
         first, second = Performance.joined(news), Performance.joined(olds)
         gain = Performance(first.parts - second.parts, first.unit, first.wins - second.wins)
-        document: Document = run.document("compare") | {"verdict": verdict, **gain.margin_document(setup)}
-        document |= {"new": first.document(setup), "old": second.document(setup)}
-        document["test"] = {**asdict(test), "bounds": list(test.bounds), "evidence": trace}
-    return Comparison(document, verdict, document["margin"], tuple(document["ci95"]), run.deals)
+        found: CompareResult = {
+            **run.timed_header("compare"),
+            "verdict": verdict,
+            **gain.margin_by_part(setup),
+            "new": first.margin_and_wins(setup),
+            "old": second.margin_and_wins(setup),
+            "test": test.trace(trace),
+        }
+    low, high = found["ci95"]
+    return Comparison(found, verdict, found["margin"], (low, high), run.deals)

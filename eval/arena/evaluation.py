@@ -8,13 +8,16 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.performance import Performance
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.arena.tasks import one_against_all, task_size
-from tindahan_env.eval.results import Reported
+from tindahan_env.eval.results import EvalResult, Reported
+from tindahan_env.support import defaults
 from tindahan_env.support.types import Floats, PathLike
 from tindahan_env.support.validation import whole_number
 
 
 @dataclass(frozen=True, eq=False)
-class Result(Reported):
+class Result(Reported[EvalResult]):
+    """What `evaluate` found: points a deal over the mean of the other seats, with a 95% interval."""
+
     margin: float  # points a deal, or a match, over the mean of the other seats
     ci95: tuple[float, float]
     win_rate: float  # a tie counts as a share of a win
@@ -25,9 +28,9 @@ class Result(Reported):
 def evaluate(
     agent: AgentLike | Entrant,
     opponent: AgentLike | Entrant,
-    game: str = "tindahan",
-    num_players: int = 4,
-    deals: int = 2000,
+    game: str = defaults.GAME,
+    num_players: int = defaults.PLAYERS,
+    deals: int = defaults.EVAL_DEALS,
     seed: int = 0,
     *,
     rules: Rules | None = None,
@@ -46,7 +49,6 @@ def evaluate(
     with running([agent, opponent], setup, seed, workers, record, progress, ray) as run:
         outcomes = run.outcomes(tables, deals, task_size(deals, len(tables)))
         performance = Performance.joined([Performance.of(outcome.parts, setup) for outcome in outcomes])
-        document = run.document("eval") | performance.document(setup)
-    return Result(
-        document, document["margin"], tuple(document["ci95"]), document["win_rate"], deals, performance.margins
-    )
+        found: EvalResult = {**run.timed_header("eval"), **performance.margin_and_wins(setup)}
+    low, high = found["ci95"]
+    return Result(found, found["margin"], (low, high), found["win_rate"], deals, performance.margins)

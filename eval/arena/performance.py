@@ -7,8 +7,9 @@ import numpy as np
 
 from tindahan_env.core.rewards import payoffs, scaled_margins
 from tindahan_env.core.setup import Setup
+from tindahan_env.eval.results import Margin, MarginAndWins, MarginByPart
 from tindahan_env.eval.statistics import estimate, share_estimate
-from tindahan_env.support.types import Bools, Document, Floats, Ints
+from tindahan_env.support.types import Bools, Floats, Ints
 
 
 def penalties(parts: Ints, forfeits: Bools, setup: Setup) -> Ints:
@@ -44,10 +45,16 @@ class Performance:
         margins: Floats = self.parts.sum(axis=1) / self.unit
         return margins
 
-    def margin_document(self, setup: Setup) -> Document:
+    def margin_by_part(self, setup: Setup) -> MarginByPart:
         names = (*setup.game.score_parts, "forfeits")[: self.parts.shape[1]]
-        parts = {name: estimate(self.parts[:, index] / self.unit).document() for index, name in enumerate(names)}
-        return {**estimate(self.margins).document(), "parts": parts}
+        parts = {name: _margin(self.parts[:, index] / self.unit) for index, name in enumerate(names)}
+        return {**_margin(self.margins), "parts": parts}
 
-    def document(self, setup: Setup) -> Document:
-        return self.margin_document(setup) | share_estimate(self.wins).document("win_rate", "win_rate_ci95")
+    def margin_and_wins(self, setup: Setup) -> MarginAndWins:
+        wins = share_estimate(self.wins)
+        return {**self.margin_by_part(setup), "win_rate": wins.mean, "win_rate_ci95": wins.interval}
+
+
+def _margin(by_deal: Floats) -> Margin:
+    found = estimate(by_deal)
+    return {"margin": found.mean, "ci95": found.interval}

@@ -1,4 +1,4 @@
-"""What every kind of run does alike: cut the deals into tasks, keep records and count, and sum up a seat's play."""
+"""What every kind of run does alike: load the agents, hand out tasks, and keep the records and the times."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -12,14 +12,12 @@ import numpy as np
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.tasks import Outcome, Task, spans
-from tindahan_env.formats.documents import write_setup
+from tindahan_env.eval.results import ArenaHeader, RunHeader, header_of
 from tindahan_env.support.files import replacing
-from tindahan_env.support.types import Document, Floats, Ints, PathLike
+from tindahan_env.support.types import Floats, Ints, PathLike
 from tindahan_env.support.validation import whole_number
-from tindahan_env.version import __version__
 from tindahan_env.workers.pool import Workers
 
-RESULT_VERSION = 1
 Progress = Callable[[int, int], None]  # deals done, and deals at most
 
 
@@ -50,16 +48,14 @@ class Run:
         if self.progress:
             self.progress(self.deals, most_deals)
 
-    def header(self, kind: str) -> Document:
-        """All that it takes to repeat the run."""
-        setup = self.lineup.setup
-        head = {"version": RESULT_VERSION, "kind": kind, "package": __version__, **write_setup(setup)}
-        return head | {"match": setup.match, "seed": self.lineup.seed, "agents": self.lineup.identities}
+    def header(self, kind: str) -> RunHeader:
+        lineup = self.lineup
+        return {**header_of(kind, lineup.setup, lineup.seed), "match": lineup.setup.match, "agents": lineup.identities}
 
-    def document(self, kind: str) -> Document:
+    def timed_header(self, kind: str) -> ArenaHeader:
         per_move = np.sum(self.seconds, axis=0) / np.maximum(np.sum(self.moves, axis=0), 1)
         timing = dict(zip(self.lineup.labels, per_move.tolist(), strict=True))
-        return self.header(kind) | {"deals": self.deals, "seconds_per_move": timing}
+        return {**self.header(kind), "deals": self.deals, "seconds_per_move": timing}
 
 
 @contextmanager

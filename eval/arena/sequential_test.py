@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from tindahan_env.eval.results import SequentialTrace
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Floats
 from tindahan_env.support.validation import whole_number
@@ -16,11 +18,11 @@ _UNSEEN_DIFFERENCE = 20.0
 class SequentialTest:
     """Wald's test of "no gain" against "a gain of `min_margin`", with the variance estimated as it goes."""
 
-    min_margin: float = 0.1
-    alpha: float = 0.05  # how often an equal bot is called better
-    beta: float = 0.05  # how often one that gains `min_margin` is called not better
-    min_deals: int = 200
-    max_deals: int = 20_000
+    min_margin: float = defaults.MIN_MARGIN
+    alpha: float = defaults.ALPHA  # how often an equal bot is called better
+    beta: float = defaults.BETA  # how often one that gains `min_margin` is called not better
+    min_deals: int = defaults.MIN_DEALS
+    max_deals: int = defaults.MAX_DEALS
 
     def __post_init__(self) -> None:
         for name, top in (("min_margin", 1000), ("alpha", 0.5), ("beta", 0.5)):
@@ -47,3 +49,14 @@ class SequentialTest:
         if low < evidence < high:
             return "undecided" if len(gains) >= self.max_deals else None
         return "better" if evidence >= high else "not better"
+
+    def trace(self, evidence: list[list[float]]) -> SequentialTrace:
+        return SequentialTrace(
+            min_margin=self.min_margin,
+            alpha=self.alpha,
+            beta=self.beta,
+            min_deals=self.min_deals,
+            max_deals=self.max_deals,
+            bounds=list(self.bounds),
+            evidence=evidence,
+        )

@@ -13,6 +13,7 @@ from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.faults import BotFault, legal_moves
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
+from tindahan_env.eval.results import Fault
 from tindahan_env.formats.records import records_of
 from tindahan_env.support.types import Bools, Document, Floats, Ints
 
@@ -34,7 +35,7 @@ class Outcome:
     forfeits: Bools  # [deal, table, seat]
     seconds: Floats  # by agent
     moves: Ints  # by agent: how many moves those seconds made
-    faults: list[Document] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
     records: str = ""
 
     def document(self) -> Document:
@@ -61,7 +62,7 @@ class _Tables:
         self.seating = task.seating.reshape(-1, players).copy()
         self.faults_left = None if task.faults_left is None else list(task.faults_left)
         self.seconds, self.moves = np.zeros(len(self.agents)), np.zeros(len(self.agents), np.int64)
-        self.faults: list[Document] = []
+        self.faults: list[Fault] = []
         self._warm: set[int] = set()
         for index, left in enumerate(task.faults_left or ()):
             if left <= 0:
@@ -92,8 +93,10 @@ class _Tables:
         fault.agent = self.labels[index]
         if self.faults_left is None:
             raise fault
-        report = {"agent": fault.agent, "deal": int(self.numbers[row]), "fault": fault.fault}
-        self.faults.append({**report, "position": fault.position, "stderr": fault.stderr})
+        deal = int(self.numbers[row])
+        self.faults.append(
+            Fault(agent=fault.agent, deal=deal, fault=fault.fault, position=fault.position, stderr=fault.stderr)
+        )
         self.seating[row, self.deals.to_move()[row]] = self.stand_in
         self._warm.discard(index)
         self.faults_left[index] -= 1

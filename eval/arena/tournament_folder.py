@@ -3,11 +3,11 @@
 import json
 
 from tindahan_env.eval.arena.tasks import Outcome, Task
+from tindahan_env.eval.results import TournamentResult
 from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.run_folder import RunFolder
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import write_atomically, write_json
-from tindahan_env.support.types import Document
 
 
 class TournamentFolder(RunFolder):
@@ -33,5 +33,5 @@ class TournamentFolder(RunFolder):
         document = {"version": self.VERSION, **outcome.document()}
         write_atomically(self.path / self._file(task), json.dumps(document, separators=(",", ":")))
 
-    def finish(self, result: Document) -> None:
+    def finish(self, result: TournamentResult) -> None:
         write_json(self.path / "result.json", result)

@@ -16,18 +16,19 @@ from tindahan_env.eval.arena.performance import Performance, penalties
 from tindahan_env.eval.arena.runs import Progress, Run, running
 from tindahan_env.eval.arena.tasks import Outcome, Task, one_against_all, spans, task_size
 from tindahan_env.eval.arena.tournament_folder import TournamentFolder
-from tindahan_env.eval.results import Reported
+from tindahan_env.eval.results import Fault, Pair, Rating, Reported, TournamentResult
 from tindahan_env.eval.statistics import ratings
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import replacing
-from tindahan_env.support.types import Document, Floats, Ints, PathLike
+from tindahan_env.support.types import Floats, Ints, PathLike
 from tindahan_env.support.validation import whole_number
-
-MAX_RESTARTS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Standings(Reported):
+class Standings(Reported[TournamentResult]):
+    """What `tournament` found: a rating for each agent, with its 95% interval."""
+
     ratings: dict[str, float]  # by label, best first, in points a deal or a match; they sum to 0
     ci95: dict[str, tuple[float, float]]
     deals: int
@@ -50,7 +51,7 @@ class _Scoreboard:
         self.setup, self.labels = run.lineup.setup, run.lineup.labels
         self.pairs = list(permutations(range(len(self.labels)), 2))
         self.faults_left = [restarts + 1] * len(self.labels)
-        self.faults: list[Document] = []
+        self.faults: list[Fault] = []
         self.forfeits = np.zeros(len(self.labels), np.int64)
         self.performances: list[list[Performance]] = [[] for _ in self.pairs]
         self.mixed_seating: list[Ints] = []
@@ -96,30 +97,35 @@ class _Scoreboard:
         ]
         self.run.count(outcome, self.deals)
 
-    def document(self) -> Document:
+    def rating_rows(self) -> list[Rating]:
         fitted = ratings(np.concatenate(self.mixed_seating), np.concatenate(self.mixed_margins), len(self.labels))
         rows = [
-            {"agent": label, **rating.document("rating"), "forfeits": int(forfeits), "retired": left <= 0}
+            Rating(agent=label, rating=rating.mean, ci95=rating.interval, forfeits=int(forfeits), retired=left <= 0)
             for label, rating, forfeits, left in zip(self.labels, fitted, self.forfeits, self.faults_left, strict=True)
         ]
-        pairs = [
-            {"agent": self.labels[agent], "opponent": self.labels[opponent]}
-            | Performance.joined(pieces).document(self.setup)
+        return sorted(rows, key=lambda row: -row["rating"])
+
+    def pair_rows(self) -> list[Pair]:
+        return [
+            {
+                "agent": self.labels[agent],
+                "opponent": self.labels[opponent],
+                **Performance.joined(pieces).margin_and_wins(self.setup),
+            }
             for (agent, opponent), pieces in zip(self.pairs, self.performances, strict=True)
         ]
-        return {"ratings": sorted(rows, key=lambda row: -row["rating"]), "pairs": pairs, "faults": self.faults}
 
 
 def tournament(
     agents: Sequence[AgentLike | Entrant],
     *,
-    game: str = "tindahan",
-    num_players: int = 4,
-    deals: int = 1000,
+    game: str = defaults.GAME,
+    num_players: int = defaults.PLAYERS,
+    deals: int = defaults.TOURNAMENT_DEALS,
     seed: int = 0,
     rules: Rules | None = None,
     match: bool = False,
-    max_restarts: int = MAX_RESTARTS,
+    max_restarts: int = defaults.MAX_RESTARTS,
     out: PathLike | None = None,
     resume: bool = False,
     workers: int = 1,
@@ -138,16 +144,21 @@ def tournament(
     if resume and out is None:
         raise InputError("To resume, name the tournament's folder with --out.")
     with running(agents, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
-        settings = run.header("tournament") | {"deals": deals, "max_restarts": restarts, "record": record is not None}
+        settings = {**run.header("tournament"), "deals": deals, "max_restarts": restarts, "record": record is not None}
         folder = None if out is None else stack.enter_context(TournamentFolder(Path(out), settings, resume))
         if record is not None:  # only now, since it may be in the folder's folder
             run.records = stack.enter_context(replacing(Path(record)))
         scoreboard = _Scoreboard(run, deals, restarts, folder)
         for task, outcome in scoreboard.outcomes():
             scoreboard.add(task, outcome)
-        document: Document = run.document("tournament") | {"max_restarts": restarts} | scoreboard.document()
+        found: TournamentResult = {
+            **run.timed_header("tournament"),
+            "max_restarts": restarts,
+            "ratings": scoreboard.rating_rows(),
+            "pairs": scoreboard.pair_rows(),
+            "faults": scoreboard.faults,
+        }
         if folder:
-            folder.finish(document)
-    rows: list[Document] = document["ratings"]
-    intervals = {row["agent"]: tuple(row["ci95"]) for row in rows}
-    return Standings(document, {row["agent"]: row["rating"] for row in rows}, intervals, deals)
+            folder.finish(found)
+    intervals = {row["agent"]: (row["ci95"][0], row["ci95"][1]) for row in found["ratings"]}
+    return Standings(found, {row["agent"]: row["rating"] for row in found["ratings"]}, intervals, deals)

@@ -1,39 +1,32 @@
 """Advice as terminal text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-QUICK_NOTE = (
-    "\nThis was a quick look, whose errors leave out the network's own. --worlds 500 plays that many deals to the end."
+from tindahan_env.eval.reports.text import aligned, table_of
+from tindahan_env.eval.results import AdviceResult, AdvisedMove
+
+_QUICK_NOTE = (
+    "\nThis was a quick look: the network's critic judged the end of the deal, and its own errors are not counted."
+    "\nAdd --worlds 500 to play that many deals to the end."
 )
 
 
-@dataclass(frozen=True)
-class Choice:
-    move: str
-    value: float  # the expected margin in this deal
-    error: float  # its standard error
-    cost: float  # how far it is behind the first move
-    cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
-
-    @property
-    def _is_close(self) -> bool:
-        return self.cost <= 2 * self.cost_error + 1e-9
+def may_be_best(move: AdvisedMove) -> bool:
+    return move["cost"] <= 2 * move["cost_error"] + 1e-9
 
 
-def move_rows(choices: Sequence[Choice]) -> list[list[str]]:
+def _move_rows(moves: Sequence[AdvisedMove]) -> list[list[str]]:
     rows = [["move", "margin", "behind the best", ""]]
-    for choice in choices:
-        gap = ["", ""] if choice is choices[0] else [f"{choice.cost:.2f} +/- {choice.cost_error:.2f}", ""]
-        if choice is not choices[0] and choice._is_close:
-            gap[1] = "may be as good"
-        rows.append([choice.move, f"{choice.value:+.2f} +/- {choice.error:.2f}", *gap])
+    for place, move in enumerate(moves):
+        behind = f"{move['cost']:.2f} +/- {move['cost_error']:.2f}" if place else ""
+        note = "may be as good" if place and may_be_best(move) else ""
+        rows.append([move["move"], f"{move['value']:+.2f} +/- {move['error']:.2f}", behind, note])
     return rows
 
 
-def unseen_rows(unseen: Mapping[str, list[float]], seat: int) -> list[list[str]]:
+def _unseen_rows(unseen: Mapping[str, list[float]], seat: int) -> list[list[str]]:
     if not unseen:
         return [["none are left"]]
     chances = np.array(list(unseen.values()))
@@ -42,3 +35,17 @@ def unseen_rows(unseen: Mapping[str, list[float]], seat: int) -> list[list[str]]
         columns["out of play"] = rest.clip(0)
     cells = [[f"{chance:.0%}" for chance in row] for row in zip(*columns.values(), strict=True)]
     return [["card", *columns], *([card, *row] for card, row in zip(unseen, cells, strict=True))]
+
+
+def advice_text(advice: AdviceResult) -> str:
+    trump = f"{advice['trump']} is trump" if advice["trump"] else "there is no trump"
+    blocks = [
+        [f"{table_of(advice)}. You are player_{advice['seat']}, and {trump}."],
+        ["Expected margin, +/- one standard error", *aligned(_move_rows(advice["moves"]))],
+        [
+            f"Where the unseen cards probably are, to about {advice['worlds'] ** -0.5:.0%}",
+            *aligned(_unseen_rows(advice["unseen"], advice["seat"])),
+        ],
+        [f"By {advice['judge']}, seed {advice['seed']}.{_QUICK_NOTE if advice['quick'] else ''}"],
+    ]
+    return "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks)

@@ -1,12 +1,27 @@
-"""A result document as a summary, and that as terminal text. Also the document as CSV."""
+"""A result of `eval`, `compare` or `tournament` as a summary, and that as terminal text."""
 
 import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tindahan_env.eval.reports.text import aligned, duration, identities, table_of
-from tindahan_env.support.types import Document
+from tindahan_env.eval.results import (
+    ArenaResult,
+    Margin,
+    MarginAndWins,
+    MarginByPart,
+    TournamentResult,
+    is_comparison,
+    is_evaluation,
+    is_tournament,
+)
 
-Bar = tuple[str, float, float, float]  # a label, a value and its interval
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -25,30 +40,33 @@ class Summary:
     footer: list[str]
 
 
-def _interval(entry: Document) -> str:
+def _interval(entry: Margin) -> str:
     return "{:+.2f} to {:+.2f}".format(*entry["ci95"])
 
 
-def _with_error(entry: Document) -> str:
+def _with_error(entry: Margin) -> str:
     return f"{entry['margin']:+.2f} +/- {entry['ci95'][1] - entry['margin']:.2f}"
 
 
-def _win_rate(entry: Document) -> str:
+def _win_rate(entry: MarginAndWins) -> str:
     return "{:.1%} (95%: {:.1%} to {:.1%})".format(entry["win_rate"], *entry["win_rate_ci95"])
 
 
-def _estimates(title: str, heading: list[str], entries: dict[str, Document], key: str) -> Section:
-    rows = [[name, f"{entry[key]:+.2f}", _interval(entry)] for name, entry in entries.items()]
-    bars = [(name, entry[key], entry["ci95"][0], entry["ci95"][1]) for name, entry in entries.items()]
+def _estimates(title: str, heading: list[str], bars: list[Bar]) -> Section:
+    rows = [[bar.label, f"{bar.value:+.2f}", f"{bar.low:+.2f} to {bar.high:+.2f}"] for bar in bars]
     return Section(title, [[*heading, "95% interval"], *rows], bars)
 
 
-def _breakdown(title: str, entry: Document) -> Section:
-    return _estimates(title, ["part", "points"], {**entry["parts"], "total": entry}, "margin")
+def _breakdown(title: str, entry: MarginByPart) -> Section:
+    parts: dict[str, Margin] = {**entry["parts"], "total": entry}
+    return _estimates(
+        title, ["part", "points"], [Bar(name, one["margin"], *one["ci95"]) for name, one in parts.items()]
+    )
 
 
-def _tournament_sections(result: Document) -> list[Section]:
+def _tournament_sections(result: TournamentResult) -> list[Section]:
     rated = {row["agent"]: row for row in result["ratings"]}
+    bars = [Bar(label, row["rating"], *row["ci95"]) for label, row in rated.items()]
     pairs = {(pair["agent"], pair["opponent"]): pair for pair in result["pairs"]}
     grid = [[row, *(_with_error(pairs[row, column]) if row != column else "-" for column in rated)] for row in rated]
     parts = [name for name in result["pairs"][0]["parts"] if name != "forfeits" or result["faults"]]
@@ -59,32 +77,32 @@ def _tournament_sections(result: Document) -> list[Section]:
         if (pair := pairs.get((row, column)))
     ]
     return [
-        _estimates("Ratings, from mixed tables", ["agent", "points"], rated, "rating"),
+        _estimates("Ratings, from mixed tables", ["agent", "points"], bars),
         Section("The margin of one (row) against a table of another (column)", [["", *rated], *grid], []),
         Section("Where those margins come from", [["", *parts, "wins"], *why], []),
     ]
 
 
-def _faults(result: Document) -> list[str]:
+def _faults(result: TournamentResult) -> list[str]:
     notes = [
         f"{row['agent']} forfeited {row['forfeits']} seats{', and was retired' if row['retired'] else ''}."
-        for row in result.get("ratings", [])
+        for row in result["ratings"]
         if row["forfeits"]
     ]
-    for fault in result.get("faults", []):
+    for fault in result["faults"]:
         stderr = f"\nThe end of its standard error:\n{fault['stderr']}" if fault["stderr"] else ""
         position = f"\nThe position: {json.dumps(fault['position'])}"
         notes.append(f"In deal {fault['deal']}, {fault['agent']} {fault['fault']}{position}{stderr}")
     return notes
 
 
-def summarize(result: Document) -> Summary:
+def summarize(result: ArenaResult) -> Summary:
     labels = [agent["label"] for agent in result["agents"]]
     unit, units = ("match", "matches") if result["match"] else ("deal", "deals")
-    if result["kind"] == "tournament":
+    if is_tournament(result):
         title, sections = f"Tournament of {len(labels)} agents", _tournament_sections(result)
         findings = [f"Ratings are in points a {unit}, and sum to 0."]
-    elif result["kind"] == "compare":
+    elif is_comparison(result):
         title = f"{labels[0]} compared with {labels[1]}, at a table of {labels[-1]}"
         findings = [
             f"Verdict: {result['verdict']}. The smallest gain of interest is {result['test']['min_margin']:g}.",
@@ -93,6 +111,7 @@ def summarize(result: Document) -> Summary:
         ]
         sections = [_breakdown("Where the gain comes from", result)]
     else:
+        assert is_evaluation(result)
         title = f"{labels[0]} against a table of {labels[1]}"
         findings = [
             f"Margin: {result['margin']:+.2f} points a {unit} (95%: {_interval(result)})",
@@ -106,7 +125,9 @@ def summarize(result: Document) -> Summary:
         f"{table_of(result)}, {result['deals']:,} {units} from every seat, "
         f"seed {result['seed']}, tindahan-env {result['package']}"
     )
-    return Summary(title, findings, sections, _faults(result), [footer, *identities(result)])
+    return Summary(
+        title, findings, sections, _faults(result) if is_tournament(result) else [], [footer, *identities(result)]
+    )
 
 
 def as_text(summary: Summary) -> str:

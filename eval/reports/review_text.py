@@ -7,16 +7,16 @@ import numpy as np
 
 from tindahan_env.core.cardplay.cards import FRUIT_NAMES, NONE
 from tindahan_env.eval.reports.text import aligned, table_of
+from tindahan_env.eval.results import JudgedMove, ReviewedDeal, ReviewResult
 from tindahan_env.formats.records import Record, replayed
 from tindahan_env.render.scene import Scene, scene_of
-from tindahan_env.support.types import Document
 
 NOTHING_MARKED = "No move was clearly worse than another."
 
 
 @dataclass(frozen=True)
 class Mistake:
-    entry: Document
+    entry: JudgedMove
     trick: int  # from 1
     table: list[tuple[int, int]]  # the seats and moves of the trick so far
     scene: Scene  # as the seat saw it
@@ -35,7 +35,7 @@ class Mistake:
         return self.scene.hands[self.scene.to_move]
 
 
-def mistakes(deal: Document, record: Record) -> Iterator[Mistake]:
+def mistakes(deal: ReviewedDeal, record: Record) -> Iterator[Mistake]:
     """The costliest first."""
     for entry in sorted((entry for entry in deal["moves"] if entry["marked"]), key=lambda entry: -entry["cost"]):
         deals = replayed([record], np.array([entry["index"]]))
@@ -44,11 +44,11 @@ def mistakes(deal: Document, record: Record) -> Iterator[Mistake]:
         yield Mistake(entry, int(state.trick_count) + 1, table, scene)
 
 
-def deal_title(deal: Document) -> str:
+def deal_title(deal: ReviewedDeal) -> str:
     return f"Line {deal['line']}: {table_of(deal)}"
 
 
-def seat_rows(deal: Document, record: Record, only: int | None) -> list[list[str]]:
+def seat_rows(deal: ReviewedDeal, record: Record, only: int | None) -> list[list[str]]:
     rows = [["seat", "score", "choices", "marked", "their cost"]]
     for seat, score in enumerate(record.scores):
         if only in (None, seat):
@@ -59,14 +59,14 @@ def seat_rows(deal: Document, record: Record, only: int | None) -> list[list[str
     return rows
 
 
-def footer_of(review: Document) -> str:
+def footer_of(review: ReviewResult) -> str:
     return (
         "Costs are points of expected margin, +/- one standard error, on what the seat could know. "
         f"By {review['judge']}, seed {review['seed']}."
     )
 
 
-def review_text(review: Document, records: list[Record]) -> str:
+def review_text(review: ReviewResult, records: list[Record]) -> str:
     blocks = []
     for deal, record in zip(review["deals"], records, strict=True):
         lines = []

@@ -3,31 +3,45 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from tindahan_env.eval.results import (
+    ArenaResult,
+    MarginAndWins,
+    MarginByPart,
+    StudyResult,
+    is_comparison,
+    is_evaluation,
+    is_tournament,
+)
 from tindahan_env.support.types import Document
 
 
-def _measures(entry: Document, name: str = "margin") -> Iterator[list[object]]:
+def _measures(entry: MarginByPart, name: str) -> Iterator[list[object]]:
     yield [name, entry["margin"], *entry["ci95"]]
     for part, estimate in entry["parts"].items():
         yield [f"{name}: {part}", estimate["margin"], *estimate["ci95"]]
-    if "win_rate" in entry:
-        yield ["win rate", entry["win_rate"], *entry["win_rate_ci95"]]
 
 
-def _csv_rows(result: Document) -> Iterator[list[object]]:
+def _measures_and_wins(entry: MarginAndWins) -> Iterator[list[object]]:
+    yield from _measures(entry, "margin")
+    yield ["win rate", entry["win_rate"], *entry["win_rate_ci95"]]
+
+
+def _csv_rows(result: ArenaResult) -> Iterator[list[object]]:
     labels = [agent["label"] for agent in result["agents"]]
-    if result["kind"] == "tournament":
+    performances: list[tuple[str, str, MarginAndWins]]
+    if is_tournament(result):
         yield from ([row["agent"], "", "rating", row["rating"], *row["ci95"]] for row in result["ratings"])
         performances = [(pair["agent"], pair["opponent"], pair) for pair in result["pairs"]]
-    elif result["kind"] == "compare":
+    elif is_comparison(result):
         yield [labels[0], labels[1], "verdict", result["verdict"], "", ""]
         yield from ([labels[0], labels[1], *row] for row in _measures(result, "gain"))
         performances = [(labels[0], labels[-1], result["new"]), (labels[1], labels[-1], result["old"])]
     else:
+        assert is_evaluation(result)
         performances = [(labels[0], labels[1], result)]
-    yield from ([agent, opponent, *row] for agent, opponent, entry in performances for row in _measures(entry))
+    yield from ([agent, opponent, *row] for agent, opponent, entry in performances for row in _measures_and_wins(entry))
     yield from ([label, "", "seconds per move", time, "", ""] for label, time in result["seconds_per_move"].items())
 
 
@@ -43,20 +57,20 @@ def csv_text(heading: list[str], rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def csv_settings(result: Document, *keys: str) -> Document:
+def csv_settings(result: Mapping[str, object], *keys: str) -> dict[str, object]:
     """Each row holds the settings too, so files from many runs can be stacked."""
     return {key: result[key] for key in keys} | {"rules": json.dumps(result["rules"])}
 
 
-def as_csv(result: Document) -> str:
+def as_csv(result: ArenaResult) -> str:
     """One measure a row."""
     settings = csv_settings(result, "version", "kind", "package", "game", "players", "match", "deals", "seed")
     agents = {agent["label"]: [agent["name"], " ".join(agent["sha256"].values())] for agent in result["agents"]}
     heading = ["agent", "opponent", "measure", "value", "low", "high", "agent_name", "agent_sha256", *settings]
-    return csv_text(heading, ([*row, *agents[row[0]], *settings.values()] for row in _csv_rows(result)))
+    return csv_text(heading, ([*row, *agents[str(row[0])], *settings.values()] for row in _csv_rows(result)))
 
 
-def tidy_rows(study: Document) -> list[Document]:
+def tidy_rows(study: StudyResult) -> list[Document]:
     trained = study["trained_under"]
     return [
         {"chart": chart["name"], **row, "unit": chart["unit"], "method": chart["method"]}
@@ -66,10 +80,10 @@ def tidy_rows(study: Document) -> list[Document]:
     ]
 
 
-def study_csv(study: Document) -> str:
+def study_csv(study: StudyResult) -> str:
     """One figure a row."""
     agent = study["agents"][0]
-    settings = {"agent": agent["name"], "agent_sha256": " ".join(agent["sha256"].values())}
+    settings: dict[str, object] = {"agent": agent["name"], "agent_sha256": " ".join(agent["sha256"].values())}
     settings |= csv_settings(study, "study", "version", "package", "game", "players", "seed")
     keys = ["chart", "group", "series", "value", "low", "high", "cases", "deals", "unit", "method", "trained_under"]
     return csv_text([*keys, *settings], ([*map(row.get, keys), *settings.values()] for row in tidy_rows(study)))

@@ -1,14 +1,14 @@
 """A study's charts as dots with their intervals, and its page. Shape and fill carry all that colour does."""
 
 import textwrap
-from html import escape
+from typing import Literal, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from tindahan_env.eval.reports.pages import html_image, html_table, page, paragraphs, png
+from tindahan_env.eval.reports.pages import page, png
 from tindahan_env.eval.reports.study_text import (
     figure_of,
     findings,
@@ -18,8 +18,8 @@ from tindahan_env.eval.reports.study_text import (
     table_rows,
     training_rows,
 )
+from tindahan_env.eval.results import ChartResult, StudyResult
 from tindahan_env.eval.studies.tally import METHODS
-from tindahan_env.support.types import Document
 
 _INK, _FAINT, _BAND = "#1d2320", "#5f6963", "#f3f1ea"
 _SIDES = {"above": "#14705a", "below": "#b5402a", "": "#6b7280"}
@@ -28,15 +28,15 @@ _KEY = "Bars are 95% intervals. A hollow dot's interval spans the dashed line, w
 _PANEL_WIDTH = 5.6
 
 
-def _labels(chart: Document, key: str) -> list[str]:
+def _labels(chart: ChartResult, key: Literal["group", "series"]) -> list[str]:
     return list(dict.fromkeys(row[key] for row in chart["rows"]))
 
 
-def _height(chart: Document) -> float:
+def _height(chart: ChartResult) -> float:
     return 1.05 + len(_labels(chart, "group")) * (0.28 if len(_labels(chart, "series")) == 1 else 0.42)
 
 
-def _draw(axes: Axes, chart: Document, untrained: list[str]) -> None:
+def _draw(axes: Axes, chart: ChartResult, untrained: list[str]) -> None:
     groups, series = _labels(chart, "group"), _labels(chart, "series")
     for row in chart["rows"]:
         kind, side = series.index(row["series"]), side_of(chart, row)
@@ -80,11 +80,11 @@ def _draw(axes: Axes, chart: Document, untrained: list[str]) -> None:
     axes.spines["bottom"].set_color(_FAINT)
 
 
-def _untrained(study: Document) -> list[str]:
+def _untrained(study: StudyResult) -> list[str]:
     return [label for label, answer in study["trained_under"].items() if answer is False]
 
 
-def overview(study: Document) -> bytes:
+def overview(study: StudyResult) -> bytes:
     """Every chart in one picture."""
     charts, untrained = study["charts"], _untrained(study)
     pairs = [charts[start : start + 2] for start in range(0, len(charts), 2)]
@@ -103,13 +103,20 @@ def overview(study: Document) -> bytes:
     return png(figure)
 
 
-def study_html(study: Document) -> str:
-    body = paragraphs([subject_of(study)])
+class _Panel(NamedTuple):
+    chart: ChartResult
+    figure: Figure
+    findings: list[str]
+    rows: list[list[str]]
+
+
+def study_html(study: StudyResult) -> str:
+    panels = []
     for chart in study["charts"]:
         figure = Figure(figsize=(_PANEL_WIDTH, _height(chart) - 0.2), layout="constrained")
         _draw(figure.subplots(), chart, _untrained(study))
-        body += [f"<h2>{escape(chart['title'])}</h2>", *paragraphs([*findings(chart), METHODS[chart["method"]]])]
-        picture = html_image(png(figure), f"{chart['title']}: {chart['axis']}")
-        body.append(f"<section>{picture}{html_table(table_rows(chart))}</section>")
-    body += ["<h2>How to read it</h2>", *paragraphs([_KEY, *footer_of(study)]), html_table(training_rows(study))]
-    return page(study["question"], body, "body { max-width: 70rem } td, th { font-size: .9rem }")
+        panels.append(_Panel(chart, figure, [*findings(chart), METHODS[chart["method"]]], table_rows(chart)))
+    footer, training = [_KEY, *footer_of(study)], training_rows(study)
+    return page(
+        "study.html", study["question"], subject=subject_of(study), panels=panels, footer=footer, training=training
+    )

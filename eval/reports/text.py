@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-from tindahan_env.support.types import Document
+from tindahan_env.eval.results import RunHeader
+from tindahan_env.formats.documents import SetupDocument
 
 
-def table_of(header: Document) -> str:
+def table_of(header: SetupDocument) -> str:
     """The game, the players and the rules that differ from the defaults."""
     rules = "".join(f", {key}={value}" for key, value in header["rules"].items())
     return f"{header['game'].title()}, {header['players']} players{rules}"
 
 
-def identities(result: Document) -> Iterator[str]:
+def identities(result: RunHeader) -> Iterator[str]:
     for agent in result["agents"]:
         hashes = "".join(f", {name} sha256 {digest[:12]}" for name, digest in agent["sha256"].items())
         yield f"{agent['label']}: {agent['name']}{hashes}"

@@ -1,14 +1,13 @@
-"""Answer a named question by play. The questions are in `_studies/`."""
+"""Answer a named question by play. The questions are the other modules of this folder."""
 
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
-from tindahan_env.agents.loading import files_of
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
@@ -16,11 +15,12 @@ from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.arena.tasks import spans, task_size
 from tindahan_env.eval.reports.spreadsheets import study_csv, tidy_rows
 from tindahan_env.eval.reports.study_text import ENOUGH_DEALS, study_text
-from tindahan_env.eval.results import Reported
+from tindahan_env.eval.results import Reported, StudyResult
 from tindahan_env.eval.studies import bastos, hands, luck, rules, seats
 from tindahan_env.eval.studies.lab import Lab
 from tindahan_env.eval.studies.tally import Tally
 from tindahan_env.eval.studies.tindahan import abstain, stalls
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import write_atomically
 from tindahan_env.support.types import Document, PathLike
@@ -40,7 +40,7 @@ _ROWS_A_DEAL = 8  # about how many branches of a deal are in play at once
 
 
 @dataclass(frozen=True, eq=False)
-class Study(Reported):
+class Study(Reported[StudyResult]):
     """Printed, it is what `tindahan study` shows."""
 
     @property
@@ -91,26 +91,21 @@ def _usable(named: PathLike) -> Path:
 
 def _trained_under(lineup: Lineup, setups: dict[str, Setup]) -> dict[str, bool | None]:
     """By what the agent's model files say; None for an agent without one."""
-    entrant, agent = lineup.entrants[0], lineup.agents[0]
-    files = [
-        file
-        for file in files_of("" if entrant.is_live else str(entrant.source), agent)
-        if file.suffix == ".safetensors"
-    ]
+    files = [file for file in lineup.entrants[0].files(lineup.agents[0]) if file.suffix == ".safetensors"]
     if not files:
         return dict.fromkeys(setups)
-    from tindahan_env.agents.neural.model_files import read_network
+    from tindahan_env.agents.neural.model_files import read_model  # it loads torch
 
-    known = [(one.name, one.players, one.rules) for file in files for one in read_network(file)[1]]
-    return {label: (setup.name, setup.players, setup.rules) in known for label, setup in setups.items()}
+    known = [replace(setup, match=False) for file in files for setup in read_model(file).trained_on]
+    return {label: setup in known for label, setup in setups.items()}
 
 
 def study(
     name: str,
-    agent: AgentLike | Entrant = "pretrained",
+    agent: AgentLike | Entrant = defaults.STUDY_AGENT,
     *,
     game: str | None = None,
-    num_players: int = 4,
+    num_players: int = defaults.PLAYERS,
     rules: Rules | None = None,
     deals: int | None = None,
     seed: int = 0,
@@ -146,8 +141,16 @@ def study(
                 progress(task.deals.stop, deals)
         header = run.header("study")
     fewest = max(2, min(ENOUGH_DEALS, deals // 10))
-    about = {"study": name, "question": question.title, "deals": deals, "fewest_deals": fewest}
-    found = Study(header | about | {"trained_under": trained, "charts": tally.charts(fewest)})
+    answer: StudyResult = {
+        **header,
+        "study": name,
+        "question": question.title,
+        "deals": deals,
+        "fewest_deals": fewest,
+        "trained_under": trained,
+        "charts": tally.charts(fewest),
+    }
+    found = Study(answer)
     if out is not None:
         found.save(out)
     return found

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tindahan_env.eval.results import ChartResult, ChartRow, Method, Unit
 from tindahan_env.eval.statistics import LeastSquares, as_share
-from tindahan_env.support.types import Bools, Document, Floats, Ints
+from tindahan_env.support.types import Bools, Floats, Ints
 
 Numbers = NDArray[Any]
 Groups = Mapping[str, Bools]
@@ -27,9 +28,20 @@ class Chart:
     name: str
     title: str
     axis: str  # what the figures are
-    method: Literal["branches", "dealt", "observed"]
-    unit: Literal["points", "count", "share"] = "points"
+    method: Method
+    unit: Unit = "points"
     versus: float | None = 0.0  # the figure that would mean no difference, if there is one
+
+    def with_rows(self, rows: list[ChartRow]) -> ChartResult:
+        return ChartResult(
+            name=self.name,
+            title=self.title,
+            axis=self.axis,
+            method=self.method,
+            unit=self.unit,
+            versus=self.versus,
+            rows=rows,
+        )
 
 
 def binned(values: Ints, starts: list[int]) -> dict[str, Bools]:
@@ -44,7 +56,7 @@ def binned(values: Ints, starts: list[int]) -> dict[str, Bools]:
 class Tally:
     """Each case comes with the number of its deal. All the cases of one deal and group must come in one call."""
 
-    _sums: dict[tuple[Chart, tuple[str, ...], str], tuple[LeastSquares, int]] = field(default_factory=dict)
+    sums: dict[tuple[Chart, tuple[str, ...], str], tuple[LeastSquares, int]] = field(default_factory=dict)
 
     def mean(
         self,
@@ -77,24 +89,28 @@ class Tally:
             np.add.at(sums, places, cases)
             return sums
 
-        self._sums[key] = LeastSquares.of(by_deal(grams), by_deal(moments)), len(deals)
+        self.sums[key] = LeastSquares.of(by_deal(grams), by_deal(moments)), len(deals)
 
     def add(self, other: "Tally") -> None:
-        for key, (sums, cases) in other._sums.items():
-            before = self._sums.get(key)
-            self._sums[key] = (before[0] + sums, before[1] + cases) if before else (sums, cases)
+        for key, (sums, cases) in other.sums.items():
+            before = self.sums.get(key)
+            self.sums[key] = (before[0] + sums, before[1] + cases) if before else (sums, cases)
 
-    def _rows(self, fewest_deals: int) -> Iterator[tuple[Chart, Document]]:
-        for (chart, labels, series), (sums, cases) in self._sums.items():
+    def _rows(self, fewest_deals: int) -> Iterator[tuple[Chart, ChartRow]]:
+        for (chart, labels, series), (sums, cases) in self.sums.items():
             for label, found in zip(labels, sums.estimates() if sums.deals >= fewest_deals else [], strict=False):
                 value, low, high = as_share(found, sums.deals) if chart.unit == "share" else found
-                figures = {"value": value, "low": low, "high": high}
                 if label:
-                    yield chart, {"group": label, "series": series, **figures, "cases": cases, "deals": sums.deals}
+                    yield (
+                        chart,
+                        ChartRow(
+                            group=label, series=series, value=value, low=low, high=high, cases=cases, deals=sums.deals
+                        ),
+                    )
 
-    def charts(self, fewest_deals: int) -> list[Document]:
+    def charts(self, fewest_deals: int) -> list[ChartResult]:
         """Each chart with its rows, but for the groups that came up in too few deals for an interval."""
-        charts: dict[Chart, list[Document]] = {}
+        charts: dict[Chart, list[ChartRow]] = {}
         for chart, row in self._rows(fewest_deals):
             charts.setdefault(chart, []).append(row)
-        return [vars(chart) | {"rows": rows} for chart, rows in charts.items()]
+        return [chart.with_rows(rows) for chart, rows in charts.items()]

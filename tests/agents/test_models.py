@@ -5,11 +5,11 @@ import pytest
 import safetensors.torch
 import torch
 
-from helpers import DATA, in_every_phase
+from helpers import DATA, in_every_phase, small_model
 from tindahan_env import Batch, agents, observation_layout
 from tindahan_env.agents.neural.compute import has_fast_bfloat16, masked, sample
-from tindahan_env.agents.neural.fruit_network import Network
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
+from tindahan_env.core.setup import Setup
 from tindahan_env.eval import evaluate
 
 STORED = DATA / "v1" / "run" / "model.safetensors"
@@ -53,6 +53,7 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
         ({"version": 2}, "has version 2.*Upgrade"),
         ({"observation_version": 1}, "tindahan observations of version 1"),
         ({"network": {"type": "fruit", "width": 10**9, "depth": 1}}, "disagree"),
+        ({"network": {"type": "newer", "width": 8}}, "type 'newer'.*Upgrade"),
         ({"game": "bastos"}, "disagree"),
     ],
 )
@@ -75,12 +76,13 @@ def test_a_model_under_other_rules_warns_once():
 
 
 def test_swapping_two_fruits_swaps_their_moves(game):
-    seen, network = torch.from_numpy(in_every_phase({"game": game}).observe()), Network(game, 16, 2)
+    seen, network = torch.from_numpy(in_every_phase({"game": game}).observe()).float(), small_model(game, 16, 2).network
+    setup = Setup.checked(game, 4)
     size = observation_layout(game)["durian.hand"].start
     swapped = torch.cat([seen[:, size : 2 * size], seen[:, :size], seen[:, 2 * size :]], dim=1)
     order = [*range(10, 20), *range(10), *range(20, 50), 51, 50, 52, 53, 54]
     order += [55] if game == "tindahan" else [56, 55, 57, 58, 59, 60, 61]
-    assert torch.allclose(network(swapped, 4), network(seen, 4)[:, order], atol=1e-5)
+    assert torch.allclose(network(swapped, setup)[0], network(seen, setup)[0][:, order], atol=1e-5)
 
 
 def test_sampling_never_takes_a_masked_move():

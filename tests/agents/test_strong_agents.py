@@ -7,7 +7,7 @@ import pytest
 
 from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
-from tindahan_env.agents.neural.model_files import read_network, save_model
+from tindahan_env.agents.neural.model_files import read_model, save_model
 from tindahan_env.agents.search.beliefs import likely_worlds
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
@@ -48,7 +48,7 @@ def test_a_version_of_pretrained_keeps_its_weights_and_search_its_version(table)
     setup, found = deals_of(Batch(**table)).setup, []
     for name in ("pretrained-v1", "search-v1", "search-v2", "pretrained-v2", "search-v3", "pretrained-v3", "search-v4"):
         agent = agents.load(name)
-        agent._check_fit(setup)
+        agent.check_fit(setup)
         assert agent.name.partition(":worlds=")[0] == name
         assert "model" not in agent.name
         found += [hashlib.sha256(file.read_bytes()).hexdigest()[:8] for file in agent.files]
@@ -70,15 +70,15 @@ def test_search_asks_the_critic_only_where_it_has_learnt_the_game(tmp_path):
     def differs_from_playing_on(search, **terms):
         view = Batch(size=1, **terms).view()
         search._keys[True] = search._keys[False]
-        quick, whole = (search._trials(view, view.action_mask(), quick)[0].margins for quick in (True, False))
+        quick, whole = (search.trials(view, view.action_mask(), quick)[0].margins for quick in (True, False))
         return (quick != whole).any()
 
     shipped = agents.load("search:worlds=2")
     assert differs_from_playing_on(shipped)
     assert differs_from_playing_on(shipped, match=True)
     assert not differs_from_playing_on(shipped, rules={"trick_points": 5})
-    network, setups = read_network(shipped.files[0])
-    save_model(tmp_path / "blind.safetensors", network, setups, {"algo": "maskable-ppo"})
+    model = read_model(shipped.files[0])
+    save_model(tmp_path / "blind.safetensors", model, {"algo": "maskable-ppo"})
     assert not differs_from_playing_on(agents.load(f"search:worlds=2,model={tmp_path}/blind.safetensors"))
 
 

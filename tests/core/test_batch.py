@@ -212,3 +212,22 @@ def test_bad_calls_are_refused_and_change_nothing(call, message):
 def test_bastos_takes_no_first_trump():
     with pytest.raises(ValueError, match="bastos starts without a trump"):
         Batch("bastos").reset(trump=0)
+
+
+def test_a_copy_or_a_pickle_of_a_batch_is_independent_and_deals_on_alike():
+    batch = advanced(Batch(size=3, seed=4), 5)
+    twins, before = [copy.copy(batch), copy.deepcopy(batch), pickle.loads(pickle.dumps(batch))], batch.observe()
+    for twin in twins:
+        assert (twin.observe() == before).all()
+        advanced(twin, 1).reset()
+    assert (batch.observe() == before).all()
+    batch.reset()
+    assert all((twin.hands() == batch.hands()).all() for twin in twins)
+
+
+def test_no_seat_is_shown_the_legal_moves_of_another(table):
+    deals = deals_of(advanced(Batch(**table, size=20), 7))
+    for seat in range(table["num_players"]):
+        seen, is_turn = deals.seen_by(seat=seat), deals.to_move() == seat
+        assert (seen.masks() == deals.masks() & is_turn[:, None]).all()
+        assert (seen.hands().any(axis=2) == (np.arange(table["num_players"]) == seat)).all()

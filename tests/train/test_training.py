@@ -6,10 +6,10 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from helpers import DATA
+from helpers import DATA, small_model
 from tindahan_env import Batch, agents
 from tindahan_env.agents.bots.rule_bots import Coach
-from tindahan_env.agents.neural.fruit_network import POINTS, Network
+from tindahan_env.agents.neural.contract import POINTS
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 from tindahan_env.train.run.folder import TrainingFolder
@@ -153,7 +153,7 @@ def test_advantages_follow_each_seats_own_decisions():
 def test_a_rollout_holds_the_learners_seat_alone_with_its_own_margin(game):
     batch, seating = Batch(game), np.array([[0, 0, -1, 0]])
     experience = collect(
-        batch, Network(game, 8, 0), seating, [agents.load("random")], None, 1.0, np.random.default_rng(0)
+        deals_of(batch), small_model(game, 8, 0), seating, [agents.load("random")], None, 1.0, np.random.default_rng(0)
     )
     view = batch.view()
     own_moves = iter(view.moves[0, view.movers[0] == 2].tolist())
@@ -164,7 +164,7 @@ def test_a_rollout_holds_the_learners_seat_alone_with_its_own_margin(game):
 def test_a_rollout_in_blocks_equals_one_made_at_once(monkeypatch):
     def rollout():
         seating, rng = np.full((100, 4), -1), np.random.default_rng(0)
-        return collect(Batch(size=100), Network("tindahan", 8, 1), seating, [], None, 0.5, rng)
+        return collect(deals_of(Batch(size=100)), small_model("tindahan", 8, 1), seating, [], None, 0.5, rng)
 
     at_once = rollout()
     monkeypatch.setattr("tindahan_env.train.selfplay.rollout.BLOCK", 7)
@@ -177,7 +177,13 @@ def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
     for barred_rows in (0, 200):
         batch, coaching = Batch(num_players=5, size=200), Coaching(Coach(0), barred_rows)
         seen = collect(
-            batch, Network("tindahan", 8, 0), np.full((200, 5), -1), [], coaching, 1.0, np.random.default_rng(0)
+            deals_of(batch),
+            small_model("tindahan", 8, 0),
+            np.full((200, 5), -1),
+            [],
+            coaching,
+            1.0,
+            np.random.default_rng(0),
         )
         assert seen.masks[seen.avoided_moves == 55, 55].unique().tolist() == [not barred_rows]
         bonuses.append((deals_of(batch).score_parts()[:, :, 3] > 0).sum())
@@ -228,7 +234,7 @@ def test_a_run_goes_on_with_other_workers_and_ends_alike(tmp_path):
 
 def test_the_tasks_of_an_iteration_hold_each_deal_once_and_bar_the_same_rows():
     seating, setup = np.arange(600 * 4).reshape(600, 4), deals_of(Batch()).setup
-    tasks = rollouts(settings(), setup, Network("tindahan", 16, 1), 1200, seating, 250)
+    tasks = rollouts(settings(), setup, small_model("tindahan", 16, 1), 1200, seating, 250)
     deals = [(task.first_deal + row, row < task.barred_rows) for task in tasks for row in range(len(task.seating))]
     assert (len(tasks), deals) == (3, [(1200 + row, row < 250) for row in range(600)])
     assert (np.concatenate([task.seating for task in tasks]) == seating).all()

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from tindahan_env.cli import options
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 
 
@@ -32,7 +33,7 @@ def command(
 
     if file is None and hand is None:
         raise InputError('There is no position. Give a JSON file, or --hand "B1 B6 ..." and --moves "D4 seller ...".')
-    position = read_position(file) if file else {"game": "tindahan", "players": 4, "moves": []}
+    position = read_position(file) if file else {"game": defaults.GAME, "players": defaults.PLAYERS, "moves": []}
     position |= _given(hand=hand, moves=moves, game=game, players=players, seat=seat)
     for key, changes in (("rules", options.rules_from(rule)), ("start", _given(leader=leader, trump=trump))):
         before = position.get(key) or {}

@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import printable, progress_bar
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 
+if TYPE_CHECKING:
+    from tindahan_env.agents.entrants import Entrant
+    from tindahan_env.eval.results import ArenaResult
 
-def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_timeout: float) -> Any:
+
+def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_timeout: float) -> "Entrant":
     from tindahan_env.agents.entrants import Entrant
     from tindahan_env.agents.names import split_label
     from tindahan_env.agents.programs import Clocks
@@ -23,8 +28,8 @@ def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_ti
 
 @dataclass(frozen=True)
 class ArenaFlags:
-    game: options.Game = "tindahan"
-    players: options.Players = 4
+    game: options.Game = defaults.GAME
+    players: options.Players = defaults.PLAYERS
     rule: options.Rule = None
     match: options.Match = False
     seed: options.Seed = 0
@@ -35,10 +40,10 @@ class ArenaFlags:
     html: options.Html = None
     record: options.Record = None
     trust_pickle: options.TrustPickle = False
-    move_timeout: options.MoveTimeout = 10.0
-    startup_timeout: options.StartupTimeout = 30.0
+    move_timeout: options.MoveTimeout = defaults.MOVE_TIMEOUT
+    startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT
 
-    def entrant(self, text: str) -> Any:
+    def entrant(self, text: str) -> "Entrant":
         return entrant_named(text, self.trust_pickle, self.move_timeout, self.startup_timeout)
 
     @contextmanager
@@ -64,7 +69,7 @@ class ArenaFlags:
         with progress_bar(title) as show:
             yield arguments | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
 
-    def report(self, result: dict[str, Any]) -> None:
+    def report(self, result: "ArenaResult") -> None:
         from tindahan_env.eval.reports.arena_text import as_text, summarize
         from tindahan_env.eval.reports.spreadsheets import as_csv
         from tindahan_env.support.files import write_atomically

@@ -4,6 +4,7 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.arena_flags import ArenaFlags
+from tindahan_env.support import defaults
 
 _EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 
@@ -14,11 +15,11 @@ def command(
     new: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
     old: Annotated[str, typer.Argument(help="The agent to beat.")],
     against: Annotated[str | None, typer.Option(metavar="FIELD", help="The other seats; by default OLD.")] = None,
-    min_margin: Annotated[float, typer.Option(help="The smallest gain of interest, in points.")] = 0.1,
-    alpha: Annotated[float, typer.Option(help="How often an equal bot may be called better.")] = 0.05,
-    beta: Annotated[float, typer.Option(help="How often the smallest gain may be missed.")] = 0.05,
-    min_deals: Annotated[int, typer.Option(help="Play at least so many deals.")] = 200,
-    max_deals: Annotated[int, typer.Option(help="Give up after so many.")] = 20_000,
+    min_margin: Annotated[float, typer.Option(help="The smallest gain of interest, in points.")] = defaults.MIN_MARGIN,
+    alpha: Annotated[float, typer.Option(help="How often an equal bot may be called better.")] = defaults.ALPHA,
+    beta: Annotated[float, typer.Option(help="How often the smallest gain may be missed.")] = defaults.BETA,
+    min_deals: Annotated[int, typer.Option(help="Play at least so many deals.")] = defaults.MIN_DEALS,
+    max_deals: Annotated[int, typer.Option(help="Give up after so many.")] = defaults.MAX_DEALS,
 ) -> None:
     """Test whether NEW is better than OLD.
 

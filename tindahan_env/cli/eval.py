@@ -4,6 +4,7 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.arena_flags import ArenaFlags
+from tindahan_env.support import defaults
 
 
 @options.with_flags
@@ -11,7 +12,7 @@ def command(
     flags: ArenaFlags,
     agent: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
     opponent: Annotated[str, typer.Argument(help="The agent in all the other seats.")],
-    deals: options.Deals = 2000,
+    deals: options.Deals = defaults.EVAL_DEALS,
 ) -> None:
     """Measure one AGENT against a table of OPPONENT."""
     from tindahan_env.eval import evaluate

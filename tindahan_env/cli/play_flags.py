@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.arena_flags import ArenaFlags, entrant_named
+from tindahan_env.cli.arena_flags import entrant_named
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.validation import whole_number
 
@@ -24,8 +25,8 @@ USUAL_DIFFICULTY = 3
 
 @dataclass(frozen=True)
 class PlayFlags:
-    game: options.Game = "tindahan"
-    players: options.Players = 4
+    game: options.Game = defaults.GAME
+    players: options.Players = defaults.PLAYERS
     seat: Annotated[int, typer.Option(help="Your seat, from 0. Seat 0 leads first.")] = 0
     difficulty: Annotated[
         int | None, typer.Option(help=f"1 to 5 for the levels of pretrained, 6 for search; else {USUAL_DIFFICULTY}.")
@@ -39,8 +40,8 @@ class PlayFlags:
     seed: Annotated[int | None, typer.Option(help="Fixes the deals. Without it they are new each time.")] = None
     record: Annotated[Path, typer.Option(metavar="FILE", help="Finished deals are added to it.")] = Path("played.jsonl")
     trust_pickle: options.TrustPickle = False
-    move_timeout: options.MoveTimeout = ArenaFlags.move_timeout
-    startup_timeout: options.StartupTimeout = ArenaFlags.startup_timeout
+    move_timeout: options.MoveTimeout = defaults.MOVE_TIMEOUT
+    startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT
 
     def checked(self) -> "tuple[Setup, int]":
         """The set-up and the seed, if the flags and the file of records are sound."""

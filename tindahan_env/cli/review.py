@@ -6,6 +6,7 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import printable, progress_bar
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 
 
@@ -13,7 +14,9 @@ def command(
     file: Annotated[Path, typer.Argument(help="A .jsonl file of records.")],
     seat: Annotated[int | None, typer.Option(help="Judge only this seat's moves.")] = None,
     line: Annotated[int | None, typer.Option(help="Judge only the record on this line.")] = None,
-    worlds: Annotated[int, typer.Option(help="Deals of the unseen cards to measure a cost in.")] = 128,
+    worlds: Annotated[
+        int, typer.Option(help="Deals of the unseen cards to measure a cost in.")
+    ] = defaults.REVIEW_WORLDS,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,

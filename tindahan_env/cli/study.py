@@ -5,16 +5,17 @@ from typing import Annotated
 import typer
 
 from tindahan_env.cli import options
-from tindahan_env.cli.arena_flags import ArenaFlags, entrant_named
+from tindahan_env.cli.arena_flags import entrant_named
 from tindahan_env.cli.output import complain, printable, progress_bar
+from tindahan_env.support import defaults
 
 
 def command(
     name: Annotated[str | None, typer.Argument(help="The question. Leave it out to list them.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a CSV file, plots and a report here.")] = None,
-    agent: Annotated[str, typer.Option(help=f"Who plays every seat: {options.AGENT_HELP}")] = "pretrained",
+    agent: Annotated[str, typer.Option(help=f"Who plays every seat: {options.AGENT_HELP}")] = defaults.STUDY_AGENT,
     game: Annotated[str | None, typer.Option(help="tindahan or bastos, for a question that is about both.")] = None,
-    players: options.Players = 4,
+    players: options.Players = defaults.PLAYERS,
     rule: options.Rule = None,
     deals: Annotated[int | None, typer.Option(help="How many deals. Each question has its own default.")] = None,
     seed: options.Seed = 0,
@@ -22,8 +23,8 @@ def command(
     ray: options.Ray = None,
     as_json: options.Json = False,
     trust_pickle: options.TrustPickle = False,
-    move_timeout: options.MoveTimeout = ArenaFlags.move_timeout,
-    startup_timeout: options.StartupTimeout = ArenaFlags.startup_timeout,
+    move_timeout: options.MoveTimeout = defaults.MOVE_TIMEOUT,
+    startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT,
 ) -> None:
     """Answer a question of strategy, with tables and plots."""
     from tindahan_env.eval.studies.running import QUESTIONS, study

@@ -13,6 +13,7 @@ from tindahan_env.core.runtime.backends import BACKENDS
 from tindahan_env.core.runtime.deals import DealKeys, Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import IllegalMove
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import int_array, is_int_array, one_a_row, one_of, row_numbers, whole_number
@@ -32,13 +33,13 @@ class Batch(_DealtRows):
 
     def __init__(
         self,
-        game: str = "tindahan",
-        num_players: int = 4,
+        game: str = defaults.GAME,
+        num_players: int = defaults.PLAYERS,
         size: int = 1,
         seed: int | None = 0,
         rules: Rules | None = None,
         match: bool = False,
-        reward: str = "margin",
+        reward: str = defaults.REWARD,
         backend: str = "numba",
         threads: int = 1,
     ) -> None:

@@ -14,6 +14,7 @@ from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import View, view_of
 from tindahan_env.envs import shared
+from tindahan_env.support import defaults
 from tindahan_env.support.validation import one_of
 
 Observation = dict[str, NDArray[np.int8]]
@@ -146,12 +147,12 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
 
 
 def env(
-    game: str = "tindahan",
-    num_players: int = 4,
+    game: str = defaults.GAME,
+    num_players: int = defaults.PLAYERS,
     rules: Rules | None = None,
     match: bool = False,
-    reward: str = "margin",
-    on_illegal: str = "forfeit",
+    reward: str = defaults.REWARD,
+    on_illegal: str = defaults.ON_ILLEGAL,
     render_mode: str | None = None,
 ) -> TableEnv:
     """A PettingZoo AEC environment. An episode is one deal, or with `match=True` a whole match."""
@@ -159,11 +160,11 @@ def env(
 
 
 def raw_env(
-    game: str = "tindahan",
-    num_players: int = 4,
+    game: str = defaults.GAME,
+    num_players: int = defaults.PLAYERS,
     rules: Rules | None = None,
     match: bool = False,
-    reward: str = "margin",
+    reward: str = defaults.REWARD,
     on_illegal: str = "raise",
     render_mode: str | None = None,
 ) -> TableEnv:

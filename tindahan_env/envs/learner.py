@@ -16,6 +16,7 @@ from tindahan_env.core.dealer import Dealer
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.envs import shared
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import int_array, whole_number, within
@@ -27,13 +28,13 @@ class LearnerTables:
     def __init__(
         self,
         size: int,
-        game: str = "tindahan",
-        num_players: int = 4,
+        game: str = defaults.GAME,
+        num_players: int = defaults.PLAYERS,
         rules: Rules | None = None,
         match: bool = False,
-        reward: str = "margin",
-        on_illegal: str = "forfeit",
-        opponents: Any = "heuristic",
+        reward: str = defaults.REWARD,
+        on_illegal: str = defaults.ON_ILLEGAL,
+        opponents: Any = defaults.OPPONENTS,
     ) -> None:
         self.deals = deals_of(Batch(game, num_players, whole_number("num_envs", size, 1), None, rules, match, reward))
         self._dealer = Dealer.seeded(None)

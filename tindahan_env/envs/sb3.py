@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.envs import shared
 from tindahan_env.envs.learner import LearnerTables, Observations
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Bools
 from tindahan_env.support.validation import whole_number
@@ -89,13 +90,13 @@ class TablesVecEnv(VecEnv):
 
 def make_sb3_vec_env(
     num_envs: int,
-    game: str = "tindahan",
-    num_players: int = 4,
+    game: str = defaults.GAME,
+    num_players: int = defaults.PLAYERS,
     rules: Rules | None = None,
     match: bool = False,
-    reward: str = "margin",
-    on_illegal: str = "forfeit",
-    opponents: Any = "heuristic",
+    reward: str = defaults.REWARD,
+    on_illegal: str = defaults.ON_ILLEGAL,
+    opponents: Any = defaults.OPPONENTS,
     seed: int | None = None,
     render_mode: str | None = None,
 ) -> TablesVecEnv:

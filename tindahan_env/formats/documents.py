@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, NONE
 from tindahan_env.core.setup import Setup
@@ -51,7 +51,13 @@ def read_setup(document: Mapping[str, Any], match: bool = False) -> Setup:
     return Setup.checked(name, required(document, "players"), document.get("rules"), match)
 
 
-def write_setup(setup: Setup) -> Document:
+class SetupDocument(TypedDict):
+    game: str
+    players: int
+    rules: dict[str, Any]
+
+
+def write_setup(setup: Setup) -> SetupDocument:
     """Only the rules that differ from the defaults are written."""
     rules = {
         option.name: list(value) if isinstance(value, tuple) else value

@@ -6,6 +6,7 @@ from functools import cache
 from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, FRUIT_NAMES
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.validation import whole_number
 
@@ -33,13 +34,13 @@ def _look_up(name: object, names: tuple[str, ...]) -> int | None:
     return numbers[name] if name in numbers else numbers.get(_plain(name))
 
 
-def move_name(number: int, game: str = "tindahan") -> str:
+def move_name(number: int, game: str = defaults.GAME) -> str:
     """How an action is written: `move_name(16)` is `"D7"`."""
     names = game_named(game).move_names
     return names[whole_number(f"An action of {game}", number, 0, len(names) - 1)]
 
 
-def move_number(name: str, game: str = "tindahan") -> int:
+def move_number(name: str, game: str = defaults.GAME) -> int:
     """The action for a written move. `"D7"`, `"7d"` and `"durian 7"` are all 16."""
     names = game_named(game).move_names
     number = _look_up(name, names)

@@ -1,31 +1,25 @@
 """Stream a `.jsonl` file of records, checking each against the rules, or add a record to one."""
 
-import codecs
 import io
 import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, parse_record, replayed
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.files import check_writable
+from tindahan_env.support.files import check_writable, decoded
 from tindahan_env.support.types import Document
 
 LONGEST_LINE = 1_000_000
 
 
-def _is_wide(raw: "io.BufferedReader[Any]") -> bool:
-    return raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell writes
-
-
 def _lines(path: Path, content: bytes | None) -> Iterator[tuple[int, str]]:
     try:
         with path.open("rb") if content is None else io.BufferedReader(io.BytesIO(content)) as raw:
-            text = io.TextIOWrapper(raw, "utf-16" if _is_wide(raw) else "utf-8", errors="surrogateescape")
+            text = decoded(raw, errors="surrogateescape")
             yield from enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1)
     except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from None
@@ -106,9 +100,11 @@ def check_appendable(path: Path) -> None:
             pass
     except InputError as error:
         raise InputError(f"{error} Deals are added only to a sound file of records: name another.") from None
-    with path.open("rb") as raw:
-        if _is_wide(raw):
-            raise InputError(f"{path} is UTF-16, and records are added as UTF-8. Save it as UTF-8, or name another.")
+    with decoded(path.open("rb")) as text:
+        if not text.encoding.startswith("utf-8"):
+            raise InputError(
+                f"{path} is {text.encoding.upper()}, and records are added as UTF-8. Save it as UTF-8, or name another."
+            )
     if not os.access(path, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only. Choose another place.")
 

@@ -8,6 +8,7 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.eval import advise, review
+from tindahan_env.eval.reports.advice_text import may_be_best
 from tindahan_env.formats.records import Record
 from tindahan_env.support.types import Document
 
@@ -17,16 +18,17 @@ _one_at_a_time = threading.Lock()  # both set torch's threads, which the whole p
 def hint(view: View) -> list[Document]:
     """The legal moves, best first, each with its expected margin, that margin's error, and whether it may be best."""
     with _one_at_a_time:
-        advice = advise(view)
-    return [{"move": one.move, "value": one.value, "error": one.error, "close": one._is_close} for one in advice]
+        moves = advise(view).to_dict()["moves"]
+    return [
+        {"move": one["move"], "value": one["value"], "error": one["error"], "close": may_be_best(one)} for one in moves
+    ]
 
 
 def verdicts(record: Record, seat: int) -> list[Document]:
     """One for each of the seat's moves that had a choice, judged on what it knew then."""
     with _one_at_a_time:
         (deal,) = review([record], seat=seat).to_dict()["deals"]
-    keys = ("index", "move", "best", "cost", "error", "marked")
-    return [{key: decision[key] for key in keys} for decision in deal["moves"]]
+    return [{key: value for key, value in move.items() if key != "seat"} for move in deal["moves"]]
 
 
 def warm_up(setup: Setup) -> None:

@@ -4,7 +4,7 @@ import threading
 
 from tindahan_env.agents.entrants import Entrant
 from tindahan_env.agents.faults import legal_moves
-from tindahan_env.agents.names import kind_of
+from tindahan_env.agents.names import BuiltInName
 from tindahan_env.agents.protocols import check_fit, close, name_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
@@ -27,7 +27,7 @@ class Opponent:
     def __init__(self, entrant: Entrant, seed: int) -> None:
         self._agent, self._lock, source = entrant.load(seed), threading.Lock(), entrant.source
         self.label = entrant.label or (name_of(self._agent) if entrant.is_live else str(source))
-        self.name = name_of(self._agent) if kind_of(str(source)) == "built-in" else self.label
+        self.name = name_of(self._agent) if isinstance(entrant.name, BuiltInName) else self.label
 
     def check_fit(self, setup: Setup) -> None:
         with self._lock:

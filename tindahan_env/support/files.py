@@ -1,13 +1,14 @@
-"""Write files so that a reader, or a crash, never meets half of one."""
+"""Read users' text, and write files so that a reader, or a crash, never meets half of one."""
 
 import hashlib
+import io
 import json
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from tindahan_env.support.errors import InputError
 
@@ -56,3 +57,8 @@ def check_writable(path: Path) -> None:
 def sha256(path: os.PathLike[str]) -> str:
     with open(path, "rb") as file:  # noqa: PTH123
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def decoded(raw: "io.BufferedReader[Any]", errors: str = "strict") -> io.TextIOWrapper:
+    """A user's file as text. It may be UTF-8, with a byte-order mark or without, or UTF-16 as PowerShell writes it."""
+    return io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), errors)

@@ -23,8 +23,7 @@ from typing import Self
 
 from tindahan_env import version
 from tindahan_env.agents.entrants import Entrant, Lineup
-from tindahan_env.agents.loading import files_of
-from tindahan_env.agents.names import USERS_CLASS, VERSIONED, kind_of, name_parts, parse_settings
+from tindahan_env.agents.names import ClassName
 from tindahan_env.agents.programs import Program
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.support.errors import InputError
@@ -70,26 +69,16 @@ def _own_modules() -> Iterator[Path]:
             yield Path(file)
 
 
-def _paths_in(name: str) -> list[str]:
-    """The files and folders that an agent's name spells out, in its settings too."""
-    if kind_of(name) in ("path", "program"):
-        return [name] if kind_of(name) == "path" else []
-    parts = name_parts(USERS_CLASS if kind_of(name) == "class" else VERSIONED, name)
-    texts = [value for value in parse_settings(parts.get("settings", "")).values() if isinstance(value, str)]
-    texts += [source] if (source := parts.get("source", "")).endswith(".py") else []
-    return [text for text in texts if os.path.exists(text)]  # noqa: PTH110 (Path takes "" for ".")
-
-
-def _files_behind(name: str, agent: Agent) -> Iterator[Path]:
+def _files_behind(entrant: Entrant, agent: Agent) -> Iterator[Path]:
     if isinstance(agent, Program):
-        yield from (path for path in files_of(name, agent) if path != Path(agent.arguments[0]))
-        return
-    yield from (path for path in map(Path, _paths_in(name)) if path.is_file())
-    for path in files_of(name, agent):
-        if kind_of(name) != "class":
-            yield from [path] if _paths_in(name) else []  # the shipped weights are part of the release
-        elif not _is_installed(str(path)):
-            yield from filter(Path.is_file, path.parent.glob("*.py"))  # it may import them only once it plays
+        yield from (path for path in agent.files if path != Path(agent.arguments[0]))
+    elif name := entrant.name:
+        yield from filter(Path.is_file, map(Path, name.paths))
+        for path in entrant.files(agent):
+            if not isinstance(name, ClassName):
+                yield from [path] if name.paths else []  # the shipped weights are part of the release
+            elif not _is_installed(str(path)):
+                yield from filter(Path.is_file, path.parent.glob("*.py"))  # it may import them only once it plays
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -123,10 +112,9 @@ class FileBundle:
             if isinstance(agent, Program):
                 programs[agent.arguments[0]] = _program_hash(agent.arguments[0])
                 obstacle = f"{entrant.label} is a program, whose files cannot all be known"
-            name = agent.name if isinstance(agent, Program) else "" if entrant.is_live else str(entrant.source)
-            files.update(_files_behind(name, agent) if name else ())
-            for path in map(Path, paths := _paths_in(name)):
-                if path.is_dir() and kind_of(name) == "class":
+            files.update(_files_behind(entrant, agent))
+            for path in map(Path, paths := entrant.name.paths if entrant.name else ()):
+                if path.is_dir() and isinstance(entrant.name, ClassName):
                     folders.add(path)
                     obstacle = f"{entrant.label} names the whole folder {path}"
             named.update(filter(os.path.isabs, paths))

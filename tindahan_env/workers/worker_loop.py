@@ -11,6 +11,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -36,8 +37,10 @@ def perform(lineup: Lineup, task: Runnable[Outcome]) -> Outcome:
 
 def greeting(lineup: Lineup, for_cluster: bool) -> bytes:
     """In three layers, since each can be read only once the one before it is checked or unpacked."""
-    try:
-        description = cloudpickle.dumps((lineup.identities, lineup.entrants, lineup.setup, lineup.seed))
+    try:  # `replace` drops the parsed names, since a worker's paths may differ
+        description = cloudpickle.dumps(
+            (lineup.identities, [*map(replace, lineup.entrants)], lineup.setup, lineup.seed)
+        )
     except Exception as error:
         raise InputError(f"A live agent cannot be sent to workers ({error}). Name it, or use one worker.") from None
     if for_cluster:

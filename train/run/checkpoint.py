@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
+from torch import nn
 
-from tindahan_env.agents.neural.fruit_network import Network
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Document
@@ -29,7 +29,7 @@ class TrainingProgress:
 
 
 def save_checkpoint(
-    path: Path, network: Network, optimizers: Sequence[torch.optim.Optimizer], progress: TrainingProgress
+    path: Path, network: nn.Module, optimizers: Sequence[torch.optim.Optimizer], progress: TrainingProgress
 ) -> None:
     tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
     for number, optimizer in enumerate(optimizers):
@@ -38,7 +38,7 @@ def save_checkpoint(
     write_tensors(path, tensors, {"kind": "checkpoint", "version": VERSION, "headway": asdict(progress)})
 
 
-def load_checkpoint(path: Path, network: Network, optimizers: Sequence[torch.optim.Optimizer]) -> TrainingProgress:
+def load_checkpoint(path: Path, network: nn.Module, optimizers: Sequence[torch.optim.Optimizer]) -> TrainingProgress:
     tensors, about = read_tensors(path, "checkpoint", VERSION)
     groups: dict[str, Document] = defaultdict(dict)
     for name, tensor in tensors.items():

@@ -29,7 +29,7 @@ class TrainingLoop:
         self.plan, self.learner, self.rival, self.out = plan, learner, rival, out
         self.progress = TrainingProgress()
         if (out / CHECKPOINT_FILE).exists():
-            self.progress = load_checkpoint(out / CHECKPOINT_FILE, plan.network, learner.optimizers)
+            self.progress = load_checkpoint(out / CHECKPOINT_FILE, plan.model.network, learner.optimizers)
         elif (out / MODEL_FILE).exists():
             raise InputError(f"{out} has lost its {CHECKPOINT_FILE}. Start a new run from its model with --init.")
         self.is_sound = True  # false while an update is half made, or has gone wrong
@@ -54,7 +54,7 @@ class TrainingLoop:
             with uninterrupted():
                 self.is_sound = False
                 figures = self.learner.learn(fraction)
-                if not all(weight.isfinite().all() for weight in self.plan.network.parameters()):
+                if not all(weight.isfinite().all() for weight in self.plan.model.network.parameters()):
                     raise Diverged
                 self.is_sound = True
                 progress.iterations, progress.steps = progress.iterations + 1, progress.steps + steps
@@ -67,7 +67,7 @@ class TrainingLoop:
     def evaluate(self, number: int) -> dict[str, float]:
         settings, progress = self.plan.settings, self.progress
         points: list[Document] = []
-        agent = NetworkAgent(self.plan.network, "learner")
+        agent = NetworkAgent(self.plan.model, "learner")
         seed = stream(settings.seed, "evaluation")  # neither the training deals nor those of `tindahan eval`
         for setup in self.plan.setups:
             arguments: Any = {"rules": setup.rules, "match": setup.match}
@@ -81,9 +81,9 @@ class TrainingLoop:
     def save(self) -> None:
         plan, progress = self.plan, self.progress
         with uninterrupted():
-            save_checkpoint(self.out / CHECKPOINT_FILE, plan.network, self.learner.optimizers, progress)
+            save_checkpoint(self.out / CHECKPOINT_FILE, plan.model.network, self.learner.optimizers, progress)
             about = {"algo": plan.settings.algo, "seed": plan.settings.seed, "steps": progress.steps}
-            save_model(self.out / MODEL_FILE, plan.network, plan.setups, about)
+            save_model(self.out / MODEL_FILE, plan.model, about)
             write_json(self.out / "progress.json", {"version": TrainingFolder.VERSION, **asdict(progress)})
 
     def draw(self) -> None:

@@ -1,4 +1,4 @@
-"""A training run: its folder, the loop around a learner, evaluations and checkpoints."""
+"""Start or resume a training run: check its settings, load what they name, and hand over to the loop."""
 
 import platform
 from collections.abc import Callable
@@ -13,11 +13,11 @@ import torch
 from torch.utils.tensorboard.writer import SummaryWriter
 
 from tindahan_env.agents.entrants import Entrant, Lineup
-from tindahan_env.agents.loading import load_network_agent
+from tindahan_env.agents.loading import load_neural_agent
 from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import using_threads
-from tindahan_env.agents.neural.fruit_network import Network
-from tindahan_env.agents.protocols import check_fit, close
+from tindahan_env.agents.neural.model import Architecture, Model
+from tindahan_env.agents.protocols import NeuralAgent, check_fit, close
 from tindahan_env.agents.seating import playout
 from tindahan_env.core.batch import as_batch
 from tindahan_env.core.runtime.deals import Deals
@@ -46,11 +46,12 @@ def _device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def _first_network(settings: Settings, setup: Setup, out: Path, resume: bool) -> Network:
+def _first_model(settings: Settings, setup: Setup, out: Path, resume: bool) -> Model:
     if not settings.init or (resume and (out / CHECKPOINT_FILE).exists()):
-        return Network(setup.name, settings.width, settings.depth, settings.seed)
-    network: Network = load_network_agent(settings.init).network_for(setup)
-    return network
+        return Model(
+            setup.name, Architecture("fruit", {"width": settings.width, "depth": settings.depth}), settings.seed
+        )
+    return load_neural_agent(settings.init).model_for(setup)
 
 
 def _learner(plan: Plan) -> Learner:
@@ -79,8 +80,10 @@ def train(
         raise InputError(f"--workers and --ray are for self-play, not {settings.algo}. Leave them out.")
     setups = [Setup.checked(settings.game, count, settings.rules, settings.match) for count in settings.players]
     libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
-    network = _first_network(settings, setups[0], out, resume).to(_device(settings.device))
-    settings = replace(settings, width=network.width, depth=network.depth)
+    model = _first_model(settings, setups[0], out, resume)
+    model.network.to(_device(settings.device))
+    model.trained_on = tuple(setups)
+    settings = replace(settings, **model.architecture.options)
     description = settings.document() | {"rules": write_setup(setups[0])["rules"]}
     folder = TrainingFolder(out, {"package": __version__, **description, "libraries": libraries}, resume)
     folder.check()
@@ -90,11 +93,11 @@ def train(
         ]
         for agent in agents:
             stack.callback(close, agent)
-        for agent in (*agents, NetworkAgent(network, "learner")):
+        for agent in (*agents, NetworkAgent(model, "learner")):
             for setup in setups:
                 check_fit(agent, setup)
-                if hasattr(agent, "network_for"):
-                    agent.network_for(setup).to(network.scale.device)
+                if isinstance(agent, NeuralAgent):
+                    agent.model_for(setup).network.to(model.device)
                 playout(
                     as_batch(Deals.dealt(setup, settings.seed, np.arange(1))), agent
                 )  # which also compiles, before the clock starts
@@ -104,7 +107,7 @@ def train(
             lineup = Lineup([*map(entrant_named, settings.opponents)], setups[0], settings.seed)
             stack.enter_context(closing(lineup))
             pool = stack.enter_context(Workers(lineup, 1 if workers is None else workers, ray))
-        plan = Plan(settings, setups, network, opponents, pool)
+        plan = Plan(settings, setups, model, opponents, pool)
         learner = _learner(plan)
         stack.enter_context(folder)
         training = TrainingLoop(plan, learner, rival, out)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.neural.compute import using_threads
-from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.model import Architecture, Model
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
@@ -24,8 +23,6 @@ from tindahan_env.workers.pool import Workers
 TASK_DEALS = 256  # whatever the number of workers, since a network's last bits change with its batch
 Arrays = list[NDArray[Any]]
 
-_blank_network = cache(Network)
-
 
 @dataclass(frozen=True)
 class Rollout:
@@ -33,6 +30,7 @@ class Rollout:
 
     settings: Settings
     setup: Setup
+    architecture: Architecture
     weights: dict[str, NDArray[Any]]
     first_deal: int
     seating: Ints  # [deal, seat]
@@ -40,26 +38,26 @@ class Rollout:
 
     def run(self, lineup: Lineup) -> Arrays:
         settings = self.settings
-        network = _blank_network(settings.game, settings.width, settings.depth)
-        network.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights.items()})
+        model = Model(settings.game, self.architecture)
+        model.network.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights.items()})
         deals = Deals.dealt(
             self.setup, stream(settings.seed, "training"), self.first_deal + np.arange(len(self.seating))
         )
         coaching = None if self.barred_rows is None else Coaching(Coach(settings.seed), self.barred_rows)
         rng = np.random.default_rng([stream(settings.seed, "rollout"), self.first_deal])
-        with using_threads(1), network.fast():
-            experience = collect(deals, network, self.seating, lineup.agents, coaching, settings.gae_lambda, rng)
+        with using_threads(1):
+            experience = collect(deals, model, self.seating, lineup.agents, coaching, settings.gae_lambda, rng)
         return [column.numpy() for column in experience]
 
 
 def rollouts(
-    settings: Settings, setup: Setup, network: Network, first_deal: int, seating: Ints, barred_rows: int | None
+    settings: Settings, setup: Setup, model: Model, first_deal: int, seating: Ints, barred_rows: int | None
 ) -> list[Rollout]:
-    weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+    weights = {name: tensor.cpu().numpy() for name, tensor in model.network.state_dict().items()}
     tasks, start = [], 0
     for some in np.array_split(seating, -(-len(seating) // TASK_DEALS)):
         barred = None if barred_rows is None else barred_rows - start
-        tasks.append(Rollout(settings, setup, weights, first_deal + start, some, barred))
+        tasks.append(Rollout(settings, setup, model.architecture, weights, first_deal + start, some, barred))
         start += len(some)
     return tasks
 

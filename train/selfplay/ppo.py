@@ -1,16 +1,19 @@
 """PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.compute import masked
-from tindahan_env.agents.neural.fruit_network import fruits_used
+from tindahan_env.agents.neural.contract import HasMuonMatrices, Revivable
 from tindahan_env.agents.seating import LEARNER, draw_seating
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
+from tindahan_env.support.errors import InputError
 from tindahan_env.train.learner import Plan
 from tindahan_env.train.selfplay.distributed import gather, rollouts
 from tindahan_env.train.selfplay.minibatches import minibatches
@@ -27,15 +30,17 @@ REVIVAL_CASES = 4096
 
 class SelfPlayLearner:
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._network = plan, plan.network
+        self._plan, self._model, self._network = plan, plan.model, plan.model.network
         settings = plan.settings
         self._coach = Coach(settings.seed) if settings.coach and Coach.knows(settings.game) else None
         if self._coach:
             self._coach.act(view_of(Deals.dealt(plan.setups[0], 0, np.arange(1))))  # compile it before the clock starts
-        inner = ("fruit", "overall", "blocks", "critic_own")
-        weights = dict(plan.network.named_parameters())
-        matrices = [weights.pop(name) for name in list(weights) if name.startswith(inner) and weights[name].ndim == 2]
-        self.optimizers = [Muon(matrices, settings.weight_decay), torch.optim.Adam(weights.values(), eps=1e-6)]
+        matrices = self._network.muon_matrices() if isinstance(self._network, HasMuonMatrices) else []
+        others = [weight for weight in self._network.parameters() if not any(weight is each for each in matrices)]
+        self.optimizers: list[torch.optim.Optimizer] = [Muon(matrices, settings.weight_decay)] if matrices else []
+        self.optimizers.append(torch.optim.Adam(others, eps=1e-6))
+        if settings.revive and not isinstance(self._network, Revivable):
+            raise InputError("This network names no layers to revive. Leave --revive out.")
         if plan.workers:
             self.play(0, 0.0)  # they start, or refuse, before the clock does
 
@@ -51,16 +56,15 @@ class SelfPlayLearner:
         if opponents:
             _, seating = draw_seating(self._rng, settings.deals, setup.players, len(opponents))
             seating[self._rng.random(settings.deals) < settings.self_share] = LEARNER
-        first_deal, network = iteration * settings.deals, self._network
+        first_deal, model = iteration * settings.deals, self._model
         barred_rows = round(2 * self._coaching(fraction) * settings.deals) if self._coaching(fraction) else None
         if self._plan.workers:
-            tasks = rollouts(settings, setup, network, first_deal, seating, barred_rows)
-            self._experience = gather(self._plan.workers, tasks, network.scale.device)
+            tasks = rollouts(settings, setup, model, first_deal, seating, barred_rows)
+            self._experience = gather(self._plan.workers, tasks, model.device)
         else:
             deals = Deals.dealt(setup, stream(settings.seed, "training"), first_deal + np.arange(settings.deals))
             coaching = Coaching(self._coach, barred_rows) if self._coach and barred_rows is not None else None
-            with network.fast():
-                self._experience = collect(deals, network, seating, opponents, coaching, settings.gae_lambda, self._rng)
+            self._experience = collect(deals, model, seating, opponents, coaching, settings.gae_lambda, self._rng)
         return len(self._experience.actions)
 
     def learn(self, fraction: float) -> dict[str, float]:
@@ -68,7 +72,7 @@ class SelfPlayLearner:
         settings = self._plan.settings
         if settings.revive and self._iteration % REVIVE_EVERY == 0 and fraction < REVIVING_SHARE:
             some, _ = next(minibatches(self._experience, REVIVAL_CASES, 1, self._rng))
-            revive(self._network, some.observations, some.hidden, fruits_used(self._setup), self._rng)
+            revive(cast(Revivable, self._network).relu_layers(), lambda: self._forward(some), self._rng)
         figures = []
         for some, weights in minibatches(self._experience, settings.minibatch, settings.learn_share, self._rng):
             loss, figures_now = self._loss(some, weights, fraction)
@@ -81,11 +85,13 @@ class SelfPlayLearner:
             figures.append({name: figure.detach() for name, figure in figures_now.items()})
         return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
 
+    def _forward(self, some: Experience) -> tuple[Tensor, Tensor]:
+        logits, memo = self._model.forward(some.inputs, self._setup)
+        return logits.float(), self._model.value(memo, some.hands).float()
+
     def _loss(self, some: Experience, weights: Tensor, fraction: float) -> tuple[Tensor, dict[str, Tensor]]:
-        network = self._network
-        with network.fast():
-            features, led = network.features(some.observations, fruits_used(self._setup))
-            logits, values = network.logits(features, led), network.value(features, some.hidden)
+        with self._model.fast():
+            logits, values = self._forward(some)
         log_probs = masked(logits, some.masks).log_softmax(1)
         ratios = (log_probs.gather(1, some.actions[:, None])[:, 0] - some.log_probs).exp()
         advantages = some.advantages - (weights * some.advantages).sum()

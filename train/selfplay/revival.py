@@ -1,34 +1,28 @@
 """Give the network's dead units a new start. In a long run most of them stop firing, and then cannot learn."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tindahan_env.agents.neural.fruit_network import Network
+from tindahan_env.agents.neural.contract import ReluLayer
 
 _DEAD_BELOW = 0.003  # the share of cases in which a unit fires
 _THRESHOLD = 0.5  # standard deviations over its mean input, at which a new unit fires
 
 
-def _layers(network: Network) -> list[tuple[list[Any], Any]]:
-    """For each hidden layer, the maps whose sum it rectifies, with the bias in the last; and the map that reads it."""
-    blocks: Any = network.blocks
-    return [*(([block.own, block.pooled], block.out) for block in blocks), ([network.critic[0]], network.critic[2])]
-
-
 @torch.no_grad()
-def revive(network: Network, observations: Tensor, hidden: Tensor, fruits: int, rng: np.random.Generator) -> None:
-    """The units that are dead on these cases get new inputs and no output, so play hardly changes."""
+def revive(layers: Sequence[ReluLayer], forward: Callable[[], object], rng: np.random.Generator) -> None:
+    """The units that stay silent while `forward` runs get new inputs and no output, so play hardly changes."""
     inputs: dict[nn.Module, Tensor] = {}
-    maps = [each for sources, reader in _layers(network) for each in (*sources, reader)]
+    maps = [each for sources, reader in layers for each in (*sources, reader)]
     hooks = [each.register_forward_pre_hook(lambda each, given: inputs.update({each: given[0]})) for each in maps]
-    network.value(network.features(observations, fruits)[0], hidden)
+    forward()
     for hook in hooks:
         hook.remove()
 
-    for sources, reader in _layers(network):
+    for sources, reader in layers:
         is_dead = (inputs[reader] > 0).flatten(0, -2).float().mean(0) < _DEAD_BELOW
         if count := int(is_dead.sum()):
             draws = {each: reader.weight.new_tensor(rng.standard_normal((count, each.in_features))) for each in sources}

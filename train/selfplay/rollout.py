@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.agents.neural.compute import BLOCK, masked, padded, sample
+from tindahan_env.agents.neural.compute import BLOCK, masked, sample
+from tindahan_env.agents.neural.contract import POINTS
 from tindahan_env.agents.neural.critic import other_hands
-from tindahan_env.agents.neural.fruit_network import POINTS, Network, fruits_used
+from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.agents.seating import move_opponents
 from tindahan_env.core.cardplay.cards import NONE
@@ -23,13 +24,18 @@ class Experience(NamedTuple):
     """One entry for each decision with more than one legal move."""
 
     observations: Tensor
-    hidden: Tensor  # the other hands, for the critic alone
+    history: Tensor
+    hands: Tensor  # the other seats', for the critic alone
     masks: Tensor
     actions: Tensor
     log_probs: Tensor
     avoided_moves: Tensor  # the move that the coach warned against, or -1
     advantages: Tensor
     returns: Tensor
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.observations, self.history)
 
 
 class Coaching(NamedTuple):
@@ -48,27 +54,18 @@ def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, g
     return advantages[::-1]
 
 
-def _logits_and_values(network: Network, observations: Tensor, hidden: Tensor, fruits: int) -> tuple[Tensor, Tensor]:
-    block = BLOCK * torch.get_num_threads() if observations.is_cpu else len(observations)
-    logits, values = [], []
-    for seen, unseen in zip(torch.split(observations, block), torch.split(hidden, block), strict=True):
-        features, led = network.features(padded(seen), fruits)
-        logits.append(network.logits(features, led)[: len(seen)])
-        values.append(network.value(features, padded(unseen))[: len(seen)])
-    return torch.cat(logits), torch.cat(values)
-
-
 @torch.no_grad()
 def collect(
     deals: Deals,
-    network: Network,
+    model: Model,
     seating: Ints,
     opponents: Sequence[Agent],
     coaching: Coaching | None,
     gae_lambda: float,
     rng: np.random.Generator,
 ) -> Experience:
-    device, fruits = network.scale.device, fruits_used(deals.setup)
+    device = model.device
+    block = BLOCK * torch.get_num_threads() if device.type == "cpu" else len(deals)
     live = deals.all_rows
     decisions, turns = [], []
     while True:
@@ -83,14 +80,13 @@ def collect(
                 avoided_moves[:] = coaching.coach.act(view_of(deals, rows))
                 barred = np.flatnonzero((avoided_moves != NONE) & (rows < coaching.barred_rows))
                 allowed[barred, avoided_moves[barred]] = False
-            arrays = deals.observe(rows), allowed, avoided_moves
-            observations, masks, warned = (torch.from_numpy(array).to(device) for array in arrays)
-            hidden = other_hands(deals, rows, seats, device)
-            logits, values = _logits_and_values(network, observations, hidden, fruits)
+            masks, warned = (torch.from_numpy(array).to(device) for array in (allowed, avoided_moves))
+            inputs, hands = model.inputs(deals, rows), other_hands(deals, rows, device)
+            logits, values = model.infer(inputs, deals.setup, hands, block)
             logits = masked(logits, masks)
             actions = sample(logits, 1 - rng.random(len(rows), np.float32))
             log_probs = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
-            decisions.append((observations, hidden, masks, actions, log_probs, warned))
+            decisions.append((*inputs, hands, masks, actions, log_probs, warned))
             turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
             moves[has_choice] = actions.cpu().numpy()
             if deals.illegal(moves, live).any():

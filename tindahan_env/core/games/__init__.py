@@ -7,6 +7,7 @@ import numpy as np
 from tindahan_env.core.cardplay.game import Game
 from tindahan_env.core.games.bastos import BASTOS
 from tindahan_env.core.games.tindahan import TINDAHAN
+from tindahan_env.support import defaults
 from tindahan_env.support.validation import one_of
 
 GAMES = {game.name: game for game in (TINDAHAN, BASTOS)}
@@ -20,6 +21,6 @@ def game_with(record: np.dtype[Any]) -> Game:
     return next(game for game in GAMES.values() if game.record.names == record.names)
 
 
-def observation_layout(game: str = "tindahan") -> dict[str, slice]:
+def observation_layout(game: str = defaults.GAME) -> dict[str, slice]:
     """The name of each part of an observation, and its slice."""
     return game_named(game).layout.slices()

@@ -21,6 +21,7 @@ from tindahan_env.core.runtime.backends import NO_OUTPUT, Operation, copier, run
 from tindahan_env.core.runtime.kernels import kernels
 from tindahan_env.core.runtime.worlds import redeal
 from tindahan_env.core.setup import Setup
+from tindahan_env.support import defaults
 from tindahan_env.support.types import Bools, Floats, Ints
 
 # The fewest rows that are worth giving to another thread, by operation.
@@ -51,7 +52,7 @@ class Deals:
     arrays, rows must exist, and moves must be legal. Where `rows` is optional, the default is every row.
     """
 
-    def __init__(self, setup: Setup, records: State, backend: str = "numba", reward: str = "margin") -> None:
+    def __init__(self, setup: Setup, records: State, backend: str = "numba", reward: str = defaults.REWARD) -> None:
         self.setup, self.records, self.backend, self.reward = setup, records, backend, reward
         self.all_rows = _every_row(len(records))  # shared between objects, so never write to it
         self.threads = 1

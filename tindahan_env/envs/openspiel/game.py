@@ -16,11 +16,11 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.envs.openspiel.observers import information_string, observer_for
 from tindahan_env.formats.documents import read_start
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import IllegalMove, InputError
 from tindahan_env.support.validation import whole_number
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
-_PLAYERS = 4
 
 
 def _spread(name: str, value: Any) -> dict[str, Any]:
@@ -247,7 +247,7 @@ def _register(game: Game) -> None:
         provides_information_state_tensor=True,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=parameters_of(Setup.checked(game.name, _PLAYERS)),
+        parameter_specification=parameters_of(Setup.checked(game.name, defaults.PLAYERS)),
     )
     # A class, not a function: the registry outlives the interpreter, and crashes if it then has to free its entry.
     pyspiel.register_game(kind, type(kind.long_name, (SpielGame,), {"game_type": kind}))

@@ -1,0 +1,55 @@
+"""What a network must offer. The trainers, search, advice and export rely on nothing else.
+
+A network is a `torch.nn.Module` that is built as `Class(spec, **options)` and has the two methods of `Network`. It may
+also declare any of these:
+
+- `uses_history = True`: `forward` also gets `moves` and `movers`, each int64[rows, length] and padded with -1. Seats
+  are counted clockwise from the mover's, and another seat's face-down card is -2.
+- `uses_setup = True`: `forward` also gets the keyword `setup`, with the number of players and the rules.
+- the methods of `HasMuonMatrices` and `Revivable`.
+"""
+
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+from torch import Tensor, nn
+
+from tindahan_env.core.games import game_named
+from tindahan_env.core.setup import Setup
+
+POINTS = 4.0  # the critic's unit, which keeps its outputs near 1
+
+
+class Spec(NamedTuple):
+    game: str
+    features: int  # in an observation
+    actions: int
+
+    @classmethod
+    def of(cls, game: str) -> "Spec":
+        found = game_named(game)
+        return cls(found.name, found.layout.size, len(found.move_names))
+
+
+class Network(Protocol):
+    def __call__(self, observation: Tensor, *history: Tensor, **setup: Setup) -> tuple[Tensor, Any]:
+        """The module's `forward`: from float32[rows, features], a logit for every action, and a memo for `value`."""
+
+    def value(self, memo: Any, hands: Tensor) -> Tensor:
+        """float[rows]: the mover's final margin, in `POINTS`. `hands` is bool[rows, 4, 50], the other seats' cards."""
+
+
+@runtime_checkable
+class HasMuonMatrices(Protocol):
+    def muon_matrices(self) -> list[nn.Parameter]:
+        """The inner matrices, which self-play updates with Muon. Adam takes every other weight."""
+
+
+class ReluLayer(NamedTuple):
+    sources: list[nn.Linear]  # the maps whose sum is rectified; the last has the bias
+    reader: nn.Linear  # the map that reads the result
+
+
+@runtime_checkable
+class Revivable(Protocol):
+    def relu_layers(self) -> list[ReluLayer]:
+        """The hidden layers whose dead units `--revive` may start afresh."""
