@@ -77,7 +77,7 @@ class Lineup:
         self._renewers = [renewer(one.name, seed) if isinstance(one.name, ClassName) else None for one in given]
 
     def renew(self) -> None:
-        """Forget the state of users' generators, so that a task plays alike whatever ran before it."""
+        """Make users' seeded agents afresh, so that a task's outcome does not depend on the tasks before it."""
         for index, make in enumerate(self._renewers):
             if make:
                 close(self.agents[index])

@@ -3,13 +3,17 @@
 import random
 import subprocess
 import sys
+from functools import cache
 from time import perf_counter
 
 import gymnasium
+import jax
 import numpy as np
+import pgx
 import pyspiel
 import rlcard
 from open_spiel.python.observation import make_observation
+from pgx.experimental import auto_reset
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from tindahan_env import Batch, agents, make_sb3_vec_env
@@ -183,3 +187,29 @@ def start_up_seconds():
     start = perf_counter()
     subprocess.run([sys.executable, "-c", code], check=True)
     return perf_counter() - start
+
+
+@cache
+def _pgx_loop(name, size, steps):
+    """pgx's usual way: `step` under `vmap`, with `auto_reset`. The whole loop is compiled, so Python takes no part."""
+    env = pgx.make(name)
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    def turn(state, key):
+        choosing, stepping = jax.random.split(key)
+        actions = jax.random.categorical(choosing, jax.numpy.log(state.legal_action_mask.astype("float32")))
+        return step(state, actions, jax.random.split(stepping, size)), None
+
+    run = jax.jit(lambda state, key: jax.lax.scan(turn, state, jax.random.split(key, steps))[0])
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size))
+    return run, jax.block_until_ready(run(state, jax.random.PRNGKey(0)))
+
+
+def pgx_rate(name, size=4096, steps=10):
+    """Its `step` always makes the next observation."""
+    run, state = _pgx_loop(name, size, steps)
+    calls, start = 0, perf_counter()
+    while perf_counter() - start < SECONDS:
+        calls += 1
+        state = jax.block_until_ready(run(state, jax.random.PRNGKey(calls)))
+    return calls * size * steps / (perf_counter() - start)

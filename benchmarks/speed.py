@@ -5,7 +5,8 @@ The loops take turns for several rounds, and each reports its best, so a busy mo
 
 import os
 
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", JAX_PLATFORMS="cpu")
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
 import io
 import re
@@ -32,53 +33,61 @@ from tindahan_env.train.settings import Settings
 ROUNDS, MIDDLING, LARGE = 7, 32_768, 131_072
 DOCS = Path(__file__).parents[1] / "docs"
 
-STEPPING = "`Batch` of 4,096: `random` chooses, then `step`", partial(loops.batch_rate, dealing=False)
-OBSERVING = "`Batch` with observations", partial(loops.batch_rate, observe=True, dealing=False)
-DEALING = "`Batch`, dealing included", loops.batch_rate
-OH_HELL = "OpenSpiel `oh_hell` from Python", loops.oh_hell_rate
-SET_FROM = "`oh_hell` with `set_from`", partial(loops.oh_hell_rate, observe=True)
-OBSERVING_AND_DEALING = "`Batch` with observations, dealing included", partial(loops.batch_rate, observe=True)
-
-
-def on_two_threads(name, loop):
-    return (f"{name}, two threads", partial(loop, threads=2)), ("one thread", loop)
-
-
-PEERS = [
-    (STEPPING, OH_HELL),
-    (OBSERVING, SET_FROM),
-    (("`agents.playout` with `random`", loops.playout_rate), ("`pyspiel.evaluate_bots`", loops.evaluate_bots_rate)),
-    (
-        ("the AEC loop of `env()`", partial(loops.aec_rate, tindahan_env.env)),
-        (
-            "PettingZoo `connect_four`",
-            partial(loops.aec_rate, partial(pettingzoo.make, "aec", "classic/connect_four-v3")),
-        ),
-    ),
-    (
-        ("`make_sb3_vec_env(256)`", loops.vec_env_rate),
-        ("`DummyVecEnv` over our single environment", partial(loops.vec_env_rate, dummy=True)),
-    ),
-    (OBSERVING_AND_DEALING, ("RLCard `bridge`", loops.bridge_rate)),
-    (("`Batch` on the numpy backend", partial(loops.batch_rate, backend="numpy")), OH_HELL),
-]
-MORE = [
-    (DEALING, ("`oh_hell`, dealing included", partial(loops.oh_hell_rate, dealing=True))),
-    (DEALING, OH_HELL),
-    (OBSERVING_AND_DEALING, ("`set_from`, dealing included", partial(loops.oh_hell_rate, observe=True, dealing=True))),
-    (OBSERVING_AND_DEALING, SET_FROM),
-    (("`observe`", loops.observe_rate), ("a plain copy of as many bytes", loops.copy_rate)),
-    on_two_threads(f"{MIDDLING:,} deals with observations", partial(loops.batch_rate, True, size=MIDDLING)),
-    on_two_threads(f"{LARGE:,} deals with observations", partial(loops.batch_rate, True, size=LARGE)),
-    on_two_threads("a plain copy of those observations", partial(loops.copy_rate, LARGE)),
-    on_two_threads(f"{LARGE:,} whole playouts", partial(loops.playout_rate, LARGE)),
-    (("`Batch` of Bastos, dealing included", partial(loops.batch_rate, game="bastos")), ("Tindahan", DEALING[1])),
-    (
-        ("mask and step, 40,960 deals", partial(loops.mask_and_step_rate, 40_960)),
-        ("4,096 deals", partial(loops.mask_and_step_rate, 4096)),
-    ),
-    (("the arena with `heuristic`, in deals", loops.arena_rate), ("a bare loop", loops.bare_rate)),
-]
+LOOPS = {
+    "`Batch` of 4,096: `random` chooses, then `step`": partial(loops.batch_rate, dealing=False),
+    "`Batch`, dealing included": loops.batch_rate,
+    "`Batch` with observations": partial(loops.batch_rate, observe=True, dealing=False),
+    "`Batch` with observations, dealing included": partial(loops.batch_rate, observe=True),
+    "`Batch` on the numpy backend": partial(loops.batch_rate, backend="numpy"),
+    "`Batch` of Bastos, dealing included": partial(loops.batch_rate, game="bastos"),
+    "`agents.playout` with `random`": loops.playout_rate,
+    "the AEC loop of `env()`": partial(loops.aec_rate, tindahan_env.env),
+    "`make_sb3_vec_env(256)`": loops.vec_env_rate,
+    "`observe` alone": loops.observe_rate,
+    "mask and step, 4,096 deals": partial(loops.mask_and_step_rate, 4096),
+    "mask and step, 40,960 deals": partial(loops.mask_and_step_rate, 40_960),
+    "the arena with `heuristic`, in deals": loops.arena_rate,
+    "OpenSpiel `oh_hell` from Python": loops.oh_hell_rate,
+    "`oh_hell`, dealing included": partial(loops.oh_hell_rate, dealing=True),
+    "`oh_hell` with `set_from`": partial(loops.oh_hell_rate, observe=True),
+    "`oh_hell` with `set_from`, dealing included": partial(loops.oh_hell_rate, observe=True, dealing=True),
+    "`pyspiel.evaluate_bots`": loops.evaluate_bots_rate,
+    "pgx `leduc_holdem`": partial(loops.pgx_rate, "leduc_holdem"),
+    "pgx `sparrow_mahjong`": partial(loops.pgx_rate, "sparrow_mahjong", steps=2),
+    "RLCard `bridge`": loops.bridge_rate,
+    "PettingZoo `connect_four`": partial(loops.aec_rate, partial(pettingzoo.make, "aec", "classic/connect_four-v3")),
+    "`DummyVecEnv` over our single environment": partial(loops.vec_env_rate, dummy=True),
+    "a plain copy of as many bytes": loops.copy_rate,
+    "the same deals in a bare loop": loops.bare_rate,
+}
+# Each of our loops, and the loops that it is compared with. The first `DRAWN` are in the plot.
+PEERS = {
+    "`Batch` of 4,096: `random` chooses, then `step`": ["OpenSpiel `oh_hell` from Python"],
+    "`Batch` with observations": ["`oh_hell` with `set_from`"],
+    "`Batch` with observations, dealing included": [
+        "pgx `leduc_holdem`",
+        "pgx `sparrow_mahjong`",
+        "`oh_hell` with `set_from`, dealing included",
+        "RLCard `bridge`",
+    ],
+    "`agents.playout` with `random`": ["`pyspiel.evaluate_bots`"],
+    "the AEC loop of `env()`": ["PettingZoo `connect_four`"],
+    "`make_sb3_vec_env(256)`": ["`DummyVecEnv` over our single environment"],
+    "`Batch`, dealing included": ["`oh_hell`, dealing included"],
+    "`Batch` of Bastos, dealing included": [],
+    "`Batch` on the numpy backend": [],
+    "`observe` alone": ["a plain copy of as many bytes"],
+    "mask and step, 4,096 deals": [],
+    "mask and step, 40,960 deals": [],
+    "the arena with `heuristic`, in deals": ["the same deals in a bare loop"],
+}
+DRAWN = 6
+THREADED = {
+    f"{MIDDLING:,} deals with observations": partial(loops.batch_rate, True, size=MIDDLING),
+    f"{LARGE:,} deals with observations": partial(loops.batch_rate, True, size=LARGE),
+    "a plain copy of those observations": partial(loops.copy_rate, LARGE),
+    f"{LARGE:,} whole playouts": partial(loops.playout_rate, LARGE),
+}
 
 
 def environment_share():
@@ -112,27 +121,36 @@ def environment_share():
 def picture(rates):
     figure = Figure((8, 5), layout="constrained")
     axes = figure.subplots()
-    for row, pair in enumerate(PEERS):
-        for side, (name, loop) in enumerate(pair):
+    pairs = [(ours, peers[0]) for ours, peers in list(PEERS.items())[:DRAWN]]
+    for row, pair in enumerate(pairs):
+        for side, name in enumerate(pair):
             place, colour = row + 0.4 * side, ("#1b6b52", "#b9b4a7")[side]
-            axes.barh(place, rates[loop], 0.38, color=colour)
-            ratio = "" if side else f": {rates[loop] / rates[pair[1][1]]:.3g}\N{MULTIPLICATION SIGN}"
-            axes.text(rates[loop] * 1.1, place, name.replace("`", "") + ratio, va="center", size=8.5)
+            axes.barh(place, rates[name], 0.38, color=colour)
+            ratio = "" if side else f": {rates[name] / rates[pair[1]]:.3g}\N{MULTIPLICATION SIGN}"
+            axes.text(rates[name] * 1.1, place, name.replace("`", "") + ratio, va="center", size=8.5)
     axes.set(xscale="log", xlabel="decisions a second, on one thread", yticks=[])
-    axes.set_xlim(min(rates[loop] for pair in PEERS for _, loop in pair) / 3, max(rates.values()) * 400)
+    axes.set_xlim(min(rates[name] for pair in pairs for name in pair) / 3, max(rates.values()) * 400)
     axes.invert_yaxis()
     axes.spines[["top", "right", "left"]].set_visible(False)
     figure.savefig(image := io.BytesIO(), format="png", dpi=100)
     return image.getvalue()
 
 
+def rounded(rate):
+    return f"{float(f'{rate:.3g}'):,.0f}"
+
+
 def main():
-    every = list(dict.fromkeys(loop for pair in PEERS + MORE for _, loop in pair))
-    rates = dict(zip(every, np.max([[loop() for loop in every] for _ in range(ROUNDS)], axis=0), strict=True))
+    every = LOOPS | {(name, count): partial(loop, threads=count) for name, loop in THREADED.items() for count in (1, 2)}
+    rates = dict(zip(every, np.max([[loop() for loop in every.values()] for _ in range(ROUNDS)], axis=0), strict=True))
     lines = ["| ours | a second | beside | a second | ratio |", "|---|--:|---|--:|--:|"]
-    for pair in PEERS + MORE:
-        ours, peer = (f"{name} | {float(f'{rates[loop]:.3g}'):,.0f}" for name, loop in pair)
-        lines.append(f"| {ours} | {peer} | {rates[pair[0][1]] / rates[pair[1][1]]:.3g} |")
+    for ours, peers in PEERS.items():
+        besides = [f"{peer} | {rounded(rates[peer])} | {rates[ours] / rates[peer]:.3g}" for peer in peers] or ["| |"]
+        lines += [f"| {ours} | {rounded(rates[ours])} | {besides[0]} |", *(f"| | | {more} |" for more in besides[1:])]
+    lines += ["\n| ours | one thread | two threads | ratio |", "|---|--:|--:|--:|"]
+    for name in THREADED:
+        one, two = rates[name, 1], rates[name, 2]
+        lines.append(f"| {name} | {rounded(one)} | {rounded(two)} | {two / one:.3g} |")
     sizes = ", ".join(f"{game} {deals_of(Batch(game)).records.itemsize}" for game in ("tindahan", "bastos"))
     lines += [
         f"\n- The environment's share of self-play training, at default settings: {environment_share():.1%}",

@@ -1,4 +1,4 @@
-"""Intervals, ratings and the sequential test. The independent unit is always a deal, or in match play a match."""
+"""Intervals and ratings. The independent unit is always a deal, or in match play a match."""
 
 import math
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ def estimate(values: Floats) -> Estimate:
 
 
 def as_share(found: Estimate, units: int) -> Estimate:
-    """Near 0 or 1 it is kept as wide as the exact interval for no success, or no failure, in so many tries."""
+    """Near 0 or 1, a share's interval is widened to the Clopper-Pearson interval for no success or no failure."""
     never_failing = 0.025 ** (1 / units)
     widened = found.mean, min(found.low, never_failing), max(found.high, 1 - never_failing)
     return Estimate(*(min(max(figure, 0.0), 1.0) for figure in widened))

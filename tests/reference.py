@@ -8,9 +8,11 @@ from pathlib import Path
 import gymnasium
 import typer.main
 
+import tindahan_env
 from tindahan_env.agents.built_in import BUILT_IN
 from tindahan_env.cli import app
 from tindahan_env.core.games import GAMES
+from tindahan_env.eval.analysis.advice import Choice
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "reference.md"
@@ -69,6 +71,21 @@ def commands():
         yield f"`{' '.join([name, *arguments])}`", summary(command.help), quoted(sorted(flags))
 
 
+def returned():
+    """What the manual teaches of objects that come back from calls, and whose classes have no public name."""
+    vector = gymnasium.make_vec("tindahan_env/Tindahan-v0")
+    learners = gymnasium.make("tindahan_env/Tindahan-v0").unwrapped, vector.unwrapped, tindahan_env.make_sb3_vec_env(1)
+    for source, things, names in (
+        ("`env().unwrapped`", [tindahan_env.env().unwrapped], ["view"]),
+        ("a Gymnasium environment's `unwrapped`, and a `VecEnv`", learners, ["action_masks", "set_opponents"]),
+        ('`agents.load("search")`', [tindahan_env.agents.load("search")], ["values"]),
+    ):
+        for name in names:
+            (call,) = {name + parameters(getattr(thing, name)) for thing in things}
+            yield source, f"`{call}`", summary(getattr(things[0], name).__doc__)
+    yield "each move in an `Advice`", quoted(members(Choice)), summary(Choice.__doc__)
+
+
 def games():
     for name, game in GAMES.items():
         ids = [f"tindahan_env/{name}-v{game.layout.version}"]
@@ -89,6 +106,7 @@ def page():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     extras = [(f"`{name}`", quoted(needs)) for name, needs in extras.items() if name not in ("dev", "bench")]
     parts += [
+        "## Objects that calls return\n" + table(("of", "member", "is"), returned()),
         "## Commands\n" + table(("`tindahan`", "does", "flags"), commands()),
         "## Games\n" + table(("game", "PettingZoo and Gymnasium ids", "rules", "adds to `View`"), games()),
         "## Built-in agents\n" + table(("name", "settings"), ([name, text and f"`{text}`"] for name, text in agents)),

@@ -52,7 +52,7 @@ class _Policy(MaskableActorCriticPolicy):
 
 
 class MaskablePpoLearner:
-    """`MaskablePPO.learn` is a loop of `collect_rollouts` and `train`. The run calls them, to save in between."""
+    """`MaskablePPO.learn` alternates `collect_rollouts` and `train`. We call those two, so that a run can save."""
 
     def __init__(self, plan: Plan) -> None:
         settings, setup = plan.settings, plan.setups[0]

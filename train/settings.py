@@ -31,8 +31,8 @@ def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf)
 
 @dataclass(frozen=True)
 class Settings:
-    algo: str = _setting("selfplay", "selfplay or maskable-ppo.")
-    game: str = _setting(defaults.GAME, "tindahan or bastos.")
+    algo: str = _setting("selfplay", "The trainer: selfplay or maskable-ppo.")
+    game: str = _setting(defaults.GAME, "The game: tindahan or bastos.")
     players: tuple[int, ...] = _setting(
         (defaults.PLAYERS,), "The number of players. Self-play takes several, as in 3,4,5."
     )
@@ -48,22 +48,27 @@ class Settings:
     threads: int = _setting(2, "CPU threads for the network.", low=1, high=1024)
     width: int = _setting(96, "Features for each fruit in the network.", low=2, high=defaults.MOST_WIDTH)
     depth: int = _setting(2, "Residual blocks in the network.", high=defaults.MOST_DEPTH)
-    deals: int = _setting(1024, "Deals played at once.", low=2, high=1 << 16)
+    deals: int = _setting(1024, "Deals played in each iteration.", low=2, high=1 << 16)
     minibatch: int = _setting(4096, "Decisions in each gradient step.", low=2)
-    learning_rate: float = _setting(7e-3, "At the start; it falls almost to 0.", high=1)
+    learning_rate: float = _setting(7e-3, "The learning rate at the start. It falls almost to 0.", high=1)
     entropy: float = _setting(0.15, "The entropy bonus at the start; it falls to a tenth.", high=10)
-    gae_lambda: float = _setting(0.6, "Lower leans more on the critic.", high=1)
+    gae_lambda: float = _setting(
+        0.6, "The lambda of generalized advantage estimation. Lower relies more on the critic.", high=1
+    )
     coach: float = _setting(
-        0.3, "How hard self-play is led to the abstainer bonus at first; 0 for not at all.", high=100
+        0.3, "The weight of the loss that leads early self-play to the abstainer bonus. 0 turns it off.", high=100
     )
-    eval_against: str = _setting("heuristic", "The table for the evaluations along the way.")
-    eval_deals: int = _setting(500, "Deals in each of them.", low=2)
-    evals: int = _setting(10, "How many there are.", low=1, high=10_000)
+    eval_against: str = _setting("heuristic", "The agent that the evaluations during training play against.")
+    eval_deals: int = _setting(500, "Deals in each evaluation.", low=2)
+    evals: int = _setting(10, "How many evaluations a run makes.", low=1, high=10_000)
     learn_share: float = _setting(
-        1.0, "The share of self-play's decisions to learn from, favouring the surprising.", low=0.01, high=1
+        1.0,
+        "The share of self-play's decisions to learn from, drawn by the size of their advantages.",
+        low=0.01,
+        high=1,
     )
-    weight_decay: float = _setting(0.0, "Self-play's inner weights shrink by this times the learning rate.", high=1)
-    revive: bool = _setting(False, "Give the network's dead units a new start, now and then in self-play.")
+    weight_decay: float = _setting(0.0, "Decoupled weight decay for the inner matrices, in self-play.", high=1)
+    revive: bool = _setting(False, "Re-initialize the network's dead units now and then, in self-play.")
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:

@@ -72,7 +72,7 @@ class Heuristic(Greedy):
 
 
 class Coach(Greedy):
-    """Not a player: where there is a choice, it names the move that would spoil a long plan, or -1."""
+    """It guides early self-play. Its `act` names the move to avoid for the sake of a long plan, or -1 for none."""
 
     name = "coach"
     _bot = "move_to_avoid"

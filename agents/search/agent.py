@@ -39,7 +39,7 @@ class Search:
     def __init__(self, version: SearchVersion, seed: int, worlds: int, guide: NeuralAgent) -> None:
         self._version, self._guide = version, guide
         self._worlds = whole_number("worlds", worlds, 2, 10_000)
-        self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # a quick look has its own worlds
+        self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # by whether it is a quick look
         model = "" if guide.name == version.model else f",model={guide.name}"
         self.name = f"search-v{version.number}:worlds={worlds}{model}"
 
@@ -77,12 +77,12 @@ class Search:
         return values, errors
 
     def trusts_critic(self, setup: Setup) -> bool:
-        """Under other rules it does not know what points are worth, and a quick look plays to the end too."""
+        """Whether the critic was trained for this set-up. If not, even a quick look plays each world to its end."""
         model = self._guide.model_for(setup)
         return model.critic_sees_hands and replace(setup, match=False) in model.trained_on
 
     def trials(self, view: View, tried: Bools, quick: bool = False, count: int | None = None) -> list[Trial]:
-        """One for each row that has moves to try."""
+        """Play the moves that `tried` marks in the likely worlds of each row. Rows with no such move are skipped."""
         open_rows, trials, count = np.flatnonzero(tried.any(axis=1)), [], count or self._worlds
         foresight = FORESIGHT if quick and self.trusts_critic(deals_of(view).setup) else np.inf
         at_once = max(1, _WORLDS_AT_ONCE // count)

@@ -1,4 +1,4 @@
-"""What sets each version of `search` apart. It is not in `_search`, so that it can be read without torch."""
+"""What sets each version of `search` apart. This module imports no torch, so listing the versions is quick."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ class SearchVersion(NamedTuple):
     worlds: int  # unless the user names a number
     model: str  # unless the user names one
     caution: float  # standard errors by which a move must beat the network's choice
-    quick: bool  # a quick look has far less noise than playing each world to its end, for a little bias
+    quick: bool  # whether the critic judges a world after a few tricks, which trades much noise for a little bias
 
 
 SEARCHES = (

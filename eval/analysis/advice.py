@@ -29,7 +29,7 @@ _FEWEST_WORLDS, _MOST_WORLDS = 16, 256
 
 @dataclass(frozen=True)
 class Choice:
-    """One move in an `Advice`."""
+    """A legal move, its expected margin, and how far that is behind the best move's, each with its standard error."""
 
     move: str
     value: float  # the expected margin in this deal

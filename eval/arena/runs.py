@@ -70,7 +70,7 @@ def running(
 ) -> Iterator[Run]:
     with ExitStack() as stack:
         lineup = stack.enter_context(closing(Lineup(entrants, setup, whole_number("seed", seed, 0))))
-        if "torch" in sys.modules:  # the last bits of its products change with the number of threads
+        if "torch" in sys.modules:  # the number of threads changes its rounding
             from tindahan_env.agents.neural.compute import using_threads
 
             stack.enter_context(using_threads(1))

@@ -139,7 +139,7 @@ def spans(deals: int, size: int) -> Iterator[range]:
 
 
 def task_size(deals: int, tables: int) -> int:
-    """Deals to a task. It never depends on the workers, since a network's last bits change with its batch."""
+    """Deals to a task. It ignores the number of workers, because the size of a batch changes a network's rounding."""
     return max(2, min(-(-deals // 16), 4096 // tables))
 
 

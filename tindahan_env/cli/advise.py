@@ -15,14 +15,19 @@ def command(
     moves: Annotated[
         str | None, typer.Option(help='Every move so far, as in "D4 seller trump:M". A face-down card is ?.')
     ] = None,
-    game: Annotated[str | None, typer.Option(help="tindahan, unless set, or bastos.")] = None,
-    players: Annotated[int | None, typer.Option(help="4, unless set.")] = None,
+    game: Annotated[str | None, typer.Option(help="The game: tindahan (the default) or bastos.")] = None,
+    players: Annotated[int | None, typer.Option(help=f"The number of players, by default {defaults.PLAYERS}.")] = None,
     rule: options.Rule = None,
-    trump: Annotated[str | None, typer.Option(help="Where the marker started: on banana, unless set.")] = None,
-    leader: Annotated[int | None, typer.Option(help="The seat that moved first: 0, unless set.")] = None,
-    seat: Annotated[int | None, typer.Option(help="Yours, as a check. It is the seat to move.")] = None,
+    trump: Annotated[str | None, typer.Option(help="The fruit on which the marker started, by default banana.")] = None,
+    leader: Annotated[int | None, typer.Option(help="The seat that moved first, by default 0.")] = None,
+    seat: Annotated[
+        int | None, typer.Option(help="Your seat. It must be the seat to move, so this only checks the moves.")
+    ] = None,
     worlds: Annotated[
-        int | None, typer.Option(help="Play so many deals of the unseen cards to the end, in place of a quick look.")
+        int | None,
+        typer.Option(
+            help="Deal the unseen cards this many times and play each deal to the end. Slower than the default."
+        ),
     ] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,

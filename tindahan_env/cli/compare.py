@@ -14,12 +14,18 @@ def command(
     flags: ArenaFlags,
     new: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
     old: Annotated[str, typer.Argument(help="The agent to beat.")],
-    against: Annotated[str | None, typer.Option(metavar="FIELD", help="The other seats; by default OLD.")] = None,
-    min_margin: Annotated[float, typer.Option(help="The smallest gain of interest, in points.")] = defaults.MIN_MARGIN,
-    alpha: Annotated[float, typer.Option(help="How often an equal bot may be called better.")] = defaults.ALPHA,
-    beta: Annotated[float, typer.Option(help="How often the smallest gain may be missed.")] = defaults.BETA,
-    min_deals: Annotated[int, typer.Option(help="Play at least so many deals.")] = defaults.MIN_DEALS,
-    max_deals: Annotated[int, typer.Option(help="Give up after so many.")] = defaults.MAX_DEALS,
+    against: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="The agent in the other seats, by default OLD.")
+    ] = None,
+    min_margin: Annotated[
+        float, typer.Option(help="The smallest gain that the test should detect, in points a deal.")
+    ] = defaults.MIN_MARGIN,
+    alpha: Annotated[float, typer.Option(help="The chance of calling an equal bot better.")] = defaults.ALPHA,
+    beta: Annotated[float, typer.Option(help="The chance of missing a gain of --min-margin.")] = defaults.BETA,
+    min_deals: Annotated[int, typer.Option(help="The fewest deals to play before a verdict.")] = defaults.MIN_DEALS,
+    max_deals: Annotated[
+        int, typer.Option(help="The most deals to play. After these the verdict is undecided.")
+    ] = defaults.MAX_DEALS,
 ) -> None:
     """Test whether NEW is better than OLD.
 

@@ -12,8 +12,12 @@ from tindahan_env.support.extras import require
 def command(
     model: Annotated[str, typer.Argument(help="A model file, a run folder or pretrained.")],
     onnx: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")],
-    game: Annotated[str | None, typer.Option(help="By default the model's own, or tindahan.")] = None,
-    players: Annotated[int | None, typer.Option(help="By default the model's own, or 4.")] = None,
+    game: Annotated[
+        str | None, typer.Option(help="The game. By default it is the model's own, or else tindahan.")
+    ] = None,
+    players: Annotated[
+        int | None, typer.Option(help="The number of players. By default it is the model's own, or else 4.")
+    ] = None,
     rule: options.Rule = None,
     as_json: options.Json = False,
 ) -> None:

@@ -11,19 +11,19 @@ import typer
 from tindahan_env.support.errors import InputError, brief
 
 AGENT_HELP = (
-    "random, greedy, heuristic, montecarlo, pretrained, search, a model or run folder, file.py:Class, module:Class "
-    "or exec:COMMAND. LABEL= may go in front."
+    "An agent: random, greedy, heuristic, montecarlo, pretrained, search, a model or run folder, "
+    "file.py:Class, module:Class or exec:COMMAND. Put LABEL= in front to name it in the report."
 )
 
-Game = Annotated[str, typer.Option(help="tindahan or bastos.")]
-Players = Annotated[int, typer.Option(help="3 to 5 for Tindahan, 3 or 4 for Bastos.")]
+Game = Annotated[str, typer.Option(help="The game: tindahan or bastos.")]
+Players = Annotated[int, typer.Option(help="The number of players: 3 to 5 for Tindahan, 3 or 4 for Bastos.")]
 Rule = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="A rule option, as in sellers=6. Repeatable.")
 ]
-Match = Annotated[bool, typer.Option("--match", help="Play whole matches; deals are then counted in matches.")]
-Seed = Annotated[int, typer.Option(help="Fixes the deals and the agents' chance.")]
+Match = Annotated[bool, typer.Option("--match", help="Play whole matches. Every count of deals then counts matches.")]
+Seed = Annotated[int, typer.Option(help="The seed for the deals and for the agents' random choices.")]
 Deals = Annotated[int, typer.Option(help="How many deals. Each is played from every seat.")]
-Workers = Annotated[int, typer.Option(help="Processes to play in. The numbers do not change.")]
+Workers = Annotated[int, typer.Option(help="Worker processes to play in. The result does not depend on how many.")]
 Ray = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Play on a Ray cluster: its HOST:PORT, auto, or local for a new one."),
@@ -31,12 +31,16 @@ Ray = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the result as CSV.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report with plots.")]
-Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the deals played, one a line.")]
+Record = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save the deals that were played, as a .jsonl file of records.")
+]
 TrustPickle = Annotated[
     bool, typer.Option("--trust-pickle", help="Load Stable-Baselines3 .zip files, which can run code.")
 ]
-MoveTimeout = Annotated[float, typer.Option(metavar="SECONDS", help="For each answer of an exec: bot.")]
-StartupTimeout = Annotated[float, typer.Option(metavar="SECONDS", help="Extra for its first answer.")]
+MoveTimeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time that an exec: bot has for each move.")]
+StartupTimeout = Annotated[
+    float, typer.Option(metavar="SECONDS", help="The extra time that it has for its first move.")
+]
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

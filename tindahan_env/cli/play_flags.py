@@ -29,16 +29,19 @@ class PlayFlags:
     players: options.Players = defaults.PLAYERS
     seat: Annotated[int, typer.Option(help="Your seat, from 0. Seat 0 leads first.")] = 0
     difficulty: Annotated[
-        int | None, typer.Option(help=f"1 to 5 for the levels of pretrained, 6 for search; else {USUAL_DIFFICULTY}.")
+        int | None,
+        typer.Option(help=f"1 to 5 for a level of pretrained, or 6 for search. By default {USUAL_DIFFICULTY}."),
     ] = None
     opponent: Annotated[
         list[str] | None,
-        typer.Option(metavar="AGENT", help=f"In place of a difficulty. Repeatable. {options.AGENT_HELP}"),
+        typer.Option(metavar="AGENT", help=f"An opponent, in place of --difficulty. Repeatable. {options.AGENT_HELP}"),
     ] = None
     rule: options.Rule = None
     match: Annotated[bool, typer.Option("--match", help="Play whole matches: a deal for each player.")] = False
     seed: Annotated[int | None, typer.Option(help="Fixes the deals. Without it they are new each time.")] = None
-    record: Annotated[Path, typer.Option(metavar="FILE", help="Finished deals are added to it.")] = Path("played.jsonl")
+    record: Annotated[
+        Path, typer.Option(metavar="FILE", help="The file of records that finished deals are added to.")
+    ] = Path("played.jsonl")
     trust_pickle: options.TrustPickle = False
     move_timeout: options.MoveTimeout = defaults.MOVE_TIMEOUT
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT

@@ -15,7 +15,7 @@ def command(
     seat: Annotated[int | None, typer.Option(help="Judge only this seat's moves.")] = None,
     line: Annotated[int | None, typer.Option(help="Judge only the record on this line.")] = None,
     worlds: Annotated[
-        int, typer.Option(help="Deals of the unseen cards to measure a cost in.")
+        int, typer.Option(help="How many deals of the unseen cards to measure each cost in.")
     ] = defaults.REVIEW_WORLDS,
     seed: options.Seed = 0,
     workers: options.Workers = 1,

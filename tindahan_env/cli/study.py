@@ -13,7 +13,7 @@ from tindahan_env.support import defaults
 def command(
     name: Annotated[str | None, typer.Argument(help="The question. Leave it out to list them.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a CSV file, plots and a report here.")] = None,
-    agent: Annotated[str, typer.Option(help=f"Who plays every seat: {options.AGENT_HELP}")] = defaults.STUDY_AGENT,
+    agent: Annotated[str, typer.Option(help=f"It plays every seat. {options.AGENT_HELP}")] = defaults.STUDY_AGENT,
     game: Annotated[str | None, typer.Option(help="tindahan or bastos, for a question that is about both.")] = None,
     players: options.Players = defaults.PLAYERS,
     rule: options.Rule = None,

@@ -26,13 +26,15 @@ def _train(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML; flags override them.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     rule: options.Rule = None,
-    workers: Annotated[int | None, typer.Option(help="Processes for self-play's deals; any number is alike.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Worker processes for rollouts. The result does not depend on how many.")
+    ] = None,
     ray: options.Ray = None,
     trust_pickle: options.TrustPickle = False,
     as_json: options.Json = False,
     **flags: Any,
 ) -> None:
-    """Train an agent, into a folder that then serves as its name."""
+    """Train an agent. The folder of the run then serves as the agent's name."""
     from tindahan_env.agents.entrants import Entrant
     from tindahan_env.agents.names import split_label
     from tindahan_env.agents.neural.model_files import MODEL_FILE

@@ -1,4 +1,4 @@
-"""The checked terms of play: which game, how many players, which rules."""
+"""A checked set-up: which game, how many players, which rules, and whether it is a match."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -61,16 +61,16 @@ class Setup:
         return deck_of(self.deck_spec.fruits, self.deck_spec.ranks)
 
     def blank_state(self, size: int) -> State:
-        """Records that hold the terms of play, and no cards yet."""
+        """Records that hold the set-up, and no cards yet."""
         state = unset_records(size, self.game.record)
         state.view(np.int8)[:] = 0
-        terms = {
+        fixed = {
             "players": self.players,
             "deals": self.deals,
             "deck": self.deck,
             "cards_each": self.deck_spec.cards_each,
         }
-        for field, value in {**terms, **self.rules}.items():
+        for field, value in {**fixed, **self.rules}.items():
             state[field] = value
         return state
 

@@ -52,7 +52,7 @@ def one_action(action: Any, count: int) -> int:
 
 
 def set_deal(options: object, setup: Setup, rows: int) -> dict[str, Any]:
-    """`reset`'s options as checked arguments for `Dealer.reset`. Other keys are let be, as the libraries ask."""
+    """`reset`'s options as checked arguments for `Dealer.reset`. Other keys are ignored, as Gymnasium requires."""
     if options is None:
         return {}
     if not isinstance(options, Mapping):

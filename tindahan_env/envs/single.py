@@ -34,10 +34,12 @@ class SingleEnv(gymnasium.Env[Observations, np.int64]):
         return observation, float(reward), bool(self._tables.deals.done()[0]), False, info
 
     def action_masks(self) -> Bools:
+        """The learner's legal moves: bool[actions], with a row for each table in a vector environment."""
         mask: Bools = self._tables.masks()[0]
         return mask
 
     def set_opponents(self, opponents: Any) -> None:
+        """Replace the opponents at once, with an agent, a name, or a list that each seat is drawn from."""
         self._tables.set_opponents(opponents)
 
     def render(self) -> Any:

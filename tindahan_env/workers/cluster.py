@@ -13,6 +13,8 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
+
+# Ray has no public switches for what `on_loopback` and `_join` need. Check these names when its pin is raised.
 from ray._private import node, ray_constants, services
 from ray.exceptions import AuthenticationError, RayError
 

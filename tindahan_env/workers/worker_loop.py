@@ -1,4 +1,4 @@
-"""A worker's life: load the field from a greeting, then answer tasks. It is the same here and on a cluster."""
+"""The loop in a worker: load the agents from a first message, then run tasks. It is the same on a cluster."""
 
 import os
 import pickle
@@ -25,7 +25,7 @@ Outcome = TypeVar("Outcome", covariant=True)
 
 
 class Runnable(Protocol[Outcome]):
-    """A task. It and its outcome can be pickled, and the outcome depends on the task and the field alone."""
+    """A task. It and its outcome can be pickled, and the outcome depends on the task and the lineup alone."""
 
     def run(self, lineup: Lineup) -> Outcome: ...
 
@@ -36,7 +36,7 @@ def perform(lineup: Lineup, task: Runnable[Outcome]) -> Outcome:
 
 
 def greeting(lineup: Lineup, for_cluster: bool) -> bytes:
-    """In three layers, since each can be read only once the one before it is checked or unpacked."""
+    """The first message. It has three parts, each pickled apart: the release, the users' files, and the agents."""
     try:  # `replace` drops the parsed names, since a worker's paths may differ
         description = cloudpickle.dumps(
             (lineup.identities, [*map(replace, lineup.entrants)], lineup.setup, lineup.seed)
@@ -89,7 +89,7 @@ def outcome_in(answer: bytes) -> Any:
     return outcome
 
 
-def _outlive_nobody(parent: int) -> None:
+def _stop_with_parent(parent: int) -> None:
     """A parent that is killed outright cannot tell its worker to stop."""
     while os.getppid() == parent:
         time.sleep(0.5)
@@ -101,7 +101,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what agents print must not reach the answers
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=_outlive_nobody, args=[os.getppid()], daemon=True).start()
+    threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
     lineup: Lineup | None = None
 
     def handle(message: bytes) -> Any:

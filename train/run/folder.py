@@ -15,7 +15,7 @@ class TrainingFolder(RunFolder):
 
     @classmethod
     def settings_stored_in(cls, path: Path) -> Document:
-        """A setting that is newer than the run had no effect, which is what its default must mean."""
+        """A setting that did not exist when the run began gets its default, which must therefore change nothing."""
         return Settings().document() | super().settings_stored_in(path)
 
     @classmethod

@@ -20,13 +20,13 @@ from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
 from tindahan_env.train.settings import Settings
 from tindahan_env.workers.pool import Workers
 
-TASK_DEALS = 256  # whatever the number of workers, since a network's last bits change with its batch
+TASK_DEALS = 256  # for any number of workers, because the size of a batch changes a network's rounding
 Arrays = list[NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class Rollout:
-    """Some deals, played with these weights. The field holds the fixed opponents."""
+    """Some deals, played with these weights. The lineup holds the fixed opponents."""
 
     settings: Settings
     setup: Setup

@@ -14,12 +14,12 @@ _FLOOR = 0.25  # of the mean priority, added to all: it bounds the weights
 
 
 def _inclusion_probabilities(experience: Experience, count: int) -> Floats:
-    """Each decision's chance of being among `count`: in step with the size of its gradient, as far as 1 allows."""
+    """Each decision's probability of being among the `count` drawn: proportional to its priority, and at most 1."""
     doubt = 1 - experience.log_probs.exp()
     priority = (experience.advantages.abs() * (doubt + _FOR_THE_CRITIC)).cpu().numpy().astype(np.float64)
     priority += _FLOOR * priority.mean() + 1e-12
     rising = np.sort(priority)
-    # Were all but the lowest k certain, those k would share what is left of the count. The true scale is the largest.
+    # If all but the k lowest were certain, those k would share the rest of the count. The largest scale is right.
     scales = (count - np.arange(len(rising))[::-1]) / rising.cumsum()
     probabilities: Floats = np.minimum(1, scales.max() * priority)
     return probabilities
@@ -28,7 +28,7 @@ def _inclusion_probabilities(experience: Experience, count: int) -> Floats:
 def minibatches(
     experience: Experience, size: int, share: float, rng: np.random.Generator
 ) -> Iterator[tuple[Experience, Tensor]]:
-    """Equal steps over about `share` of the decisions, each with weights that sum to 1 and undo the favouring."""
+    """Equal minibatches of about `share` of the decisions, each with importance weights that sum to 1."""
     total, device = len(experience.actions), experience.actions.device
     wanted = max(1, round(share * total))
     size = min(size, wanted)

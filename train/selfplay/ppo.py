@@ -42,10 +42,10 @@ class SelfPlayLearner:
         if settings.revive and not isinstance(self._network, Revivable):
             raise InputError("This network names no layers to revive. Leave --revive out.")
         if plan.workers:
-            self.play(0, 0.0)  # they start, or refuse, before the clock does
+            self.play(0, 0.0)  # so that workers start, or fail to, before the clock does
 
     def _coaching(self, fraction: float) -> float:
-        """From 1 at the start to 0."""
+        """The coach's influence, which falls from 1 at the start of a run to 0."""
         return max(0.0, 1 - fraction / COACHED_SHARE) if self._coach else 0.0
 
     def play(self, iteration: int, fraction: float) -> int:
@@ -115,7 +115,7 @@ class SelfPlayLearner:
 
 
 def _coach_loss(logits: Tensor, some: Experience, weights: Tensor) -> Tensor:
-    """Minus the log of the chance of avoiding the spoiler, had it not been barred."""
+    """The cross-entropy of not making the move that the coach warned against, as if that move had not been masked."""
     rows = some.avoided_moves.ge(0).nonzero()[:, 0]
     avoided_moves = some.avoided_moves[rows, None]
     others = masked(logits[rows], some.masks[rows].scatter(1, avoided_moves, False)).logsumexp(1)

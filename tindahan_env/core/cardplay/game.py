@@ -44,7 +44,7 @@ class Option:
 
 
 class DeckSpec(NamedTuple):
-    """What comes out of the box for a number of players under some rules."""
+    """The cards in use, and the range of scores, for a number of players under some rules."""
 
     fruits: int
     ranks: int

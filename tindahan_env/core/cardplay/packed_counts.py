@@ -1,4 +1,4 @@
-"""A counts is a count below 128 for each seat, as the bytes of one int64. One subtraction then compares them all."""
+"""Packed counts: a count below 128 for each seat, as the bytes of one int64. One subtraction compares them all."""
 
 from tindahan_env.core.cardplay.cards import SEATS, Seat
 from tindahan_env.core.engine.primitives import Int, rule

@@ -45,7 +45,7 @@ def deal_record(own: list[FieldSpec], piles: int, max_moves: int) -> np.dtype[An
         ("first_trump", "i1"),
         ("trick", "i1", SEATS),  # each seat's move in the current trick
         ("voids", "i1", SEATS),  # the set of fruits that each seat has failed to follow
-        ("gain", "i2", SEATS),  # how much of that the last step paid
+        ("gain", "i2", SEATS),  # the dense reward that the last step paid
         ("hand", "i8", SEATS * piles),  # slot s is a pile of seat s % SEATS
         ("shown", "i8"),  # the cards that everyone has seen
         ("on_table", "i8"),  # the cards in the current trick

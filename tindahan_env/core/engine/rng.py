@@ -1,4 +1,4 @@
-"""Random numbers without a state: each is a hash of what it is for, so no order of play can change it."""
+"""Counter-based random numbers: each is a hash of what it is for, so the order of play cannot change it."""
 
 import hashlib
 

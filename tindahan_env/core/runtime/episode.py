@@ -61,7 +61,7 @@ _start, _legal, _move, _score, _observe, log_piles = map(
 def _deal_cards(deal: Deal) -> None:
     """Each card goes to a uniformly chosen free place: in a hand or, if cards are over, aside.
 
-    The free places are numbered through the hands in order. `ends` is a tally of where each seat's places end.
+    The free places are numbered through the hands in order. `ends` packs, for each seat, where its places end.
     """
     key, places, ends = derive(deal.shuffle, deal.deal), count_bits(deal.deck), 0
     for seat in range(deal.players):

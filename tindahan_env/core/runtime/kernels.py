@@ -1,4 +1,4 @@
-"""Loops over every row, for the three calls in each turn of a batch. Unlike `runner`, they need no list of rows."""
+"""Loops over every row for the three calls in each turn of a batch: pick, check and step. They need no list of rows."""
 
 from collections.abc import Callable
 from functools import cache

@@ -1,6 +1,7 @@
 // Draw one frame of a deal. No rule is known here: the server says what is legal and what it scores.
 
-import { $, art, capital, counted, el, fill, plain, signed, sum } from "./page.js";
+import { GAMES } from "./games.js";
+import { $, art, capital, el, fill, plain, sum } from "./page.js";
 import { FRUITS, action, card, inWords, isCard, played, seller } from "./pieces.js";
 
 const FRUIT_ORDER = Object.keys(FRUITS);
@@ -21,20 +22,12 @@ function crowd(table, counts, note) {
 
 function stall(table, frame, letter, turn) {
   const fruit = FRUIT_ORDER.indexOf(letter);
-  const { sellers, prizes, values, won } = frame.pieces;
   const isTrump = frame.trump === letter;
-  const counts = (sellers ?? won).map((row) => row[fruit]);
-  const note = (seat) =>
-    `${table.names[seat]}: ` +
-    (sellers ? `${counted(counts[seat], "seller")}, taking ${prizes[seat][fruit]}` : `${counted(counts[seat], "card")} won`);
-  const [first, second] = table.rules[isTrump ? "marker_prizes" : "stall_prizes"] ?? [];
-  const price = sellers
-    ? el("span.price", { title: "For the most sellers, and the second most" }, first, el("small", {}, ` / ${second}`))
-    : el("span.price", { title: "For each card won", "data-sign": Math.sign(values[fruit]) }, signed(values[fruit]));
+  const { kind, counts, note, price } = GAMES[table.game].market(frame.pieces, table.rules, fruit, isTrump);
   const move = turn.legal?.find((one) => one === `trump:${letter}` || (one === "seller" && frame.led === letter));
   const about = {
     "data-fruit": letter,
-    "data-kind": sellers ? "stall" : "crate",
+    "data-kind": kind,
     "data-lit": Boolean(move),
     role: "group",
     "aria-label": `${FRUITS[letter]}${isTrump ? ", trump" : ""}`,
@@ -44,11 +37,11 @@ function stall(table, frame, letter, turn) {
   return el(
     "div.stall",
     about,
-    Boolean(sellers) && art("awning"),
+    kind === "stall" && art("awning"),
     el("div.goods", {}, [0, 1, 2].map(() => art(letter, "fruit")), price),
     el("div.counter", {}, el("span", {}, FRUITS[letter])),
     isTrump && el("span.trump", {}, art("marker"), el("b", {}, "trump")),
-    crowd(table, counts, note),
+    crowd(table, counts, (seat) => `${table.names[seat]}: ${note(seat)}`),
   );
 }
 

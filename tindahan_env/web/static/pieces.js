@@ -1,17 +1,17 @@
 // Cards, sellers and the other moves, drawn and named.
 
+import { GAMES } from "./games.js";
 import { art, capital, el } from "./page.js";
 
 export const FRUITS = { B: "banana", D: "durian", M: "mangosteen", P: "pineapple", R: "rambutan" };
 export const isCard = (move) => /^[A-Z]\d+$/.test(move);
+const MOVE_WORDS = Object.assign({}, ...Object.values(GAMES).map((game) => game.moveWords));
 
 export function inWords(move) {
   if (move === "?") return "A card, face down";
   if (isCard(move)) return `${capital(FRUITS[move[0]])} ${move.slice(1)}`;
   const [verb, letter] = move.split(":");
-  const fruit = FRUITS[letter];
-  const words = { trump: `Marker to ${fruit}`, seller: "Place a seller", declare: "Declare trump" };
-  return words[verb] ?? capital(fruit ? `${verb} ${fruit}` : verb);
+  return MOVE_WORDS[verb](FRUITS[letter]);
 }
 
 /** A fruit is told by its drawing and its letter, as well as its colour. */
@@ -41,7 +41,7 @@ export function played(table, seat, move) {
 /** The button for a move that is not a card. */
 export function action(table, frame, move, attributes) {
   const [verb, letter] = move.split(":");
-  const short = { trump: "Trump", raise: "+1", lower: "−1" }[verb];
+  const short = GAMES[table.game].buttonWords[verb];
   const declared = verb === "declare" && art(frame.trick[table.seat][0], "fruit");
   const drawing = letter ? art(letter, "fruit") : verb === "seller" ? seller(table, table.seat) : declared;
   const about = { "aria-label": inWords(move), title: inWords(move), "data-verb": verb, ...attributes };

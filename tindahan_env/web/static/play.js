@@ -1,8 +1,9 @@
 // The person's own table. The server holds it; this sends their moves and paces the replies.
 
 import { bringIn, draw, drawLog, sweepUp, tag } from "./draw.js";
+import { GAMES } from "./games.js";
 import { $, ask, el, fill, notify, signed, stored } from "./page.js";
-import { FRUITS, inWords, isCard } from "./pieces.js";
+import { FRUITS, inWords } from "./pieces.js";
 import { showSheet } from "./sheet.js";
 
 export let table = null; // the server's last word
@@ -19,11 +20,8 @@ const post = (step, more) => ask(`tables/${table.id}/${step}`, { turn: table.tur
 
 function prompt(frame) {
   const offers = (verb) => table.legal.some((move) => move.startsWith(verb));
-  if (offers("declare")) return `Make ${FRUITS[frame.trick[table.seat][0]]} trump for the rest of the deal?`;
-  if (!table.legal.some(isCard)) return "You led your bastos fruit. Raise or lower a value.";
-  if (frame.laid[table.seat] === null && frame.pieces.bastos) return "Lay a card face down. Its fruit will never win for you.";
-  if (!frame.led) return offers("trump") ? "Your lead. Play a card, or move the marker." : "Your lead. Play any card.";
-  return `The led fruit is ${FRUITS[frame.led]}. Play a card${offers("seller") ? ", or place a seller" : ""}.`;
+  const [led, own] = [FRUITS[frame.led], FRUITS[frame.trick[table.seat]?.[0]]];
+  return GAMES[table.game].prompt({ offers, led, own, hasLaid: frame.laid[table.seat] !== null });
 }
 
 function outcome() {

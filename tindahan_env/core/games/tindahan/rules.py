@@ -46,7 +46,7 @@ _MOST_TRICKS = SEATS * (RANKS + MOST_SELLERS) // (SEATS - 1)
 RECORD = deal_record(
     [
         ("sellers_left", "i1", SEATS),
-        ("stalls", "i8", FRUITS),  # the sellers on each, as a tally
+        ("stalls", "i8", FRUITS),  # the sellers on each, as packed counts
         *(option.field for option in OPTIONS),
     ],
     piles=1,
