@@ -10,13 +10,14 @@ from torch import Tensor, nn
 from tindahan_env.agents.neural.compute import BLOCK, has_fast_bfloat16, padded
 from tindahan_env.agents.neural.contract import Network, Spec
 from tindahan_env.agents.neural.fruit_network import FruitNetwork
+from tindahan_env.agents.neural.relative_network import RelativeNetwork
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Ints
 
 # By the `type` in a model file. A type that has been released keeps its layer names and its arithmetic for good.
-NETWORKS: dict[str, Callable[..., nn.Module]] = {"fruit": FruitNetwork}
+NETWORKS: dict[str, Callable[..., nn.Module]] = {"relative": RelativeNetwork, "fruit": FruitNetwork}
 
 
 class Architecture(NamedTuple):

@@ -75,8 +75,12 @@ def test_a_model_under_other_rules_warns_once():
     assert len(caught) == 1
 
 
-def test_swapping_two_fruits_swaps_their_moves(game):
-    seen, network = torch.from_numpy(in_every_phase({"game": game}).observe()).float(), small_model(game, 16, 2).network
+@pytest.mark.parametrize("kind", ["fruit", "relative"])
+def test_swapping_two_fruits_swaps_their_moves(game, kind):
+    seen, network = (
+        torch.from_numpy(in_every_phase({"game": game}).observe()).float(),
+        small_model(game, 16, 2, kind).network,
+    )
     setup = Setup.checked(game, 4)
     size = observation_layout(game)["durian.hand"].start
     swapped = torch.cat([seen[:, size : 2 * size], seen[:, :size], seen[:, 2 * size :]], dim=1)

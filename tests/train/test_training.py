@@ -10,6 +10,7 @@ from helpers import DATA, small_model
 from tindahan_env import Batch, agents
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.contract import POINTS
+from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 from tindahan_env.train.run.folder import TrainingFolder
@@ -47,6 +48,8 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
         [p["margin"] for p in progress.curve]
     )
     assert (len(progress.curve), len(logs.Scalars("train/value_loss"))) == (2, progress.iterations)
+    assert all(0 <= event.value < 1 for event in logs.Scalars("train/approx_kl"))
+    assert 0 < logs.Scalars("train/explained_variance")[-1].value < 1
     assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -87,6 +90,7 @@ def test_the_stored_run_of_version_1_resumes(tmp_path):
         train(Settings.checked(TrainingFolder.settings_in(out) | {"revive": True}), out, True)
     train(Settings.checked(TrainingFolder.settings_in(out)), out, True, watch=lambda _, way: starts.append(way.steps))
     assert 0 < starts[0] == stopped_at < 4000 <= starts[-1]
+    assert read_model(out / "model.safetensors").architecture.type == "fruit"
 
 
 def test_a_run_starts_from_a_model(tmp_path):
@@ -123,6 +127,7 @@ def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
         ({"revive": True, "players": "3,4"}, "revive takes one number of players"),
         ({"learn_share": 0}, "from 0.01 to 1"),
         ({"entropy": float("nan")}, "entropy must be a number"),
+        ({"network": "deep"}, "relative, fruit"),
         ({"widht": 3}, "Unknown setting 'widht'"),
         ({"opponents": ["clever"]}, "Unknown agent"),
         ({"opponents": [str(DATA / "v1" / "run")], "game": "bastos"}, "a model for tindahan"),

@@ -15,8 +15,8 @@ class TrainingFolder(RunFolder):
 
     @classmethod
     def settings_stored_in(cls, path: Path) -> Document:
-        """A setting that did not exist when the run began gets its default, which must therefore change nothing."""
-        return Settings().document() | super().settings_stored_in(path)
+        """A setting that did not exist when the run began gets the value that changes nothing."""
+        return Settings(network="fruit").document() | super().settings_stored_in(path)
 
     @classmethod
     def settings_in(cls, path: Path) -> Document:

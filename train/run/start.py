@@ -16,7 +16,7 @@ from tindahan_env.agents.entrants import Entrant, Lineup
 from tindahan_env.agents.loading import load_neural_agent
 from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import using_threads
-from tindahan_env.agents.neural.model import Architecture, Model
+from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.protocols import NeuralAgent, check_fit, close
 from tindahan_env.agents.seating import playout
 from tindahan_env.core.batch import as_batch
@@ -24,6 +24,7 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.validation import one_of
 from tindahan_env.train.learner import Diverged, Learner, Plan
 from tindahan_env.train.run.checkpoint import CHECKPOINT_FILE, TrainingProgress
 from tindahan_env.train.run.folder import TrainingFolder
@@ -48,9 +49,8 @@ def _device(name: str) -> torch.device:
 
 def _first_model(settings: Settings, setup: Setup, out: Path, resume: bool) -> Model:
     if not settings.init or (resume and (out / CHECKPOINT_FILE).exists()):
-        return Model(
-            setup.name, Architecture("fruit", {"width": settings.width, "depth": settings.depth}), settings.seed
-        )
+        size = {"width": settings.width, "depth": settings.depth}
+        return Model(setup.name, Architecture(one_of("network", settings.network, NETWORKS), size), settings.seed)
     return load_neural_agent(settings.init).model_for(setup)
 
 
@@ -83,7 +83,7 @@ def train(
     model = _first_model(settings, setups[0], out, resume)
     model.network.to(_device(settings.device))
     model.trained_on = tuple(setups)
-    settings = replace(settings, **model.architecture.options)
+    settings = replace(settings, network=model.architecture.type, **model.architecture.options)
     description = settings.document() | {"rules": write_setup(setups[0])["rules"]}
     folder = TrainingFolder(out, {"package": __version__, **description, "libraries": libraries}, resume)
     folder.check()

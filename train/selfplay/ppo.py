@@ -75,15 +75,22 @@ class SelfPlayLearner:
             revive(cast(Revivable, self._network).relu_layers(), lambda: self._forward(some), self._rng)
         figures = []
         for some, weights in minibatches(self._experience, settings.minibatch, settings.learn_share, self._rng):
-            loss, figures_now = self._loss(some, weights, fraction)
+            loss, means = self._loss(some, weights, fraction)
             self._network.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
             for optimizer in self.optimizers:
                 optimizer.param_groups[0]["lr"] = self._plan.learning_rate(fraction)
                 optimizer.step()
-            figures.append({name: figure.detach() for name, figure in figures_now.items()})
-        return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
+            figures.append({name: figure.detach() for name, figure in means.items()})
+        logged = {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
+        errors, returns = (
+            self._experience.advantages,
+            self._experience.returns,
+        )  # a return is a value plus its advantage
+        return logged | {
+            "train/explained_variance": 1 - (errors.var(correction=0) / (returns.var(correction=0) + 1e-12)).item()
+        }
 
     def _forward(self, some: Experience) -> tuple[Tensor, Tensor]:
         logits, memo = self._model.forward(some.inputs, self._setup)
@@ -93,25 +100,23 @@ class SelfPlayLearner:
         with self._model.fast():
             logits, values = self._forward(some)
         log_probs = masked(logits, some.masks).log_softmax(1)
-        ratios = (log_probs.gather(1, some.actions[:, None])[:, 0] - some.log_probs).exp()
+        log_ratios = log_probs.gather(1, some.actions[:, None])[:, 0] - some.log_probs
+        ratios = log_ratios.exp()
         advantages = some.advantages - (weights * some.advantages).sum()
         advantages = advantages / ((weights * advantages.square()).sum().sqrt() + 1e-8)
         by_decision = {
             "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP_COEF, 1 + CLIP_COEF) * advantages),
             "value_loss": (values - some.returns).square(),
             "entropy": -(log_probs.softmax(1) * log_probs).sum(1),
+            "approx_kl": ratios - 1 - log_ratios,
             "clip_fraction": (ratios - 1).abs() > CLIP_COEF,
         }
-        figures_now = {name: (weights * figure).sum() for name, figure in by_decision.items()}
-        loss = (
-            figures_now["policy_loss"]
-            + figures_now["value_loss"]
-            - self._plan.entropy(fraction) * figures_now["entropy"]
-        )
+        means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
+        loss = means["policy_loss"] + means["value_loss"] - self._plan.entropy(fraction) * means["entropy"]
         if coaching := self._coaching(fraction):
-            figures_now["coach_loss"] = _coach_loss(logits, some, weights)
-            loss = loss + self._plan.settings.coach * coaching * figures_now["coach_loss"]
-        return loss, figures_now
+            means["coach_loss"] = _coach_loss(logits, some, weights)
+            loss = loss + self._plan.settings.coach * coaching * means["coach_loss"]
+        return loss, means
 
 
 def _coach_loss(logits: Tensor, some: Experience, weights: Tensor) -> Tensor:

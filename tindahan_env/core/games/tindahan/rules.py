@@ -128,6 +128,13 @@ def _rivals_with(deal: Deal, fruit: Fruit, seat: Seat, sellers: Int) -> Int:
 
 
 @rule
+def share_of_prizes(first: Int, second: Int, ahead: Int, level: Int) -> Int:
+    """What each of `level` tied seats gets from a stall on which `ahead` other seats have more sellers."""
+    for_most = select(level == 1, first, first + second)
+    return select(ahead == 0, for_most, select(ahead == 1, second, 0)) // level
+
+
+@rule
 def prize(deal: Deal, fruit: Fruit, seat: Seat, sellers: Int) -> Int:
     """What a stall pays `seat` if it has so many sellers there."""
     ahead = _rivals_with(deal, fruit, seat, sellers + 1)
@@ -135,9 +142,7 @@ def prize(deal: Deal, fruit: Fruit, seat: Seat, sellers: Int) -> Int:
     has_marker = fruit == deal.trump
     first = select(has_marker, at(deal.marker_prizes, 0), at(deal.stall_prizes, 0))
     second = select(has_marker, at(deal.marker_prizes, 1), at(deal.stall_prizes, 1))
-    for_most = select(level == 1, first, first + second)
-    shared = select(ahead == 0, for_most, select(ahead == 1, second, 0))
-    return select(sellers > 0, shared // level, 0)
+    return select(sellers > 0, share_of_prizes(first, second, ahead, level), 0)
 
 
 @rule

@@ -1,0 +1,44 @@
+"""The named parts of an observation, as tensors whose last axis is the rows. Small sums are fastest that way round."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from tindahan_env.agents.neural.layers import fruits_used
+from tindahan_env.core.cardplay.cards import FRUITS
+from tindahan_env.core.cardplay.observation import Part
+from tindahan_env.core.setup import Setup
+
+
+class Parts(NamedTuple):
+    fruit: dict[str, Tensor]  # each [slot, fruit, row]
+    overall: dict[str, Tensor]  # each [slot, row]
+
+    @classmethod
+    def of(cls, observation: Tensor, setup: Setup) -> "Parts":
+        layout, fruits, columns = setup.game.layout, fruits_used(setup), observation.T.contiguous()
+        blocks = torch.unflatten(columns[: fruits * layout.fruit_size], 0, (fruits, -1)).transpose(0, 1)
+        return cls(
+            _named(blocks, layout.fruit_parts), _named(columns[FRUITS * layout.fruit_size :], layout.overall_parts)
+        )
+
+
+class GameFeatures(NamedTuple):
+    """What a game adds to the features that all games share."""
+
+    fruit: list[Tensor]  # each [feature, fruit, row]
+    overall: list[Tensor]  # each [feature, row]
+    scores: Tensor  # [seat, row]: the points as they stand
+    set_aside: Tensor | int = 0  # [rank, fruit, row]: cards that the seat knows to be out of play
+
+
+def _named(columns: Tensor, parts: tuple[Part, ...]) -> dict[str, Tensor]:
+    pieces = torch.split(columns, [part.size for part in parts])
+    return {part.name: piece for part, piece in zip(parts, pieces, strict=True)}
+
+
+def one_hot(values: Tensor, low: int, high: int) -> Tensor:
+    """Along a new first axis. A value past either end counts as that end."""
+    steps = torch.arange(low, high + 1, dtype=values.dtype, device=values.device).view(-1, *[1] * values.ndim)
+    return (1 - (values.clamp(low, high) - steps).abs()).relu()
