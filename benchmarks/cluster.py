@@ -11,7 +11,7 @@ import cloudpickle
 import numpy as np
 
 from tindahan_env.agents.neural.compute import using_threads
-from tindahan_env.agents.neural.contract import Network
+from tindahan_env.agents.neural.model import Architecture, Model
 from tindahan_env.agents.seating import LEARNER
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.performance import Performance
@@ -66,11 +66,11 @@ def evaluation(agent, deals, record=False):
 
 def self_play():
     settings = Settings.checked({})
-    network = Network(settings.game, settings.width, settings.depth)
-    tasks = rollouts(settings, SETUP, network, 0, np.full((settings.deals, SETUP.players), LEARNER), 0)
+    model = Model(settings.game, Architecture(settings.network, {"width": settings.width, "depth": settings.depth}))
+    tasks = rollouts(settings, SETUP, model, 0, np.full((settings.deals, SETUP.players), LEARNER), 0)
     with running([], SETUP, 0, 1, None, None) as run, using_threads(1):
         outcome, seconds = timed(lambda: run.workers.play(tasks[0]))
-        learner = SelfPlayLearner(Plan(settings, [SETUP], network, []))
+        learner = SelfPlayLearner(Plan(settings, [SETUP], model, []))
         whole = timed(lambda: learner.play(0, 0.0))[1]
         learning = timed(lambda: learner.learn(0.0))[1]
     row("`train`", len(tasks[0].seating), tasks[0], outcome, seconds, learning / len(tasks))

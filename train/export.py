@@ -56,7 +56,7 @@ class _Player(nn.Module):
 
 
 def _loaded(name: str, target: Path) -> NeuralAgent:
-    if isinstance(parse_name(name), ProgramName | ClassName) or name.lower().endswith(".zip"):
+    if name.lower().endswith(".zip") or isinstance(parse_name(name), ProgramName | ClassName):
         raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
     agent = load_neural_agent(name)
     if target.exists() and (target.suffix.lower() != ".onnx" or any(map(target.samefile, agent.files))):

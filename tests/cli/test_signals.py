@@ -47,7 +47,7 @@ def test_no_child_outlives_the_command(start, tmp_path, number, workers):
 def test_training_survives_ctrl_c_and_kill_9_unchanged(start, tmp_path):
     broken, whole = tmp_path / "broken", tmp_path / "whole"
     saving_often = (
-        "import tindahan_env.train.run.start as run, tindahan_env.cli as cli; run.SAVE_EVERY = 0.05; cli.main()"
+        "import tindahan_env.train.run.loop as run, tindahan_env.cli as cli; run.SAVE_EVERY = 0.05; cli.main()"
     )
 
     def steps():

@@ -70,7 +70,7 @@ def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(loss, least, most):
         margins[view.action_mask()[0].argmax()] -= loss
         return margins[tried[0]], np.full(worlds, 1 / worlds)
 
-    judge = SimpleNamespace(_trials=lambda view, tried, quick=False, count=64: [(0, *noisy(view, tried, count), None)])
+    judge = SimpleNamespace(trials=lambda view, tried, quick=False, count=64: [(0, *noisy(view, tried, count), None)])
     lineup = SimpleNamespace(agents=[judge], seed=0)
     entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax(), 64).run(lineup) for row in range(400)]
     assert least <= np.mean([entry["marked"] for entry in entries]) <= most
