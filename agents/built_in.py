@@ -21,13 +21,16 @@ def _pretrained(version: int) -> Callable[..., Agent]:
 
 
 def _search(version: SearchVersion) -> Callable[..., Agent]:
-    def make(seed: int, worlds: int = version.worlds, model: str = version.model) -> Agent:
-        from tindahan_env.agents.loading import load_neural_agent
+    def make(seed: int, worlds: int = version.worlds, model: str = version.model, goal: str | None = None) -> Agent:
+        from tindahan_env.agents.loading import load_neural_agent  # that module imports this one
         from tindahan_env.agents.search.agent import Search  # it loads torch
 
-        return Search(version, seed, worlds, load_neural_agent(str(model)))
+        return Search(version, seed, worlds, load_neural_agent(str(model)), goal)
 
-    return make
+    def make_for_points(seed: int, worlds: int = version.worlds, model: str = version.model) -> Agent:
+        return make(seed, worlds, model)
+
+    return make if version.has_goal else make_for_points
 
 
 # Each name's versions, oldest first. A version, once released, is never changed or removed.
@@ -36,7 +39,7 @@ BUILT_IN: dict[str, list[Callable[..., Agent]]] = {
     "greedy": [Greedy],
     "heuristic": [Heuristic],
     "montecarlo": [MonteCarlo],
-    "pretrained": [_pretrained(1), _pretrained(2), _pretrained(3)],
+    "pretrained": [_pretrained(version) for version in range(1, 5)],
     "search": [_search(version) for version in SEARCHES],
 }
 

@@ -1,26 +1,29 @@
 """Where the unseen cards probably are: sampled worlds, weighted by how well they explain the others' moves."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tindahan_env.core.rows import deals_of
+from tindahan_env.core.cardplay.cards import CARDS
+from tindahan_env.core.engine.rng import derive
 from tindahan_env.core.runtime.deals import Deals
-from tindahan_env.core.view import View
 from tindahan_env.support.types import Floats, Ints
 
 Logits = Callable[[Deals, Ints], NDArray[np.float32]]  # masked, for some rows
 
 _POOL = 4  # worlds weighed for each that is kept
+_FEWEST_PROBES, _FEWEST_SCORED = 32, 1024  # worlds, for `fitted_worlds`
+_RIDGE = 2.0
 _TEMPERATURE = 2.0  # the others are not our network, so its policy is flattened
 _LEAST_CHANCE = 0.02  # and any legal move keeps about this chance
 _TEMPERING = (1.0, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
 
 
 def log_likelihoods(worlds: Deals, logits_of: Logits) -> Floats:
-    """For each world, the log-likelihood of the other seats' moves so far if they had held its cards."""
-    replay, total = worlds.rewound(), np.zeros(len(worlds))
+    """float[worlds, players]: the log-likelihood of each other seat's moves, had it held that world's cards."""
+    replay, total = worlds.rewound(), np.zeros((len(worlds), worlds.setup.players))
     moves, counts, viewers = worlds.column("moves"), worlds.column("move_count"), worlds.to_move()
     for number in range(counts.max()):
         live = np.flatnonzero(counts > number)
@@ -28,7 +31,7 @@ def log_likelihoods(worlds: Deals, logits_of: Logits) -> Floats:
         if len(rows := live[(replay.to_move(live) != viewers[live]) & has_choice]):
             logits = logits_of(replay, rows) / _TEMPERATURE
             odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
-            total[rows] += np.log(
+            total[rows, replay.to_move(rows)] += np.log(
                 _LEAST_CHANCE + (1 - _LEAST_CHANCE) * odds[np.arange(len(rows)), moves[rows, number]] / odds.sum(axis=1)
             )
         replay.advance_in_deal(live, moves[live, number])
@@ -49,10 +52,38 @@ def _resampled(log_likelihood: Floats, count: int) -> Ints:
     return np.bincount(picks, minlength=len(log_likelihood))
 
 
-def likely_worlds(view: View, count: int, keys: Ints, logits_of: Logits) -> tuple[Deals, Ints, Floats]:
-    """Up to `count` worlds for each row, by importance resampling; the row of each; and weights that sum to 1 a row."""
-    pool = deals_of(view).worlds(_POOL * count, keys)
-    log_likelihood = log_likelihoods(pool, logits_of).reshape(len(view), -1)
+class Worlds(NamedTuple):
+    deals: Deals  # the worlds of each row of a view, one row after another
+    owners: Ints  # the row of the view that each belongs to
+    weights: Floats  # they sum to 1 for each row
+
+
+def _drawn(pool: Deals, log_likelihood: Floats, count: int) -> Worlds:
+    """Importance resampling of up to `count` worlds a row. `log_likelihood` is [row, world]."""
     picks = np.concatenate([_resampled(row, count) for row in log_likelihood])
     kept = np.flatnonzero(picks)
-    return pool.take(kept), kept // (_POOL * count), picks[kept] / count
+    return Worlds(pool.take(kept), kept // log_likelihood.shape[1], picks[kept] / count)
+
+
+def replayed_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
+    """Weigh every world of a pool by replaying the deal in it."""
+    pool = seen.worlds(_POOL * count, keys)
+    return _drawn(pool, log_likelihoods(pool, logits_of).sum(axis=1).reshape(len(seen), -1), count)
+
+
+def fitted_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
+    """Replay only a few worlds, learn from them which cards explain each seat's moves, and weigh a large pool by that.
+
+    A seat's moves depend on its own hand alone, so its log-likelihood is fitted by ridge regression on the cards in
+    that hand. The pool then costs no call of the network.
+    """
+    rows, players = len(seen), seen.setup.players
+    probes = seen.worlds(max(_FEWEST_PROBES, 3 * count // 4), derive(keys, 0))
+    found = log_likelihoods(probes, logits_of).reshape(rows, -1, players).transpose(0, 2, 1)
+    held = probes.hands().reshape(rows, -1, players, CARDS).transpose(0, 2, 3, 1)  # [row, seat, card, probe]
+    centred = held - held.mean(axis=3, keepdims=True)
+    effects = np.linalg.solve(centred @ centred.mT + _RIDGE * np.eye(CARDS), centred @ found[..., None])
+
+    pool = seen.worlds(max(_FEWEST_SCORED, _POOL * count), derive(keys, 1))
+    cards = pool.hands().reshape(rows, -1, players * CARDS)
+    return _drawn(pool, np.einsum("rwc,rc->rw", cards, effects.reshape(rows, -1)), count)

@@ -76,7 +76,7 @@ def _worlds_for_a_hint(judge: "Search", view: View) -> int:
     to_the_end = 1.3 * view.hand_sizes.sum()  # some moves play no card
     looks_ahead = judge.trusts_critic(deals_of(view).setup)
     ahead = min(to_the_end, (FORESIGHT + 0.5) * view.num_players) if looks_ahead else to_the_end
-    weighing = 2.5 * (view.movers != NONE).sum()  # the others' choices so far, in four worlds for each that is kept
+    weighing = 0.5 * (view.movers != NONE).sum()  # the others' choices so far, replayed in three worlds of four
     return int(np.clip(_WORK / (view.action_mask().sum() * ahead + weighing), _FEWEST_WORLDS, _MOST_WORLDS))
 
 
@@ -95,7 +95,7 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
     count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
     legal = view.action_mask()
     with using_threads(1):
-        ((_, margins, weights, likely),) = judge.trials(view, legal, worlds is None, count)
+        ((_, margins, weights, likely, _),) = judge.trials(view, legal, worlds is None, count)
 
     values, errors = mean_and_error(margins, weights)
     order = np.argsort(-values, kind="stable")

@@ -77,14 +77,14 @@ class _Decision:
         seat, made = int(self.view.seat[0]), names[self.move]
         no_loss = JudgedMove(index=self.index, seat=seat, move=made, best=made, cost=0.0, error=0.0, marked=False)
 
-        ((_, margins, weights, _),) = judge.trials(self.view, legal, quick=True, count=max(2, self.worlds // 4))
+        ((_, margins, weights, *_),) = judge.trials(self.view, legal, quick=True, count=max(2, self.worlds // 4))
         moves = np.flatnonzero(legal[0])
         gains = (margins - margins[moves == self.move]) @ weights
         if gains.max() <= 1e-9:
             return no_loss
         challenger = int(moves[gains.argmax()])
         both = np.isin([range(len(names))], [self.move, challenger])
-        ((_, margins, weights, _),) = judge.trials(self.view, both)
+        ((_, margins, weights, *_),) = judge.trials(self.view, both)
         losses = np.diff(margins, axis=0) * np.sign(challenger - self.move)
         cost, error = (figure.item() for figure in mean_and_error(losses, weights))
         if cost <= 1e-9:

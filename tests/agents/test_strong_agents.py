@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_model, save_model
-from tindahan_env.agents.search.beliefs import likely_worlds
+from tindahan_env.agents.search.beliefs import fitted_worlds, replayed_worlds
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 
@@ -41,7 +41,7 @@ def test_pretrained_plays_a_deal_of_a_match_as_it_would_alone(game):
 
 
 def test_the_weights_are_small():
-    assert 0 < sum(path.stat().st_size for path in (ROOT / "agents" / "weights").iterdir()) < 10_000_000
+    assert 0 < sum(path.stat().st_size for path in (ROOT / "agents" / "weights").iterdir()) < 12_000_000
 
 
 def test_a_version_of_pretrained_keeps_its_weights_and_search_its_version(table):
@@ -91,12 +91,13 @@ def test_the_value_of_a_last_move_is_its_true_margin():
     assert (values[0, move], errors[0, move]) == pytest.approx((after.rewards()[0, batch.to_move[0]], 0))
 
 
-def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game):
+@pytest.mark.parametrize("likely_worlds", [replayed_worlds, fitted_worlds])
+def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game, likely_worlds):
     batch, bot = Batch(game, size=24), agents.load("pretrained")
     for _ in range(22):
         batch.step(bot.act(batch.view()))
     view, truth = batch.view(), batch.hands()
-    worlds, owners, weights = likely_worlds(view, 32, view.keys, agents.load("search")._logits)
+    worlds, owners, weights = likely_worlds(deals_of(view), 32, view.keys, agents.load("search")._logits)
     assert np.allclose(np.bincount(owners, weights), 1)
     weighed = np.bincount(owners, weights * (worlds.hands() & truth[owners]).sum(axis=(1, 2)))
     uniform = (view.sample_worlds(200, 0).hands().reshape(24, 200, 4, 50) & truth[:, None]).sum(axis=(2, 3))
