@@ -282,8 +282,9 @@ class Deals:
 
     def advance(self, rows: Ints, moves: Ints) -> None:
         """Make a move in each row. In a match, a deal that ends gives way to the next."""
-        self._change(episode.step, rows, moves)
-        self.next_deal(rows)
+        self._run(self._to_change(), episode.step, rows, moves, NO_OUTPUT)
+        if self.setup.match:
+            self.next_deal(rows)
 
     def advance_all(self, moves: Ints) -> None:
         """A quicker `advance` for every row."""
@@ -318,7 +319,8 @@ class Deals:
 
     def _to_change(self) -> State:
         self._done, self.is_fresh = None, False
-        lazy_copy.make_all_from(self.records)
+        if len(self.all_rows) >= lazy_copy.FEWEST_LAZY_ROWS:
+            lazy_copy.make_all_from(self.records)
         return self.records
 
     def _hidden(self, rows: Ints) -> State:
@@ -338,7 +340,10 @@ class Deals:
 
     def _read(self, operation: Operation, rows: Ints, values: Ints, out: Any) -> None:
         """For an operation that gives only what the seat to move knows, and so needs no lazy copy to be made."""
-        lazy_copy.read(self, lambda records: self._run(records, operation, rows, values, out))
+        if len(self.all_rows) < lazy_copy.FEWEST_LAZY_ROWS:  # the AEC environment feels even the look-up
+            self._run(self.records, operation, rows, values, out)
+        else:
+            lazy_copy.read(self, lambda records: self._run(records, operation, rows, values, out))
 
     def _run(self, records: State, operation: Operation, rows: Ints, values: Ints, out: Any) -> None:
         run = runner(operation, self.backend, self.setup.name)
