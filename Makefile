@@ -8,10 +8,11 @@ MINUTES ?= 2
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
 INSTALL := $(BIN)/python $(PIP_INSTALL)
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
 # RLlib and TorchRL have an environment of their own, so that .venv stays small.
 LIBRARIES ?= .venv-libraries
 
-.PHONY: help install demo test test-libraries check format bench clean
+.PHONY: help install demo test test-slow test-libraries check format bench clean
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' Makefile
@@ -28,9 +29,12 @@ install: .venv/installed ## Install everything into .venv
 demo: install ## Train an agent for two minutes, and measure it against the bots
 	@$(BIN)/python examples/demo.py --algo $(ALGO) --minutes $(MINUTES)
 
-test: install ## Run the checks and all the tests
+test: install ## Run the checks and the tests, except the slow ones
 	$(MAKE) --no-print-directory --jobs 3 check warm-up-tindahan warm-up-bastos
-	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
+	$(PYTEST) -m "not slow"
+
+test-slow: warm-up-tindahan warm-up-bastos ## Run the slow tests
+	$(PYTEST) -m slow
 
 warm-up-%: install
 	$(BIN)/python tests/warm_up.py $*

@@ -44,6 +44,7 @@ def test_no_child_outlives_the_command(start, tmp_path, number, workers):
     wait_until(lambda: not any(is_running(int(pid)) for pid in ids.read_text().split()), seconds=2)
 
 
+@pytest.mark.slow
 def test_training_survives_ctrl_c_and_kill_9_unchanged(start, tmp_path):
     broken, whole = tmp_path / "broken", tmp_path / "whole"
     saving_often = (

@@ -137,6 +137,7 @@ def files_change_once_sent(folder):
         yield
 
 
+@pytest.mark.slow
 def test_two_nodes(cluster, own_ray, spy, tmp_path, subtests):
     """One test, so that one process starts the cluster once."""
     import ray
@@ -187,6 +188,7 @@ def test_two_nodes(cluster, own_ray, spy, tmp_path, subtests):
                     wait_until(session.check, seconds=10)
 
 
+@pytest.mark.slow
 def test_a_local_cluster_stays_on_loopback_and_ctrl_c_ends_all_of_it(own_ray, tmp_path):
     from ray.thirdparty_files import psutil
 
