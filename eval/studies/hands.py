@@ -8,9 +8,11 @@ from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.eval.studies.lab import Lab, Question, by_fruit, margins
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Ints
 
 _AXIS = "margin, points a deal"
+_FEWEST_RANKS = 7  # three low cards, three high ones, and one to compare them with
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Hands:
 
 def _play(lab: Lab, tally: Tally) -> None:
     played, (deals, _), top = lab.dealt(), lab.each_seat(), lab.setup.deck_spec.ranks
+    if top < _FEWEST_RANKS:
+        raise InputError(f"With ranks={top} no card is between the low and the high. Give at least {_FEWEST_RANKS}.")
     hands, made = Hands.of(played), margins(lab.finished(played)).ravel()
     longest = hands.lengths.max(axis=1)
 

@@ -18,7 +18,7 @@ _WINNER = Chart("winner", "How often the winner changes", "share of deals", "bra
 def _variants(setup: Setup) -> dict[str, Setup]:
     """An option that the user has set is tried at its default."""
     variants = {}
-    for option in setup.game.options:
+    for option in (option for option in setup.game.options if not option.shapes_deck):  # or the deals would differ
         for value in option.alternatives if setup.rules[option.name] == option.default else [option.default]:
             written = ",".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
             rules = {**setup.rules, option.name: value}

@@ -1,5 +1,6 @@
 """A scenario for each rule and ruling, on both backends."""
 
+import pickle
 from functools import partial
 
 import numpy as np
@@ -152,6 +153,22 @@ def test_house_rules_change_the_points(final_parts):
     rules = {"trick_points": 3, "card_penalty": 2, "stall_prizes": (9, 4), "marker_prizes": (20, 11)}
     parts = final_parts({"B": (2, 1, 0, 0), "P": (0, 0, 1, 2)}, tricks=(1, 2, 3, 4), cards=(3, 2, 1, 0), **rules)
     assert (parts["tricks"], parts["cards"], parts["stalls"]) == ([3, 6, 9, 12], [-6, -4, -2, 0], [9, 4, 11, 20])
+
+
+def test_with_two_ranks_each_hand_has_two_cards_and_a_deal_two_tricks(deal_with):
+    deal = deal_with(["B1 D2", "B2 M1", "D1 M2"], ranks=2)
+    assert deal.legal == "B1 D2 trump:D trump:M"
+    assert deal.play("D2 M1 D1 B1 B2 M2").scores == [2, 2, 2]
+    with pytest.raises(ValueError, match="hold B3, which"):
+        deal_with(["B1 B3", "B2 M1", "D1 M2"], ranks=2)
+
+
+def test_a_batch_that_was_pickled_before_the_rule_ranks_has_all_ten():
+    batch = Batch()
+    del deals_of(batch).setup.rules["ranks"]
+    opened = pickle.loads(pickle.dumps(batch))
+    opened.reset(hands=[np.arange(40).reshape(4, 10)])
+    assert opened.rules == Batch().rules
 
 
 def test_the_longest_deal_fits(backend):

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pettingzoo
 import pytest
-from pettingzoo.test import api_test, render_test, seed_test
+from pettingzoo.test import api_test, render_test, seed_test, state_test
 
 import tindahan_env
 from helpers import GOLDEN
@@ -38,6 +38,23 @@ def started(**settings):
 
 def masked_action(env):
     return int(env.observe(env.agent_selection)["action_mask"].argmin())
+
+
+@pytest.mark.filterwarnings("error", "ignore:.*That forfeits")  # the checker pays no heed to masks
+def test_the_state_is_the_first_seats_observation_and_every_hidden_card(game):
+    env = tindahan_env.env(game, match=True)
+    state_test(env, env)
+    env.reset(seed=7)
+    first_move = int(env.last()[0]["action_mask"].argmax())
+    hands = Batch(game, seed=7).hands()[0]
+    env.step(first_move)
+    hands[0, first_move] = False
+    seen, cards = np.split(env.state(), [len(env.observe("player_0")["observation"])])
+    assert (seen == env.observe("player_0")["observation"]).all()
+    assert (cards[:200].reshape(4, 50) == hands).all()
+    assert np.flatnonzero(cards[200:]).tolist() == {"tindahan": [], "bastos": [50 + first_move]}[game]
+    play(env)
+    assert env.state_space.contains(env.state())
 
 
 @pytest.mark.parametrize("match", [False, True])

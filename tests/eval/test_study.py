@@ -143,9 +143,14 @@ def test_weak_hands_abstain_more_and_count_for_what_they_are():
         study("abstain", rules={"abstain_bonus": False})
 
 
+def test_hands_of_too_few_ranks_are_not_studied():
+    with pytest.raises(ValueError, match="With ranks=6 no card"):
+        study("hands", "random", deals=4, rules={"ranks": 6})
+
+
 def test_every_option_is_tried(game):
     tried = figures(study("rules", "random", game=game, deals=4), "score")
-    assert {label.partition("=")[0] for label in tried} == {option.name for option in GAMES[game].options}
+    assert {label.partition("=")[0] for label in tried} == {one.name for one in GAMES[game].options} - {"ranks"}
 
 
 def test_a_rule_changes_the_same_deals_by_what_it_says():

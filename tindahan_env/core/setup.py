@@ -43,6 +43,11 @@ class Setup:
         count = whole_number(f"The number of players in {found.name}", players, found.players[0], found.players[-1])
         return cls(found.name, count, _checked_rules(found, rules), flag("match", match))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle lacks the rules that are newer than it, which then have their defaults."""
+        defaults = {option.name: option.default for option in GAMES[state["name"]].options}
+        vars(self).update(state, rules=defaults | state["rules"])
+
     @property
     def game(self) -> Game:
         return GAMES[self.name]
@@ -70,7 +75,8 @@ class Setup:
             "deck": self.deck,
             "cards_each": self.deck_spec.cards_each,
         }
-        for field, value in {**fixed, **self.rules}.items():
+        rules = {option.name: self.rules[option.name] for option in self.game.options if not option.shapes_deck}
+        for field, value in {**fixed, **rules}.items():
             state[field] = value
         return state
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from tindahan_env.core.batch import Batch
+from tindahan_env.core.cardplay.cards import CARDS, unpack
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.dealer import Dealer
 from tindahan_env.core.rows import deals_of
@@ -59,6 +60,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
             )
             for agent in self.possible_agents
         }
+        low, high = layout.bounds()
+        cards = (0, self._deals.records["hand"].size * CARDS)
+        self.state_space = spaces.Box(np.pad(low, cards), np.pad(high, cards, constant_values=1), dtype=np.int8)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -85,6 +89,12 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         seat = self._seats[one_of("agent", agent, self._seats)]
         mask = deals.masks().view(np.int8)[0] if agent == self.agent_selection else np.zeros(self._actions, np.int8)
         return {"observation": deals.observe(deals.all_rows, seat)[0], "action_mask": mask}
+
+    def state(self) -> NDArray[np.int8]:
+        """The whole table, for a centralised critic: what `player_0` observes, and then every seat's hidden cards."""
+        deals = self._started()
+        seen = deals.observe(deals.all_rows, self._seats["player_0"])[0]
+        return np.concatenate([seen, unpack(deals.records["hand"], CARDS).ravel()], dtype=np.int8)
 
     def view(self) -> View:
         """What the seat to move knows, for `agent.act`: one row."""

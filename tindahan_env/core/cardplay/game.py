@@ -20,13 +20,14 @@ Rules: TypeAlias = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Option:
-    """A rule that users can set. The record has a field of the same name."""
+    """A rule that users can set. The record has a field of the same name, unless the rule only shapes the deck."""
 
     name: str
     default: RuleValue
     low: int = 0
     high: int = 20
     alternatives: tuple[RuleValue, ...] = ()  # the values that `study rules` tries
+    shapes_deck: bool = False  # `deck_spec` alone reads it
 
     @property
     def field(self) -> FieldSpec:

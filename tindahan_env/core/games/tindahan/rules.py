@@ -39,6 +39,7 @@ OPTIONS = (
     Option("card_penalty", 1, alternatives=(2,)),
     Option("stall_prizes", (5, 2), alternatives=((3, 1),)),
     Option("marker_prizes", (6, 3), alternatives=((10, 5),)),
+    Option("ranks", RANKS, low=2, high=RANKS, shapes_deck=True),
 )
 
 # Every move in a trick but the leader's uses up a card or a seller.
@@ -47,7 +48,7 @@ RECORD = deal_record(
     [
         ("sellers_left", "i1", SEATS),
         ("stalls", "i8", FRUITS),  # the sellers on each, as packed counts
-        *(option.field for option in OPTIONS),
+        *(option.field for option in OPTIONS if not option.shapes_deck),
     ],
     piles=1,
     max_moves=_MOST_TRICKS * SEATS,
@@ -56,12 +57,13 @@ RECORD = deal_record(
 
 def deck_spec(players: int, rules: Rules) -> DeckSpec:
     most_from_stalls = (players - 1) * max(rules["stall_prizes"]) + max(*rules["stall_prizes"], *rules["marker_prizes"])
+    ranks = rules["ranks"]
     return DeckSpec(
         fruits=players,
-        ranks=RANKS,
-        cards_each=RANKS,
+        ranks=ranks,
+        cards_each=ranks,
         first_trumps=FRUITS if rules["all_stalls"] else players,
-        score_range=(-RANKS * rules["card_penalty"], RANKS * rules["trick_points"] + most_from_stalls),
+        score_range=(-ranks * rules["card_penalty"], ranks * rules["trick_points"] + most_from_stalls),
     )
 
 
