@@ -88,6 +88,13 @@ class Lineup:
             if not entrant.is_live:
                 close(agent)
 
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that the agents are known to read, which no output may replace."""
+        pairs = zip(self.entrants, self.agents, strict=True)
+        named = [Path(path) for entrant in self.entrants if entrant.name for path in entrant.name.paths]
+        return named + [path for entrant, agent in pairs for path in entrant.files(agent)]
+
     def _identify(self) -> list[Identity]:
         return [
             Identity(

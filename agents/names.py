@@ -1,6 +1,5 @@
 """An agent's name, parsed. One spelling serves Python and the command line."""
 
-import json
 import os
 import re
 from dataclasses import dataclass
@@ -9,9 +8,11 @@ from typing import Any, TypeAlias
 
 from tindahan_env.agents.built_in import BUILT_IN
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import by_plain_name, plain, read_setting, with_home
 
-_BUILT_IN = re.compile(r"([a-z]+)(?:-v(\d+))?(?::(.*))?")
+_BUILT_IN = re.compile(r"([a-z]+)(?:-v(\d{1,9}))?")
 _CLASS = re.compile(r"(.+?\.py|[\w.]+):([^\W\d]\w*)(?::(.*))?")
+_BETWEEN_SETTINGS = re.compile(r",(?!\d{3}(?:,|$))")  # not the comma of 1,000
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,9 @@ class _WithSettings:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """From `key=value,...`, where a value is JSON if it reads as such, and otherwise text."""
-        settings = {}
-        for item in self.written_settings.split(",") if self.written_settings else []:
-            key, equals, value = (part.strip() for part in item.partition("="))
-            if not equals or not key.isidentifier():
-                raise InputError(f"Cannot read the setting {brief(item)}. Write settings as key=value,key=value.")
-            try:
-                settings[key] = json.loads(value.lower() if value in ("True", "False") else value)
-            except ValueError:
-                settings[key] = value
-        return settings
+        """From `key=value,...`."""
+        items = _BETWEEN_SETTINGS.split(self.written_settings) if self.written_settings else []
+        return dict(read_setting(item, "the setting", "settings as key=value,key=value") for item in items)
 
     @property
     def paths(self) -> list[str]:
@@ -44,6 +37,10 @@ class BuiltInName(_WithSettings):
 
     agent: str
     version: int | None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return by_plain_name(super().settings.items(), "setting")
 
 
 @dataclass(frozen=True)
@@ -92,15 +89,30 @@ def _exists(text: str) -> bool:
     return os.path.exists(text)  # noqa: PTH110 (Path takes "" for ".", and raises on overlong names)
 
 
+def with_homes(name: str) -> str:
+    """With the home folder spelled out in each path of an agent's name."""
+    return re.sub(r"(?<![^=])~[\w.-]*(?=[/\\,]|$)", lambda found: with_home(found[0]), name)
+
+
+def _built_in(text: str, is_exact: bool) -> BuiltInName | None:
+    head, settings = (*re.split("[:\uff1a]", text, maxsplit=1), "")[:2]
+    found = _BUILT_IN.fullmatch(head if is_exact else plain(head))
+    if not found or found[1] not in BUILT_IN:
+        return None
+    return BuiltInName(settings, found[1], int(found[2]) if found[2] else None)
+
+
 def _recognized(text: str) -> AgentName | None:
-    """The spellings are tried in the order that the manual gives."""
-    if (found := _BUILT_IN.fullmatch(text)) and found[1] in BUILT_IN:
-        return BuiltInName(found[3] or "", found[1], int(found[2]) if found[2] else None)
+    """The spellings are tried in the order that the manual gives. `Greedy` is a built-in only if it is nothing else."""
+    if built_in := _built_in(text, is_exact=True):
+        return built_in
     if text.startswith("exec:"):
         return ProgramName(text.removeprefix("exec:"))
-    if _exists(text):
-        return PathName(text)
-    return ClassName(found[3] or "", found[1], found[2]) if (found := _CLASS.fullmatch(text)) else None
+    if _exists(with_home(text)):
+        return PathName(with_home(text))
+    if found := _CLASS.fullmatch(text):
+        return ClassName(found[3] or "", with_home(found[1]), found[2])
+    return _built_in(text, is_exact=False)
 
 
 def parse_name(name: object) -> AgentName:
@@ -108,7 +120,7 @@ def parse_name(name: object) -> AgentName:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent's name must be text or a path, not {brief(name)}.")
     text = os.fspath(name)
-    if parsed := _recognized(text) if isinstance(name, str) else _exists(text) and PathName(text):
+    if parsed := _recognized(text) if isinstance(name, str) else _exists(path := with_home(text)) and PathName(path):
         return parsed
     if not isinstance(name, str) or re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
         raise InputError(f"There is no model or run folder at {brief(text, 200)}. Check the path.")

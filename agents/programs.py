@@ -25,6 +25,7 @@ from tindahan_env.formats.moves import move_number
 from tindahan_env.formats.positions import positions_of
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import with_home
 from tindahan_env.support.types import Ints
 
 WINDOW = 32  # positions sent and not yet answered
@@ -41,8 +42,9 @@ class Clocks:
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():
-            if not isinstance(seconds, int | float) or not 0 < seconds <= 86_400:
+            if not isinstance(seconds, int | float | np.integer | np.floating) or not 0 < seconds <= 86_400:
                 raise InputError(f"The {name} timeout must be above 0 seconds and at most a day, not {brief(seconds)}.")
+            object.__setattr__(self, name, float(seconds))
 
 
 class _Misbehaved(Exception):
@@ -154,7 +156,7 @@ class Program:
         if os.name != "posix":
             raise InputError("exec: bots need Linux or macOS. On Windows, use WSL.")
         try:
-            self.arguments = shlex.split(command)
+            self.arguments = [*map(with_home, shlex.split(command))]
         except ValueError as error:
             raise InputError(f"Cannot read the command {brief(command)}: {error}. Check its quotes.") from None
         if not self.arguments or not shutil.which(self.arguments[0]):

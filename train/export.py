@@ -25,14 +25,17 @@ from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit
 from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.games import game_named
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.formats.documents import write_setup
+from tindahan_env.formats.outputs import ONNX, check_outputs
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.files import check_writable, write_atomically
+from tindahan_env.support.files import write_atomically
+from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document
 from tindahan_env.version import __version__
 
@@ -59,8 +62,7 @@ def _loaded(name: str, target: Path) -> NeuralAgent:
     if name.lower().endswith(".zip") or isinstance(parse_name(name), ProgramName | ClassName):
         raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
     agent = load_neural_agent(name)
-    if target.exists() and (target.suffix.lower() != ".onnx" or any(map(target.samefile, agent.files))):
-        raise InputError(f"{target} is not an earlier export, and would be lost. Choose a name such as model.onnx.")
+    check_outputs([(target, ONNX)], agent.files)
     return agent
 
 
@@ -74,7 +76,7 @@ def _setup_for(agent: NeuralAgent, game: str | None, players: int | None, rules:
             f"{agent.name} plays with {' or '.join(map(str, counts))} players, and a file is for one count. "
             "Choose it with --players."
         )
-    if game not in (None, trained[0].name):
+    if game is not None and game_named(game).name != trained[0].name:
         check_fit(agent, Setup.checked(game, defaults.PLAYERS))  # refuses it by name
     return Setup.checked(trained[0].name, counts[0] if players is None else players, {**trained[0].rules, **rules})
 
@@ -154,7 +156,6 @@ def export(name: str, target: Path, game: str | None, players: int | None, rules
     agent = _loaded(name, target)
     setup = _setup_for(agent, game, players, rules)
     check_fit(agent, setup)
-    check_writable(target)
     own = NetworkAgent(agent.model_for(setup), name)
     views = list(_views(own, setup))
     if not all(np.array_equal(agent.act(view), own.act(view)) for view in views[:8]):
@@ -166,7 +167,7 @@ def export(name: str, target: Path, game: str | None, players: int | None, rules
         "version": VERSION,
         "kind": "export",
         "package": __version__,
-        "model": agent.name if isinstance(parse_name(name), BuiltInName) else Path(name).resolve().name,
+        "model": agent.name if isinstance(parse_name(name), BuiltInName) else read_path("model", name).resolve().name,
         **write_setup(setup),
         "observation_version": setup.game.layout.version,
         "moves": setup.game.move_names,

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from tindahan_env.support import defaults
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import decoded
-from tindahan_env.support.validation import flag, one_of, whole_number
+from tindahan_env.support.reading import by_plain_name, plain, read_list
+from tindahan_env.support.validation import flag, one_of, real_number, whole_number
 
 DEFAULT_MINUTES = 2.0
 ALGORITHMS = ("selfplay", "maskable-ppo")
@@ -46,10 +47,10 @@ class Settings:
     init: str = _setting("", "A model to start from, whose network, width and depth it takes.")
     network: str = _setting("relative", "The type of network: relative, or the older fruit.")
     device: str = _setting("cpu", "cpu, cuda, cuda:N, mps, or auto for a GPU if there is one.")
-    threads: int = _setting(2, "CPU threads for the network.", low=1, high=1024)
-    width: int = _setting(96, "Features for each fruit in the network.", low=2, high=defaults.MOST_WIDTH)
-    depth: int = _setting(2, "Residual blocks in the network.", high=defaults.MOST_DEPTH)
-    deals: int = _setting(1024, "Deals played in each iteration.", low=2, high=1 << 16)
+    threads: int = _setting(2, "CPU threads for the network.", low=1, high=limits.THREADS)
+    width: int = _setting(96, "Features for each fruit in the network.", low=2, high=limits.WIDTH)
+    depth: int = _setting(2, "Residual blocks in the network.", high=limits.DEPTH)
+    deals: int = _setting(1024, "Deals played in each iteration.", low=2, high=limits.TRAINING_DEALS)
     minibatch: int = _setting(4096, "Decisions in each gradient step.", low=2)
     learning_rate: float = _setting(7e-3, "The learning rate at the start. It falls almost to 0.", high=1)
     entropy: float = _setting(0.15, "The entropy bonus at the start; it falls to a tenth.", high=10)
@@ -74,17 +75,21 @@ class Settings:
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
         known = {item.name: item for item in fields(cls)}
-        values = {
-            one_of("setting", name, known): value if name == "rules" else _checked(name, value, known.get(name))
-            for name, value in given.items()
+        given = {
+            one_of("setting", name, known): value for name, value in by_plain_name(given.items(), "setting").items()
         }
-        if given.get("minutes") and given.get("steps"):
+        values = {
+            name: value if name == "rules" else _checked(name, value, known[name]) for name, value in given.items()
+        }
+        values["algo"] = one_of("algo", values.get("algo", cls.algo), ALGORITHMS)
+        values["game"] = plain(values.get("game", cls.game))
+        if values.get("minutes") and values.get("steps"):
             raise InputError("Give --minutes or --steps, not both.")
         if not values.get("minutes") and not values.get("steps"):
             if "minutes" in given or "steps" in given:
                 raise InputError("There is nothing to train in no time. Give --minutes or --steps above 0.")
             values["minutes"] = DEFAULT_MINUTES
-        if one_of("algo", values.get("algo", cls.algo), ALGORITHMS) == "maskable-ppo":
+        if values["algo"] == "maskable-ppo":
             values = _MASKABLE_PPO | {name: value for name, value in values.items() if value != ()}
             if len(values.get("players", ())) > 1 or values.get("self_share"):
                 raise InputError("maskable-ppo takes one number of players, and no self-play. Use --algo selfplay.")
@@ -100,24 +105,16 @@ class Settings:
 
 
 def _checked(name: str, value: Any, item: Any) -> Any:
-    if item is None:
-        return value
     default, low, high = item.default, item.metadata["low"], item.metadata["high"]
     if name == "players":
-        counts = (
-            value.replace(",", " ").split() if isinstance(value, str) else value if isinstance(value, list) else [value]
-        )
-        numbers = [int(count) if isinstance(count, str) and count.isdecimal() else count for count in counts or [value]]
-        return tuple(whole_number("The number of players", number, 0) for number in numbers)
+        counts = read_list(value) if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
+        return tuple(whole_number("The number of players", count, 0) for count in counts or [value])
     if isinstance(default, bool):
         return flag(name, value)
     if isinstance(default, int):
         return whole_number(name, value, int(low), None if high == math.inf else int(high))
     if isinstance(default, float):
-        if type(value) not in (int, float) or not low <= value <= high or value == math.inf:
-            span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
-            raise InputError(f"{name} must be a number {span}, not {brief(value)}.")
-        return float(value)
+        return real_number(name, value, low, high)
     texts = value if isinstance(default, tuple) and isinstance(value, list | tuple) else [value]
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f"{name} must be text, not {brief(value)}.")
@@ -125,16 +122,22 @@ def _checked(name: str, value: Any, item: Any) -> Any:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """A TOML file's settings. Keys may be spelled like the flags, with hyphens."""
+    """A TOML file's settings. Keys may be spelled like the flags, with hyphens, and in any letter case."""
     try:
         with decoded(path.open("rb")) as file:
-            table = tomllib.loads(file.read())
+            text = file.read(limits.FILE_BYTES + 1)
+        if len(text) > limits.FILE_BYTES:
+            raise ValueError(f"it is over {limits.FILE_BYTES:,} bytes long")
+        table = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}. Write lines like: minutes = 2") from None
+    table = by_plain_name(table.items(), "setting")
     if (version := whole_number(f"The version in {path}", table.pop("version", 1), 1)) > 1:
         raise InputError(f"{path} has version {version}, and this release reads up to 1. Upgrade tindahan-env.")
     if not isinstance(table.get("rules", {}), dict):
         raise InputError(f"rules in {path} must be a table, as in: rules = {{ sellers = 6 }}")
-    return {key.replace("-", "_"): value for key, value in table.items()}
+    if "rules" in table:
+        table["rules"] = by_plain_name(table["rules"].items(), "rule")
+    return table

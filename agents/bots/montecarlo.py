@@ -8,6 +8,7 @@ from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rewards import scaled_margins
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
+from tindahan_env.support import limits
 from tindahan_env.support.types import Ints
 from tindahan_env.support.validation import whole_number
 
@@ -17,7 +18,7 @@ _CAUTION = 0.5  # standard errors
 
 class MonteCarlo:
     def __init__(self, seed: int, worlds: int = 32) -> None:
-        self._worlds = whole_number("worlds", worlds, 1, 10_000)
+        self._worlds = whole_number("worlds", worlds, 1, limits.WORLDS)
         self._key = stream(seed, "montecarlo")
         self._heuristic = Heuristic(seed)
         self.name = f"montecarlo-v1:worlds={worlds}"

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS
 from tindahan_env.core.cardplay.game import Game
 from tindahan_env.core.setup import Setup
-from tindahan_env.support import defaults
+from tindahan_env.support import limits
 from tindahan_env.support.validation import whole_number
 
 
@@ -28,8 +28,8 @@ def fruit_mean(fruits: Tensor) -> Tensor:
 
 
 def check_size(width: object, depth: object) -> None:
-    whole_number("width", width, 2, defaults.MOST_WIDTH)
-    whole_number("depth", depth, 0, defaults.MOST_DEPTH)
+    whole_number("width", width, 2, limits.WIDTH)
+    whole_number("depth", depth, 0, limits.DEPTH)
 
 
 def matrices_in(*layers: nn.Module) -> list[nn.Parameter]:

@@ -20,6 +20,7 @@ from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
+from tindahan_env.support import limits
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import one_of, whole_number
 
@@ -47,7 +48,7 @@ class Search:
         self, version: SearchVersion, seed: int, worlds: int, guide: NeuralAgent, goal: str | None = None
     ) -> None:
         self._version, self._guide = version, guide
-        self._worlds = whole_number("worlds", worlds, 2, 10_000)
+        self._worlds = whole_number("worlds", worlds, 2, limits.WORLDS)
         self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # by whether it is a quick look
         model = "" if guide.name == version.model else f",model={guide.name}"
         self._goal = None if goal is None else one_of("goal", goal, GOALS)

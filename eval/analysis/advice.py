@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
@@ -16,7 +15,9 @@ from tindahan_env.core.view import View
 from tindahan_env.eval.reports.advice_text import advice_text
 from tindahan_env.eval.results import AdviceResult, AdvisedMove, Reported, header_of
 from tindahan_env.formats.positions import read_position, view_of_position
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
+from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import PathLike
 from tindahan_env.support.validation import whole_number
 
@@ -60,8 +61,10 @@ class Advice(Reported[AdviceResult], Sequence[Choice]):
 
 
 def _view(position: object) -> View:
+    if isinstance(position, str | os.PathLike):
+        position = read_position(read_path("position", position))
     if not isinstance(position, View):
-        return view_of_position(read_position(Path(position)) if isinstance(position, str | os.PathLike) else position)
+        return view_of_position(position)
     if len(position) != 1:
         raise InputError(f"advise takes one position, and this view has {len(position)} rows. Pass view[row].")
     if not position.action_mask().any():
@@ -92,7 +95,7 @@ def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None 
     view, seed = _view(position), whole_number("seed", seed, 0)
     judge = cast("Search", load("search", seed))
     check_fit(judge, deals_of(view).setup)
-    count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, 10_000)
+    count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
     legal = view.action_mask()
     with using_threads(1):
         ((_, margins, weights, likely, _),) = judge.trials(view, legal, worlds is None, count)

@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -25,8 +24,9 @@ from tindahan_env.eval.results import VERSION, JudgedMove, Reported, ReviewedDea
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.formats.record_files import checked_records
 from tindahan_env.formats.records import BadRecord, Record, dealt, parse_record, replayed, turns
-from tindahan_env.support import defaults
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document, PathLike
 from tindahan_env.support.validation import whole_number
 from tindahan_env.version import __version__
@@ -110,7 +110,7 @@ def _decisions(records: list[Record], seat: int | None, worlds: int) -> Iterator
 
 def _numbered(records: object) -> Iterator[tuple[int, Record]]:
     if isinstance(records, str | os.PathLike):
-        yield from checked_records(Path(records))
+        yield from checked_records(read_path("records", records))
         return
     given = [records] if isinstance(records, Mapping | Record) else records
     if not isinstance(given, Iterable):
@@ -138,7 +138,7 @@ def review(
 
     `progress` is told how many moves have been passed, and how many there are.
     """
-    worlds = whole_number("worlds", worlds, 2, 10_000)
+    worlds = whole_number("worlds", worlds, 2, limits.WORLDS)
     if worlds < 2 * _FEWEST_WORLDS:  # weighing them may halve their number
         warnings.warn(
             f"With {worlds} worlds even a bad move may go unmarked. Use {2 * _FEWEST_WORLDS} or more.", stacklevel=2

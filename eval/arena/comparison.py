@@ -62,7 +62,7 @@ def compare(
     tables = np.concatenate([one_against_all(bot, len(entrants) - 1, players) for bot in (0, 1)])
     news, olds, gains, trace = [], [], np.empty(0), []
     with running(entrants, setup, seed, workers, record, progress, ray) as run:
-        for outcome in run.outcomes(tables, max_deals, LOOK_EVERY):
+        for outcome in run.outcomes(tables, test.max_deals, LOOK_EVERY):
             news.append(Performance.of(outcome.parts[:, :players], setup))
             olds.append(Performance.of(outcome.parts[:, players:], setup))
             gains = np.append(gains, (news[-1].parts - olds[-1].parts).sum(axis=1) / news[-1].unit)

@@ -9,7 +9,7 @@ from tindahan_env.eval.arena.performance import Performance
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.arena.tasks import one_against_all, task_size
 from tindahan_env.eval.results import EvalResult, Reported
-from tindahan_env.support import defaults
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.types import Floats, PathLike
 from tindahan_env.support.validation import whole_number
 
@@ -44,7 +44,7 @@ def evaluate(
 
     With `match=True`, `deals` counts matches. `record` names a file for the deals played.
     """
-    setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2)
+    setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2, limits.DEALS)
     tables = one_against_all(0, 1, setup.players)
     with running([agent, opponent], setup, seed, workers, record, progress, ray) as run:
         outcomes = run.outcomes(tables, deals, task_size(deals, len(tables)))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -13,7 +12,9 @@ from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.tasks import Outcome, Task, spans
 from tindahan_env.eval.results import ArenaHeader, RunHeader, header_of
-from tindahan_env.support.files import replacing
+from tindahan_env.formats.outputs import RECORDS, check_outputs
+from tindahan_env.support.files import saving
+from tindahan_env.support.reading import read_file_path
 from tindahan_env.support.types import Floats, Ints, PathLike
 from tindahan_env.support.validation import whole_number
 from tindahan_env.workers.pool import Workers
@@ -25,7 +26,7 @@ Progress = Callable[[int, int], None]  # deals done, and deals at most
 class Run:
     lineup: Lineup
     workers: Workers
-    records: BinaryIO | None
+    records: Callable[[bytes], None] | None  # adds to the file of records
     progress: Progress | None
     deals: int = 0
     seconds: list[Floats] = field(default_factory=list)
@@ -44,7 +45,7 @@ class Run:
         self.seconds.append(outcome.seconds)
         self.moves.append(outcome.moves)
         if self.records:
-            self.records.write(outcome.records.encode())
+            self.records(outcome.records.encode())
         if self.progress:
             self.progress(self.deals, most_deals)
 
@@ -56,6 +57,12 @@ class Run:
         per_move = np.sum(self.seconds, axis=0) / np.maximum(np.sum(self.moves, axis=0), 1)
         timing = dict(zip(self.lineup.labels, per_move.tolist(), strict=True))
         return {**self.header(kind), "deals": self.deals, "seconds_per_move": timing}
+
+
+def checked_record_path(record: PathLike, lineup: Lineup, folder: Path | None = None) -> Path:
+    path = read_file_path("record", record)
+    check_outputs([(path, RECORDS)], lineup.inputs, folder)
+    return path
 
 
 @contextmanager
@@ -70,9 +77,10 @@ def running(
 ) -> Iterator[Run]:
     with ExitStack() as stack:
         lineup = stack.enter_context(closing(Lineup(entrants, setup, whole_number("seed", seed, 0))))
+        path = None if record is None else checked_record_path(record, lineup)
         if "torch" in sys.modules:  # the number of threads changes its rounding
             from tindahan_env.agents.neural.compute import using_threads
 
             stack.enter_context(using_threads(1))
         pool = stack.enter_context(Workers(lineup, workers, ray))
-        yield Run(lineup, pool, None if record is None else stack.enter_context(replacing(Path(record))), progress)
+        yield Run(lineup, pool, None if path is None else stack.enter_context(saving(path)), progress)

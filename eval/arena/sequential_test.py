@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from tindahan_env.eval.results import SequentialTrace
 from tindahan_env.support import defaults
-from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Floats
-from tindahan_env.support.validation import whole_number
+from tindahan_env.support.validation import real_number, whole_number
 
 # The variance counts one unseen deal with a difference of this many points. Bots that seldom differ then get
 # enough deals to show it, and bots that never do still get a verdict.
@@ -26,10 +25,9 @@ class SequentialTest:
 
     def __post_init__(self) -> None:
         for name, top in (("min_margin", 1000), ("alpha", 0.5), ("beta", 0.5)):
-            value = getattr(self, name)
-            if not isinstance(value, int | float) or not 0 < value < top:
-                raise InputError(f"{name} must be above 0 and below {top}, not {brief(value)}.")
-        whole_number("max_deals", self.max_deals, whole_number("min_deals", self.min_deals, 2))
+            object.__setattr__(self, name, real_number(name, getattr(self, name), 0, top, strict=True))
+        object.__setattr__(self, "min_deals", whole_number("min_deals", self.min_deals, 2))
+        object.__setattr__(self, "max_deals", whole_number("max_deals", self.max_deals, self.min_deals))
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
 
@@ -13,14 +12,15 @@ from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.performance import Performance, penalties
-from tindahan_env.eval.arena.runs import Progress, Run, running
+from tindahan_env.eval.arena.runs import Progress, Run, checked_record_path, running
 from tindahan_env.eval.arena.tasks import Outcome, Task, one_against_all, spans, task_size
 from tindahan_env.eval.arena.tournament_folder import TournamentFolder
 from tindahan_env.eval.results import Fault, Pair, Rating, Reported, TournamentResult
 from tindahan_env.eval.statistics import ratings
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.files import replacing
+from tindahan_env.support.files import saving
+from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Floats, Ints, PathLike
 from tindahan_env.support.validation import whole_number
 
@@ -145,9 +145,11 @@ def tournament(
         raise InputError("To resume, name the tournament's folder with --out.")
     with running(agents, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
         settings = {**run.header("tournament"), "deals": deals, "max_restarts": restarts, "record": record is not None}
-        folder = None if out is None else stack.enter_context(TournamentFolder(Path(out), settings, resume))
-        if record is not None:  # only now, since it may be in the folder's folder
-            run.records = stack.enter_context(replacing(Path(record)))
+        place = None if out is None else read_path("out", out)
+        record_path = None if record is None else checked_record_path(record, run.lineup, place)
+        folder = None if place is None else stack.enter_context(TournamentFolder(place, settings, resume))
+        if record_path is not None:  # only now, since it may be in the folder's folder
+            run.records = stack.enter_context(saving(record_path))
         scoreboard = _Scoreboard(run, deals, restarts, folder)
         for task, outcome in scoreboard.outcomes():
             scoreboard.add(task, outcome)

@@ -1,6 +1,5 @@
 """Answer a named question by play. The questions are the other modules of this folder."""
 
-import os
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,9 +19,11 @@ from tindahan_env.eval.studies import bastos, hands, luck, rules, seats
 from tindahan_env.eval.studies.lab import Lab
 from tindahan_env.eval.studies.tally import Tally
 from tindahan_env.eval.studies.tindahan import abstain, stalls
-from tindahan_env.support import defaults
-from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.files import write_atomically
+from tindahan_env.formats.outputs import CSV, PAGE, PLOT, check_outputs
+from tindahan_env.support import defaults, limits
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.files import save
+from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document, PathLike
 from tindahan_env.support.validation import one_of, whole_number
 
@@ -36,6 +37,7 @@ QUESTIONS = {
     "rules": rules.QUESTION,
     "bastos": bastos.QUESTION,
 }
+_OUTPUTS = {"csv": CSV, "png": PLOT, "html": PAGE}
 _ROWS_A_DEAL = 8  # about how many branches of a deal are in play at once
 
 
@@ -52,15 +54,11 @@ class Study(Reported[StudyResult]):
         """Write the CSV file, the plots and the report, named for the question, game and players."""
         from tindahan_env.eval.reports.study_page import overview, study_html  # it loads matplotlib
 
-        about, folder = self._document, _usable(folder)
-        contents: dict[str, str | bytes] = {"csv": study_csv(about), "png": overview(about), "html": study_html(about)}
-        files = {
-            folder / f"{about['study']}-{about['game']}-{about['players']}.{kind}": c for kind, c in contents.items()
-        }
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, content in files.items():
-            write_atomically(path, content)
-        return list(files)
+        about = self._document
+        paths = _files(folder, about["study"], about["game"], about["players"])
+        paths[0].parent.mkdir(parents=True, exist_ok=True)
+        contents: list[str | bytes] = [study_csv(about), overview(about), study_html(about)]
+        return [path for path, content in zip(paths, contents, strict=True) if save(path, content)]
 
     def __str__(self) -> str:
         return study_text(self._document)
@@ -77,16 +75,17 @@ class _Task:
         return tally
 
 
-def _usable(named: PathLike) -> Path:
-    """Checked without making it, so that a run that fails leaves nothing behind."""
-    if not isinstance(named, str | os.PathLike):
-        raise InputError(f"The folder for a study must be a path, not {brief(named)}.")
-    folder = Path(named)
+def _files(named: PathLike, name: str, game: str, players: int) -> list[Path]:
+    """Checked without making the folder, so that a run that fails leaves nothing behind."""
+    folder = read_path("The folder for a study", named)
     try:
         tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
     except OSError as error:
         raise InputError(f"Cannot write in the folder {folder}: {error.strerror}. Choose another --out.") from None
-    return folder
+    files = {folder / f"{name}-{game}-{players}.{ending}": kind for ending, kind in _OUTPUTS.items()}
+    if folder.exists():
+        check_outputs(files.items())
+    return list(files)
 
 
 def _trained_under(lineup: Lineup, setups: dict[str, Setup]) -> dict[str, bool | None]:
@@ -118,7 +117,8 @@ def study(
 
     The game is Tindahan unless the question is about Bastos alone. Each question has its own default for `deals`.
     """
-    question = QUESTIONS[one_of("study", name, QUESTIONS)]
+    name = one_of("study", name, QUESTIONS)
+    question = QUESTIONS[name]
     game = next(iter(question.deals)) if game is None else game_named(game).name
     if game not in question.deals:
         fitting = ", ".join(other for other, asked in QUESTIONS.items() if game in asked.deals)
@@ -127,9 +127,9 @@ def study(
     question.check(setup)
     if deals is None:
         deals = int(round(question.deals[game] * min(1, 4 / setup.players) ** 2, -2))  # more seats, and longer deals
-    deals, tally = whole_number("deals", deals, 2), Tally()
+    deals, tally = whole_number("deals", deals, 2, limits.DEALS), Tally()
     if out is not None:
-        _usable(out)
+        _files(out, name, game, setup.players)
 
     with running([agent], setup, seed, workers, None, None, ray) as run:
         trained = _trained_under(run.lineup, {"as given": setup, **question.variants(setup)})

@@ -57,7 +57,7 @@ def test_study_lists_its_questions_and_answers_one(tindahan, tmp_path):
         (["advise --game bastos", HAND], "P10, which is not in this game (bastos for 4 players)"),
         (["advise --worlds 1", HAND], "worlds must be"),
         (["review", [POSITION]], "line 1"),
-        (["review", [RECORDS, "--html", RECORDS]], "names the file of records"),
+        (["review", [RECORDS, "--html", RECORDS]], "is one of the inputs"),
         (["study sellerz --out o"], "Choose from: seats, hands"),
         (["study marker --game bastos --out o"], "about tindahan only"),
         (["study seats --agent nobody --out o"], "Unknown agent"),

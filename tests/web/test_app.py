@@ -16,8 +16,9 @@ from tindahan_env.formats.records import parse_record
 from tindahan_env.play import hints
 from tindahan_env.play.frames import frame_of
 from tindahan_env.play.opponents import Opponent
+from tindahan_env.support import limits
 from tindahan_env.web import tables
-from tindahan_env.web.app import LARGEST_FILE, LARGEST_REQUEST, make_app
+from tindahan_env.web.app import LARGEST_REQUEST, make_app
 
 SEED = 987_654_321
 SEATING = {"game": "tindahan", "players": 4, "seat": 0, "opponents": ["random"]}
@@ -186,7 +187,7 @@ def test_only_the_pages_own_host_and_origin_are_served(site, headers, status):
 
 def test_requests_are_bounded_and_must_be_json(site):
     assert site.client.post("/api/tables", json=SEATING | {"more": "x" * LARGEST_REQUEST}).status_code == 413
-    assert site.upload(b"\n" * (LARGEST_FILE + 1)).status_code == 413
+    assert site.upload(b"\n" * (limits.FILE_BYTES + 1)).status_code == 413
     assert site.client.post("/api/tables", data=json.dumps(SEATING), content_type="text/plain").status_code == 415
     for body in (b"", b"[1]", b"\xff", b"[" * 9000):
         reply = site.client.post("/api/tables", data=body, content_type="application/json")
@@ -194,7 +195,7 @@ def test_requests_are_bounded_and_must_be_json(site):
 
 
 def test_tables_are_bounded_and_only_an_abandoned_one_makes_room(site):
-    first, second, third, *_ = [site.sit() for _ in range(tables.MOST_TABLES)]
+    first, second, third, *_ = [site.sit() for _ in range(limits.TABLES)]
     assert "tables are in use" in site.sit()["error"]
     site.tables[second["id"]].used -= tables.ABANDONED_AFTER
     assert "id" in site.sit()

@@ -3,25 +3,58 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
+import functools
+import io
 import os
 import signal
 import sys
 import traceback
 import warnings
+from collections.abc import Callable
 from importlib import import_module
 
 import typer
 
 from tindahan_env.cli.memory import keep_freed_memory
+from tindahan_env.cli.options import read_as_typed
 from tindahan_env.cli.output import Stopped, complain
 from tindahan_env.support.errors import InputError
+from tindahan_env.support.files import results_first
 from tindahan_env.support.signals import STOP_SIGNALS
 from tindahan_env.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+_CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 _COMMANDS = "train eval compare tournament exploit play serve advise review replay study export"
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Only a verdict may exit with 1 or 3. Left to typer, a closed pipe, an `EOFError` or a bot's `exit` would too."""
+
+    @functools.wraps(command)
+    def run(**given: object) -> None:
+        verdict = None
+        try:
+            with results_first():
+                try:
+                    command(**given)
+                except typer.Exit as leaving:
+                    verdict = leaving
+                sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+            raise typer.Exit(_CLOSED_PIPE) from None
+        except (EOFError, SystemExit) as error:
+            raise RuntimeError(f"{error!r} ended the command early") from error
+        if verdict:
+            raise verdict
+
+    read_as_typed(command)
+    return run
+
+
 for _name in _COMMANDS.split():
-    app.command(_name)(import_module(f"{__name__}.{_name}").command)
+    app.command(_name)(_guarded(import_module(f"{__name__}.{_name}").command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -46,6 +79,8 @@ def main() -> None:
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _leave)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may have letters that the terminal lacks
     warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
     sys.path.append(os.getcwd())  # noqa: PTH109 (so that module:Name finds a bot here, as under `python -m`)
     try:

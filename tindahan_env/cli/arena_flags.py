@@ -1,7 +1,7 @@
 """What `eval`, `compare` and `tournament` do alike: take the same flags, run, and report."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from tindahan_env.cli import options
 from tindahan_env.cli.output import printable, progress_bar
 from tindahan_env.support import defaults
-from tindahan_env.support.errors import InputError
 
 if TYPE_CHECKING:
     from tindahan_env.agents.entrants import Entrant
@@ -48,17 +47,13 @@ class ArenaFlags:
 
     @contextmanager
     def measuring(
-        self, title: str = "playing", out: Path | None = None
+        self, entrants: "Iterable[Entrant | None]", title: str = "playing", out: Path | None = None
     ) -> Iterator[tuple[dict[str, Any], Callable[[float, str], None]]]:
         """Gives the keyword arguments that every measure takes, and the progress bar. It checks the files first."""
-        from tindahan_env.support.files import check_writable
+        from tindahan_env.formats.outputs import CSV, PAGE, RECORDS, check_outputs
 
-        files = [path.resolve() for path in (self.csv, self.html, self.record) if path]
-        if len(set(files)) < len(files):
-            raise InputError("--csv, --html and --record name the same file. Give each its own.")
-        for path in filter(None, (self.csv, self.html, self.record)):
-            if not (out and path.resolve().parent == out.resolve()):  # the run makes that folder
-                check_writable(path)
+        inputs = [path for entrant in entrants if entrant and entrant.name for path in entrant.name.paths]
+        check_outputs([(self.csv, CSV), (self.html, PAGE), (self.record, RECORDS)], inputs, out)
         arguments: dict[str, Any] = {
             "game": self.game,
             "num_players": self.players,
@@ -72,12 +67,14 @@ class ArenaFlags:
     def report(self, result: "ArenaResult") -> None:
         from tindahan_env.eval.reports.arena_text import as_text, summarize
         from tindahan_env.eval.reports.spreadsheets import as_csv
-        from tindahan_env.support.files import write_atomically
+        from tindahan_env.support.files import save
 
-        if self.csv:
-            write_atomically(self.csv, as_csv(result))
-        if self.html:
-            from tindahan_env.eval.reports.arena_page import as_html
+        try:
+            print(json.dumps(result) if self.json else printable(as_text(summarize(result))), flush=True)
+        finally:  # even if nothing reads the result
+            if self.csv:
+                save(self.csv, as_csv(result))
+            if self.html:
+                from tindahan_env.eval.reports.arena_page import as_html
 
-            write_atomically(self.html, as_html(result))
-        print(json.dumps(result) if self.json else printable(as_text(summarize(result))), flush=True)
+                save(self.html, as_html(result))

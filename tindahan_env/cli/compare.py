@@ -34,7 +34,7 @@ def command(
     from tindahan_env.eval import compare
 
     bots = flags.entrant(new), flags.entrant(old), None if against is None else flags.entrant(against)
-    with flags.measuring() as (arguments, _):
+    with flags.measuring(bots) as (arguments, _):
         result = compare(
             *bots, min_margin=min_margin, alpha=alpha, beta=beta, min_deals=min_deals, max_deals=max_deals, **arguments
         )

@@ -17,6 +17,7 @@ def command(
     """Measure one AGENT against a table of OPPONENT."""
     from tindahan_env.eval import evaluate
 
-    with flags.measuring() as (arguments, _):
-        result = evaluate(flags.entrant(agent), flags.entrant(opponent), deals=deals, **arguments)
+    bots = flags.entrant(agent), flags.entrant(opponent)
+    with flags.measuring(bots) as (arguments, _):
+        result = evaluate(*bots, deals=deals, **arguments)
     flags.report(result.to_dict())

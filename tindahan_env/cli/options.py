@@ -4,11 +4,13 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
+from typer.models import ArgumentInfo
 
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import plain_name, read_count, read_file_path, read_path, read_real, read_setting
 
 AGENT_HELP = (
     "An agent: random, greedy, heuristic, montecarlo, pretrained, search, a model or run folder, "
@@ -42,27 +44,45 @@ StartupTimeout = Annotated[
     float, typer.Option(metavar="SECONDS", help="The extra time that it has for its first move.")
 ]
 
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-def _rule_value(text: str) -> Any:
-    if text.lower() in _TRUTHS:
-        return _TRUTHS[text.lower()]
-    try:
-        numbers = [int(part) for part in text.strip("()[]").replace(",", " ").split()]
-    except ValueError:
-        return text  # the rule's own check says what it wants
-    return numbers[0] if len(numbers) == 1 else numbers
-
 
 def rules_from(flags: Iterable[str] | None) -> dict[str, Any]:
-    rules = {}
-    for item in flags or ():
-        key, equals, value = item.partition("=")
-        if not equals:
-            raise InputError(f"Cannot read --rule {brief(item)}. Write KEY=VALUE, as in sellers=6 or stall_prizes=4,2.")
-        rules[key.strip().replace("-", "_")] = _rule_value(value.strip())
-    return rules
+    """Of a rule that is given twice the last counts, as with any flag."""
+    pairs = (read_setting(item, "--rule", "KEY=VALUE, as in sellers=6 or stall_prizes=4,2") for item in flags or ())
+    return {plain_name(key): value for key, value in pairs}
+
+
+def _parser(read: Callable[[str], object], wanted: str) -> Callable[[object], object]:
+    def parse(text: object) -> object:
+        try:
+            value = read(text) if isinstance(text, str) else text  # a default comes here too
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+        if value is None:
+            raise typer.BadParameter(f"{brief(text)} is not {wanted}.")
+        return value
+
+    return parse
+
+
+def _plain_types(kind: object) -> set[object]:
+    """`Path` and `None`, for `list[Path] | None`."""
+    return {plain for part in get_args(kind) for plain in _plain_types(part)} or {kind}
+
+
+def read_as_typed(command: Callable[..., None]) -> None:
+    """Have `support.reading` read each of the command's counts, numbers and paths."""
+    for parameter in inspect.signature(command).parameters.values():
+        kind, info = get_args(parameter.annotation)
+        kinds = _plain_types(kind)
+        if int in kinds:
+            info.parser = _parser(read_count, "a whole number. Write it like 2000, 2,000, 2e3 or 2k")
+            info.metavar = info.metavar or "N"
+        elif float in kinds:
+            info.parser = _parser(read_real, "a number. Write it like 1.5 or 3e-4, with no comma")
+            info.metavar = info.metavar or "NUMBER"
+        elif Path in kinds:
+            info.metavar = info.metavar or (parameter.name.upper() if isinstance(info, ArgumentInfo) else "PATH")
+            info.parser = _parser(functools.partial(read_file_path if info.metavar == "FILE" else read_path, "It"), "")
 
 
 def taking(command: Callable[..., None], parameters: list[inspect.Parameter]) -> Callable[..., None]:

@@ -4,7 +4,7 @@ import sys
 import time
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 
 
 class Stopped(BaseException):
@@ -20,7 +20,8 @@ def printable(text: str) -> str:
 
 
 def complain(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    with suppress(OSError):  # there is nowhere else to say it
+        print(printable(message), file=sys.stderr)
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import typer
 from tindahan_env.cli import options
 from tindahan_env.cli.output import printable, progress_bar
 from tindahan_env.support import defaults
-from tindahan_env.support.errors import InputError
 
 
 def command(
@@ -24,12 +23,10 @@ def command(
 ) -> None:
     """Mark the moves in records that cost the most, and show the better move."""
     from tindahan_env.eval import review
-    from tindahan_env.support.files import check_writable, write_atomically
+    from tindahan_env.formats.outputs import PAGE, check_outputs
+    from tindahan_env.support.files import save
 
-    if html:
-        if html.resolve() == file.resolve():
-            raise InputError("--html names the file of records. Give the page a file of its own.")
-        check_writable(html)
+    check_outputs([(html, PAGE)], [file])
     with progress_bar("reviewing") as show:
         result = review(
             file,
@@ -40,6 +37,8 @@ def command(
             workers=workers,
             progress=lambda done, most: show(done / most, f"move {done} of {most}"),
         )
-    if html:
-        write_atomically(html, result.to_html())
-    print(json.dumps(result.to_dict()) if as_json else printable(str(result)))
+    try:
+        print(json.dumps(result.to_dict()) if as_json else printable(str(result)), flush=True)
+    finally:  # even if nothing reads the result
+        if html:
+            save(html, result.to_html())

@@ -8,6 +8,7 @@ from tindahan_env.cli import options
 from tindahan_env.cli.arena_flags import entrant_named
 from tindahan_env.cli.output import complain, printable, progress_bar
 from tindahan_env.support import defaults
+from tindahan_env.support.files import all_saved
 
 
 def command(
@@ -50,5 +51,5 @@ def command(
             progress=lambda done, most: show(done / most, f"{done} of {most}"),
         )
     print(json.dumps(found.to_dict()) if as_json else printable(str(found)))
-    if out:
+    if out and all_saved():
         complain(f"The CSV file, the plots and the report are in {out}.")

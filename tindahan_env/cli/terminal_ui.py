@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from tindahan_env.cli.output import printable
 from tindahan_env.support.errors import InputError
+from tindahan_env.support.reading import plain
 
 if TYPE_CHECKING:
     from tindahan_env.play.game_in_progress import GameInProgress
@@ -74,7 +75,7 @@ class TerminalUI:
             return "quit"
 
     def _answer(self, line: str) -> None:
-        word = {"h": "hint", "u": "undo", "?": "help"}.get(line.lower(), line.lower())
+        word = {"h": "hint", "u": "undo", "?": "help"}.get(plain(line), plain(line))
         if word in self._commands:
             self._commands[word]()
         elif line:

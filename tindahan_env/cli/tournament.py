@@ -25,7 +25,7 @@ def command(
 
     entrants = [flags.entrant(agent) for agent in agents]
     try:
-        with flags.measuring(out=out) as (arguments, _):
+        with flags.measuring(entrants, out=out) as (arguments, _):
             result = tournament(entrants, deals=deals, out=out, resume=resume, max_restarts=max_restarts, **arguments)
     except Stopped:
         complain(f"Stopped. {'Add --resume to go on.' if out else 'With --out DIR, a tournament can be resumed.'}")

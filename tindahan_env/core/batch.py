@@ -13,7 +13,7 @@ from tindahan_env.core.runtime.backends import BACKENDS
 from tindahan_env.core.runtime.deals import DealKeys, Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
-from tindahan_env.support import defaults
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import IllegalMove
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import int_array, is_int_array, one_a_row, one_of, row_numbers, whole_number
@@ -45,10 +45,10 @@ class Batch(_DealtRows):
     ) -> None:
         setup = Setup.checked(game, num_players, rules, match)
         reward = one_of("reward", reward, REWARDS)
-        records = setup.blank_state(whole_number("size", size, 1))
+        records = setup.blank_state(whole_number("size", size, 1, limits.ROWS))
         records["dense"] = reward == "dense"
         deals = Deals(setup, records, one_of("backend", backend, BACKENDS), reward)
-        deals.threads = whole_number("threads", threads, 1, 1024)
+        deals.threads = whole_number("threads", threads, 1, limits.THREADS)
         super().__init__(deals, Dealer.seeded(seed))
         self.reset()
         deals.is_fresh = True  # so that a first `reset` gives these deals, and skips none

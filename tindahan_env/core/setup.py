@@ -12,6 +12,7 @@ from tindahan_env.core.cardplay.state import unset_records
 from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.games import GAMES, game_named
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import by_plain_name
 from tindahan_env.support.types import Ints
 from tindahan_env.support.validation import flag, int_array, one_a_row, one_of, whole_number, within
 
@@ -21,7 +22,7 @@ def _checked_rules(game: Game, rules: object) -> dict[str, Any]:
         rules = {}
     if not isinstance(rules, Mapping):
         raise InputError(f"rules must be a dict of options and their values, not {brief(rules)}.")
-    names = [option.name for option in game.options]
+    names, rules = [option.name for option in game.options], by_plain_name(rules.items(), "rule")
     for name in rules:
         for other in GAMES.values():
             if name not in names and any(name == option.name for option in other.options):

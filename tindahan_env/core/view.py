@@ -11,6 +11,7 @@ from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.rows import Rows
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Bools, Ints
 from tindahan_env.support.validation import row_numbers, whole_number
@@ -144,7 +145,7 @@ class View(Rows):
 
         if not isinstance(rng, np.random.Generator | int | np.integer):
             raise InputError(f"rng must be a numpy Generator or a seed, not {brief(rng)}.")
-        count = whole_number("count", count, 1)
+        count = whole_number(f"With {len(self):,} rows, count", count, 1, limits.ROWS // max(1, len(self)))
         generator = rng if isinstance(rng, np.random.Generator) else np.random.default_rng(whole_number("rng", rng, 0))
         keys = generator.integers(2**63, size=len(self))
         return as_batch(self._deals.worlds(count, keys), Dealer.seeded(int(keys.sum()) % 2**63))

@@ -1,15 +1,18 @@
 """What positions and records have in common: JSON with a version, a set-up, a start and moves."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, TypedDict
+from collections.abc import Collection, Mapping
+from typing import Any, TypedDict, cast
 
 from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, NONE
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import read_keys
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
+
+SHARED_KEYS = ("version", "game", "players", "rules", "leader", "trump", "moves", "deal", "totals")
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -32,6 +35,14 @@ def check_version(document: object, kind: str, newest: int) -> Mapping[str, Any]
     return document
 
 
+def read_document(document: object, kind: str, newest: int, keys: Collection[str], own_keys: bool = False) -> Document:
+    """A document that a person may have written, with its keys in their standard spelling."""
+    check_version(document, kind, newest)  # first, since a newer one may have keys that we do not know
+    found = read_keys(cast(Mapping[str, Any], document), keys, f"a {kind}", own_keys)
+    check_version(found, kind, newest)
+    return found
+
+
 def required(document: Mapping[str, Any], key: str) -> Any:
     if key not in document:
         raise InputError(f'"{key}" is missing.')
@@ -46,9 +57,7 @@ def required_list(document: Mapping[str, Any], key: str) -> list[Any]:
 
 
 def read_setup(document: Mapping[str, Any], match: bool = False) -> Setup:
-    game = required(document, "game")
-    name = game.strip().lower() if isinstance(game, str) else game
-    return Setup.checked(name, required(document, "players"), document.get("rules"), match)
+    return Setup.checked(required(document, "game"), required(document, "players"), document.get("rules"), match)
 
 
 class SetupDocument(TypedDict):

@@ -8,16 +8,17 @@ from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import plain
 from tindahan_env.support.validation import whole_number
 
 _FRUIT_WORDS = re.compile(f"({'|'.join(FRUIT_NAMES)})s?")
-_WORDS = re.compile(r"[^\s,;:\ufeff]+")
+_WORDS = re.compile(r"[^\s,;:\ufeff\uff0c\uff1b\uff1a\u3001]+")
 _RANK_FIRST = re.compile(r"(\d+)([a-z])")
 
 
 def _plain(name: str) -> str:
     """A spelling with the letter case, spaces, colons, full fruit names and the order of fruit and rank evened out."""
-    text = _FRUIT_WORDS.sub(lambda fruit: fruit[0][0], "".join(name.lower().replace(":", " ").split()))
+    text = _FRUIT_WORDS.sub(lambda fruit: fruit[0][0], "".join(plain(name).replace(":", " ").split()))
     swapped = _RANK_FIRST.fullmatch(text)
     return swapped[2] + swapped[1] if swapped else text
 

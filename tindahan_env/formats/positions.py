@@ -30,12 +30,15 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, as_view, view_of
 from tindahan_env.formats import documents
 from tindahan_env.formats.moves import card_number, card_or_none, move_number, split_moves
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import by_plain_name, plain, read_keys
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
 
 VERSION = 1
-_LONGEST_FILE = 1_000_000
+_FOR_BOTS = ("legal", "seats", "now", "id")  # which follow from the rest
+_KEYS = (*documents.SHARED_KEYS, "seat", "start", "hand", "seed", *_FOR_BOTS)
 
 
 def spellings(setup: Setup) -> tuple[list[str | None], list[str | None]]:
@@ -79,7 +82,8 @@ def positions_of(view: View) -> list[Document]:
 def _names(position: Mapping[str, Any], key: str, setup: Setup) -> list[Any]:
     """A list, or one text as a player types it."""
     typed = position.get(key)
-    return split_moves(typed, setup.name) if isinstance(typed, str) else documents.required_list(position, key)
+    names = split_moves(typed, setup.name) if isinstance(typed, str) else documents.required_list(position, key)
+    return ["?" if isinstance(name, str) and plain(name) == "?" else name for name in names]
 
 
 def _not_in(setup: Setup) -> str:
@@ -165,9 +169,18 @@ def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand:
     return deals
 
 
+def _standard(document: object) -> Document:
+    position = documents.read_document(document, "position", VERSION, _KEYS)
+    if isinstance(start := position.get("start"), Mapping):
+        position["start"] = read_keys(start, ("leader", "trump"), '"start"')
+    if isinstance(rules := position.get("rules"), Mapping):
+        position["rules"] = by_plain_name(rules.items(), "rule")
+    return position
+
+
 def view_of_position(document: object) -> View:
     """One position as a view of one row. Without a seat, it is that of the seat to move."""
-    position = documents.check_version(document, "position", VERSION)
+    position = _standard(document)
     setup = documents.read_setup(position, match="totals" in position)
     hand, moves = _hand(position, setup), _names(position, "moves", setup)
     if position.get("seat") is None:
@@ -213,9 +226,12 @@ def read_position(path: Path) -> Document:
     """The document in a JSON file, not yet checked against the rules."""
     try:
         with path.open("rb") as file:
-            document = documents.parse_json(file.read(_LONGEST_FILE))
+            content = file.read(limits.FILE_BYTES + 1)
+        if len(content) > limits.FILE_BYTES:
+            raise ValueError(f"it is over {limits.FILE_BYTES:,} bytes long")
+        document = documents.parse_json(content)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:
         raise InputError(f"{path} is not one JSON position ({error}). docs/formats.md shows one.") from None
-    return dict(documents.check_version(document, "position", VERSION))
+    return _standard(document)

@@ -9,24 +9,24 @@ from pathlib import Path
 
 from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, parse_record, replayed
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import check_writable, decoded
+from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document
-
-LONGEST_LINE = 1_000_000
 
 
 def _lines(path: Path, content: bytes | None) -> Iterator[tuple[int, str]]:
     try:
         with path.open("rb") if content is None else io.BufferedReader(io.BytesIO(content)) as raw:
             text = decoded(raw, errors="surrogateescape")
-            yield from enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1)
+            yield from enumerate(iter(lambda: text.readline(limits.FILE_BYTES + 1), ""), 1)
     except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from None
 
 
 def _parse(line: str) -> Record | None:
-    if len(line.rstrip("\n").encode(errors="replace")) > LONGEST_LINE:
+    if len(line.rstrip("\n").encode(errors="replace")) > limits.FILE_BYTES:
         raise InputError("it is over 1 MB long. A record file has one deal a line.")
     text = line.lstrip("\ufeff").strip()  # files that were joined have marks in the middle
     if not text:
@@ -87,7 +87,7 @@ def checked_records(path: Path, content: bytes | None = None) -> Iterator[tuple[
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Document]:
     """The records of a file as dicts in their standard spelling, one at a time, each checked against the rules."""
-    return (record.document() for _, record in checked_records(Path(path)))
+    return (record.document() for _, record in checked_records(read_path("The file of records", path)))
 
 
 def check_appendable(path: Path) -> None:

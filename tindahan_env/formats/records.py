@@ -19,7 +19,9 @@ from tindahan_env.support.types import Bools, Document, Ints
 from tindahan_env.support.validation import one_a_row
 
 VERSION = 1
+PERSON = "human"  # among a record's agents
 AT_ONCE = 256  # records in memory while streaming
+_KEYS = (*documents.SHARED_KEYS, "hands", "scores", "agents", "match")
 
 
 class BadRecord(InputError):
@@ -56,7 +58,7 @@ class Record:
 
 
 def _by_seat(document: Mapping[str, Any], key: str, kind: type, players: int) -> list[Any]:
-    values = documents.required_list(document, key)
+    values = [one.item() if isinstance(one, np.generic) else one for one in documents.required_list(document, key)]
     if len(values) != players or any(type(value) is not kind for value in values):
         what = "names" if kind is str else "whole numbers"
         raise InputError(f'"{key}" must be {players} {what}, one for each seat, not {brief(values)}.')
@@ -64,15 +66,15 @@ def _by_seat(document: Mapping[str, Any], key: str, kind: type, players: int) ->
 
 
 def parse_record(document: object) -> Record:
-    record = documents.check_version(document, "record", VERSION)
+    record = documents.read_document(document, "record", VERSION, _KEYS, own_keys=True)
     setup = documents.read_setup(record)
     hands = hand_numbers(documents.required(record, "hands"), setup)
     setup.card_sets([hands], 1)
     extras = {key: record[key] for key in ("agents", "match", "deal") if record.get(key) is not None}
     if "agents" in extras:
-        _by_seat(record, "agents", str, setup.players)
+        extras["agents"] = _by_seat(record, "agents", str, setup.players)
     if "totals" in record:
-        extras["totals"] = documents.read_match(record, setup)[1]
+        extras["deal"], extras["totals"] = documents.read_match(record, setup)
     moves = move_numbers(documents.required_list(record, "moves"), setup.name)
     scores = _by_seat(record, "scores", int, setup.players)
     return Record(setup, hands, *documents.read_start(record, setup), moves, scores, extras)

@@ -7,7 +7,7 @@ from filelock import FileLock, Timeout
 
 from tindahan_env.formats.documents import check_version, parse_json
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.files import write_json
+from tindahan_env.support.files import remove_drafts, write_json
 from tindahan_env.support.types import Document
 
 _LOCK = ".lock"
@@ -62,6 +62,7 @@ class RunFolder:
             raise InputError(f"Cannot use the folder {self.path}: {error.strerror}. Choose another --out.") from None
         try:
             self.check()  # another run may have come and gone
+            remove_drafts(self.path)
             if not self._resume:
                 write_json(self.path / self.SETTINGS_FILE, {**self._settings, "version": self.VERSION})
         except BaseException:

@@ -15,14 +15,12 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.formats.moves import move_number
 from tindahan_env.formats.record_files import append_record
-from tindahan_env.formats.records import Record, records_of
+from tindahan_env.formats.records import PERSON, Record, records_of
 from tindahan_env.play.frames import Frame, frame_of
 from tindahan_env.play.opponents import Opponent
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Document, Ints
 from tindahan_env.support.validation import whole_number
-
-PERSON = "human"  # among a record's agents
 
 
 class _Moment(NamedTuple):

@@ -22,7 +22,3 @@ MAX_DEALS = 20_000
 
 REVIEW_WORLDS = 128
 STUDY_AGENT = "pretrained"
-
-# The largest network that can be trained or loaded.
-MOST_WIDTH = 2048
-MOST_DEPTH = 32

@@ -9,6 +9,8 @@ class InputError(ValueError):
 
 def brief(value: object, limit: int = 60) -> str:
     """A user's value, quoted and cut to fit in a message."""
+    if isinstance(value, int) and value.bit_length() > 4000:  # Python refuses to print the longest
+        return "a number of over a thousand digits"
     text = " ".join(repr(value.item() if isinstance(value, np.generic) else value).splitlines())
     return text if len(text) <= limit else text[: limit - 3] + "..."
 

@@ -1,5 +1,6 @@
 """Checks on what users pass in. Each refusal names the cause and the fix."""
 
+import math
 from collections.abc import Collection
 from typing import Any, TypeGuard
 
@@ -7,30 +8,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import plain_name, read_count, read_real, read_truth
 from tindahan_env.support.types import Ints
 
 _INT64 = np.dtype(np.int64)
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
-    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+    """Use what this returns: it also takes `5e6`, numpy's numbers, and text such as `10k`."""
+    number = None
+    if isinstance(value, int | np.integer):
+        number = None if isinstance(value, bool) else int(value)
+    elif isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) <= 2**53:
         number = int(value)
-        if low <= number and (high is None or number <= high):
-            return number
-    span = f"of at least {low}" if high is None else f"from {low} to {high}"
+    elif isinstance(value, str):
+        number = read_count(value)
+    if number is not None and low <= number and (high is None or number <= high):
+        return number
+    span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     raise InputError(f"{name} must be a whole number {span}, not {brief(value)}.")
 
 
+def real_number(name: str, value: object, low: float, high: float = math.inf, *, strict: bool = False) -> float:
+    """A finite float. With `strict` it may not equal a bound."""
+    number = read_real(value) if isinstance(value, str) else value.item() if isinstance(value, np.generic) else value
+    if isinstance(number, int | float) and not isinstance(number, bool):
+        is_within = low < number < high if strict else low <= number <= high
+        if is_within and abs(number) < 1e300:
+            return float(number)
+    if strict:
+        raise InputError(f"{name} must be above {low} and below {high}, not {brief(value)}.")
+    span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+    raise InputError(f"{name} must be a number {span}, not {brief(value)}.")
+
+
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    truth = read_truth(str(value)) if isinstance(value, str | int | np.integer | np.bool_) else None
+    if truth is None:
         raise InputError(f"{name} must be true or false, not {brief(value)}.")
-    return bool(value)
+    return truth
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"Unknown {name} {brief(value)}. Choose from: {', '.join(choices)}.")
-    return value
+    """The choice that `value` spells, in any letter case."""
+    if isinstance(value, str):
+        if value in choices:
+            return value
+        if len(alike := [choice for choice in choices if plain_name(choice) == plain_name(value)]) == 1:
+            return alike[0]
+    raise InputError(f"Unknown {name} {brief(value)}. Choose from: {', '.join(choices)}.")
 
 
 def _as_array(name: str, value: object) -> NDArray[Any]:

@@ -21,14 +21,14 @@ from tindahan_env.play import hints
 from tindahan_env.play.frames import frames_of
 from tindahan_env.play.game_in_progress import GameInProgress
 from tindahan_env.play.opponents import Opponent
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import flag, one_of, whole_number
-from tindahan_env.web.tables import MOST_TABLES, TOWNS, Full, Gone, Stale, Tables, setup_document
+from tindahan_env.web.tables import TOWNS, Full, Gone, Stale, Tables, setup_document
 
 HOSTS = ("127.0.0.1", "localhost")
 LARGEST_REQUEST = 16_384
-LARGEST_FILE = 1_000_000
 _LONGEST_LABEL = 80
 _HEADERS = {
     "Content-Security-Policy": (
@@ -43,7 +43,7 @@ _HEADERS = {
 _REFUSALS: dict[type[Exception], tuple[int, str]] = {
     Gone: (404, "That table is closed, or the server was restarted. Start a new game."),
     Stale: (409, "The table has moved on, perhaps in another tab. This is how it stands now."),
-    Full: (429, f"All {MOST_TABLES} tables are in use. Go back to one of them, or restart the server."),
+    Full: (429, f"All {limits.TABLES} tables are in use. Go back to one of them, or restart the server."),
     # The fault's own words hold the opponent's hand.
     BotFault: (502, "An opponent failed to move, so nothing has changed. The server's terminal says why."),
 }
@@ -148,7 +148,7 @@ def _route_records(app: Flask) -> None:
     @app.post("/api/records")
     def read_file() -> Document:
         """The deals up to the first faulty line, and what is wrong with that."""
-        request.max_content_length = LARGEST_FILE
+        request.max_content_length = limits.FILE_BYTES
         deals, fault = [], None
         try:
             for line, record in checked_records(Path("The file"), _content("application/octet-stream")):
@@ -196,6 +196,6 @@ def make_app(
             {"name": name, "players": list(game.players), "options": [*map(_option_document, game.options)]}
             for name, game in GAMES.items()
         ]
-        return {"games": games, "opponents": list(by_label), "first": first_choice, "largest_file": LARGEST_FILE}
+        return {"games": games, "opponents": list(by_label), "first": first_choice, "largest_file": limits.FILE_BYTES}
 
     return app

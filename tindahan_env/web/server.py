@@ -7,8 +7,8 @@ from typing import Any
 import waitress
 from flask import Flask
 
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
-from tindahan_env.web.app import LARGEST_FILE
 
 
 def listening(port: int) -> socket.socket:
@@ -23,5 +23,5 @@ def make_server(app: Flask, listener: socket.socket) -> Any:
     """waitress reads a whole request before the application sees it, so it needs a bound of its own."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits for a thread
     return waitress.create_server(
-        app, sockets=[listener], threads=8, max_request_body_size=2 * LARGEST_FILE, max_request_header_size=65_536
+        app, sockets=[listener], threads=8, max_request_body_size=2 * limits.FILE_BYTES, max_request_header_size=65_536
     )

@@ -12,9 +12,9 @@ from tindahan_env.play import hints
 from tindahan_env.play.frames import Frame
 from tindahan_env.play.game_in_progress import GameInProgress
 from tindahan_env.play.opponents import Opponent
+from tindahan_env.support import limits
 from tindahan_env.support.types import Document
 
-MOST_TABLES = 32
 ABANDONED_AFTER = 3600  # seconds without a request, after which a new table may take an old one's place
 TOWNS = ("Cebu", "Iloilo", "Vigan", "Laoag", "Naga")  # the seats' names; no initial is a fruit's
 
@@ -135,7 +135,7 @@ class Tables:
             self._tables.pop(name, None)
 
     def _make_room(self) -> None:
-        if len(self._tables) >= MOST_TABLES:
+        if len(self._tables) >= limits.TABLES:
             idlest = min(self._tables.values(), key=lambda table: table.used)
             if time.monotonic() - idlest.used < ABANDONED_AFTER:
                 raise Full

@@ -23,13 +23,13 @@ from typing import Self
 
 from tindahan_env import version
 from tindahan_env.agents.entrants import Entrant, Lineup
-from tindahan_env.agents.names import ClassName
+from tindahan_env.agents.names import ClassName, with_homes
 from tindahan_env.agents.programs import Program
 from tindahan_env.agents.protocols import Agent
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import sha256
 
-LARGEST = 256 << 20  # bytes that are sent to each worker
 _FOLDERS = ("support", "core", "formats", "agents", "workers", "eval", "train")  # whose code can change a result
 _LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 
@@ -119,8 +119,8 @@ class FileBundle:
                     obstacle = f"{entrant.label} names the whole folder {path}"
             named.update(filter(os.path.isabs, paths))
         files = {_absolute(path) for path in files if os.access(path, os.R_OK)}
-        if sum(path.stat().st_size for path in files) > LARGEST:
-            obstacle = f"the agents' files are over {LARGEST >> 20} MB"
+        if sum(path.stat().st_size for path in files) > limits.BUNDLE_BYTES:
+            obstacle = f"the agents' files are over {limits.BUNDLE_BYTES >> 20} MB"
         first = [*takewhile(lambda entry: not _is_installed(entry), sys.path)]
         last = [entry for entry in sys.path[len(first) :] if not _is_installed(entry)]
         stamps = {path: _stamp(path) for path in (*files, *map(_absolute, folders))}
@@ -153,7 +153,7 @@ class FileBundle:
         def renamed(entrant: Entrant) -> Entrant:
             if entrant.is_live or not root:
                 return entrant
-            name = str(entrant.source)
+            name = with_homes(str(entrant.source))
             for path in self.named:
                 name = re.sub(rf'(?<![^=" ]){re.escape(path)}(?![^:," ])', lambda found: root + found[0], name)
             return replace(entrant, source=name if isinstance(entrant.source, str) else Path(name))

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import cloudpickle
 
 from tindahan_env.agents.entrants import Lineup
+from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.extras import require
 from tindahan_env.support.signals import uninterrupted
@@ -55,7 +56,7 @@ class Workers:
 
     def __init__(self, lineup: Lineup, count: int, ray: str | None = None) -> None:
         self._entered, self._ray = lineup, ray
-        self._count = whole_number("workers", count, 1, 1024)
+        self._count = whole_number("workers", count, 1, limits.WORKERS)
         self._is_here = count == 1 and ray is None
         self._make: Callable[[], _Worker] = Process
         self._check: Callable[[], None] = lambda: None

@@ -12,6 +12,7 @@ from tindahan_env.core.cardplay.state import FieldSpec
 from tindahan_env.core.cardplay.words import Pronouns
 from tindahan_env.core.engine.primitives import Deal, Int, Slots, State
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import read_list
 from tindahan_env.support.validation import flag, whole_number
 
 RuleValue: TypeAlias = bool | int | tuple[int, ...]
@@ -37,11 +38,15 @@ class Option:
         name = f"The rule {self.name}"
         if isinstance(self.default, bool):
             return flag(name, value)
+        items = (
+            read_list(value) if isinstance(value, str) else value.tolist() if isinstance(value, np.ndarray) else value
+        )
         if isinstance(self.default, int):
-            return whole_number(name, value, self.low, self.high)
-        if not isinstance(value, list | tuple) or len(value) != len(self.default):
+            number = items[0] if isinstance(items, list) and len(items) == 1 else value
+            return whole_number(name, number, self.low, self.high)
+        if not isinstance(items, list | tuple) or len(items) != len(self.default):
             raise InputError(f"{name} must be {len(self.default)} numbers, like {self.default}, not {brief(value)}.")
-        return tuple(whole_number(f"Each of {self.name}", item, self.low, self.high) for item in value)
+        return tuple(whole_number(f"Each of {self.name}", item, self.low, self.high) for item in items)
 
 
 class DeckSpec(NamedTuple):

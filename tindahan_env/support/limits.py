@@ -1,0 +1,15 @@
+"""The most that the package takes of each thing. docs/limits.md has a row for each, and a test holds it to them."""
+
+ROWS = 1 << 24  # in one batch, or in the worlds of one view
+DEALS = 100_000_000  # in an evaluation or a study
+WORLDS = 10_000  # for one decision
+WORKERS = 1024
+THREADS = 1024
+
+WIDTH = 2048  # of a network
+DEPTH = 32
+TRAINING_DEALS = 1 << 16  # in one iteration
+
+FILE_BYTES = 1_000_000  # of a position, a file of settings, a line of records, or a file opened in the browser
+BUNDLE_BYTES = 256 << 20  # of agents' files, sent to each worker of a cluster
+TABLES = 32  # open at once in the browser
