@@ -6,7 +6,6 @@ from tindahan_env.support.extras import require
 
 require("openspiel", "pyspiel")
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,9 +17,9 @@ from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.view import View
 from tindahan_env.envs.openspiel import game as openspiel_game
-from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support import limits
 from tindahan_env.support.types import Floats, Ints
-from tindahan_env.support.validation import whole_number
+from tindahan_env.support.validation import real_number, whole_number
 
 __all__ = ["Ismcts"]
 
@@ -50,12 +49,10 @@ class Ismcts:
 
     def __init__(self, seed: int = 0, simulations: int = 250, rollouts: int = 16, uct_c: float = 4.0) -> None:
         self._key = stream(whole_number("seed", seed, 0), "ismcts")
-        self._simulations = whole_number("simulations", simulations, 2, 1_000_000)
-        self._rollouts = whole_number("rollouts", rollouts, 1, 10_000)
-        if isinstance(uct_c, bool) or not isinstance(uct_c, int | float) or not 0 <= uct_c < math.inf:
-            raise InputError(f"uct_c must be a number of at least 0, not {brief(uct_c)}.")
-        self._uct_c = uct_c
-        self.name = f"ismcts:simulations={simulations},rollouts={rollouts},uct_c={uct_c:g}"
+        self._simulations = whole_number("simulations", simulations, 2, limits.SIMULATIONS)
+        self._rollouts = whole_number("rollouts", rollouts, 1, limits.WORLDS)
+        self._uct_c = real_number("uct_c", uct_c, 0)
+        self.name = f"ismcts:simulations={self._simulations},rollouts={self._rollouts},uct_c={self._uct_c:g}"
 
     def act(self, view: View) -> Ints:
         game, mask = (

@@ -21,7 +21,7 @@ class MonteCarlo:
         self._worlds = whole_number("worlds", worlds, 1, limits.WORLDS)
         self._key = stream(seed, "montecarlo")
         self._heuristic = Heuristic(seed)
-        self.name = f"montecarlo-v1:worlds={worlds}"
+        self.name = f"montecarlo-v1:worlds={self._worlds}"
 
     def act(self, view: View) -> Ints:
         moves = self._heuristic.act(view)

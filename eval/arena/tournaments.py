@@ -17,7 +17,7 @@ from tindahan_env.eval.arena.tasks import Outcome, Task, one_against_all, spans,
 from tindahan_env.eval.arena.tournament_folder import TournamentFolder
 from tindahan_env.eval.results import Fault, Pair, Rating, Reported, TournamentResult
 from tindahan_env.eval.statistics import ratings
-from tindahan_env.support import defaults
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import saving
 from tindahan_env.support.reading import read_path
@@ -137,7 +137,7 @@ def tournament(
 
     A bot's fault forfeits that seat, and one fault more than `max_restarts` forfeits all the rest.
     """
-    setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2)
+    setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2, limits.DEALS)
     restarts = whole_number("max_restarts", max_restarts, 0)
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("A tournament needs a list of at least two agents.")

@@ -134,7 +134,7 @@ def test_a_bots_fault_ends_the_game(tindahan):
         ("play --opponent random --opponent greedy", "one opponent for all seats, or 3"),
         ("play --record none/mine.jsonl", "Cannot write none/mine.jsonl"),
         ("play --record .", "is a folder"),
-        ("serve --port 70000", "--port must be a whole number from 0 to 65535"),
+        ("serve --port 70000", "--port must be a whole number from 0 to 65,535"),
         ("serve --port 0 --opponent Easy=random", "Two opponents are called Easy"),
         ("serve --game bastos --players 5", "from 3 to 4"),
     ],

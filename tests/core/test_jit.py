@@ -1,10 +1,13 @@
 """The cache of compiled code, tried on a copy of the package."""
 
+import os
 import shutil
+from functools import partial
 
 import pytest
 
 from helpers import ROOT, run_python
+from tindahan_env.core.engine import jit
 
 PROBE = """
 import numpy as np
@@ -37,3 +40,31 @@ def test_it_runs_where_nothing_can_be_written(copy):
     blocker = copy / "probe" / "__pycache__"
     blocker.touch()
     assert run_python(PROBE, copy, XDG_CACHE_HOME=str(blocker), HOME=str(blocker), NUMBA_CACHE_DIR="") == "2 0"
+
+
+@pytest.mark.slow
+def test_a_damaged_cache_is_compiled_again(copy):
+    run = partial(run_python, PROBE, copy, NUMBA_CACHE_DIR="")
+    run()
+    for pattern, length in (("*.nbi", 0), ("*.nbc", 100)):
+        (damaged,) = (copy / "probe").rglob(pattern)
+        os.truncate(damaged, length)
+        assert run() == "2 0"
+    assert run() == "2 1"
+
+
+def test_the_caches_name_includes_the_processor(monkeypatch):
+    def name():
+        jit._processor.cache_clear()
+        return jit.compile_loop(lambda: 0, "probe").py_func.__qualname__
+
+    with monkeypatch.context() as patch:
+        patch.setattr(jit.llvm, "get_host_cpu_name", lambda: "another")
+        elsewhere = name()
+    assert name() != elsewhere
+
+
+def test_with_compiling_turned_off_the_setting_is_named(monkeypatch):
+    monkeypatch.setattr(jit.numba.config, "DISABLE_JIT", 1)
+    with pytest.raises(ValueError, match=r'NUMBA_DISABLE_JIT is set.*backend="numpy"'):
+        jit.compile_loop(lambda: 0, "probe")

@@ -206,3 +206,28 @@ def test_calls_out_of_order_say_to_reset():
     play(env)
     with pytest.raises(RuntimeError, match="episode is over"):
         env.step(0)
+
+
+@pytest.mark.parametrize("cut", [slice(None), slice(2, 3)], ids=["every seat", "one seat"])
+def test_a_wrapper_may_truncate_the_episode(cut):
+    env, last_seen = tindahan_env.env(), []
+    env.reset(seed=0)
+    play(env, moves=5)
+    env.truncations.update(dict.fromkeys(env.agents[cut], True))
+    for agent in env.agent_iter(20):
+        seen, _, terminated, truncated, _ = env.last()
+        assert not terminated
+        last_seen += [agent] * truncated
+        env.step(None if truncated else seen["action_mask"].argmax())
+    assert (sorted(last_seen), env.agents) == (env.possible_agents, [])
+
+
+def test_settings_mean_the_same_however_they_are_spelled():
+    plain = tindahan_env.env("bastos", 3, {"trump_cost": 1}, reward="dense")
+    typed = tindahan_env.env("Bastos", "3", {"Trump-Cost": np.int8(1)}, "no", reward="Dense")
+    assert (typed.metadata, typed.possible_agents) == (plain.metadata, plain.possible_agents)
+    for env in (plain, typed):
+        env.reset(seed=1)
+    paid = play(typed, moves=20)
+    assert paid == play(plain, moves=20)
+    assert any(paid[1].values())

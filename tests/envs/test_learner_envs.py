@@ -204,3 +204,39 @@ def test_opponents_are_checked_at_once_and_ended_on_close():
     pid = env._tables._opponents[0]._running._process.pid
     env.close()
     assert not is_running(pid)
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+def test_max_episode_steps_truncates_each_row_where_it_stands(mode):
+    settings = {"opponents": "random", "match": True, "autoreset_mode": mode, "on_illegal": "raise"}
+    env, endless = (gymnasium.make_vec(name("bastos"), 3, **settings, max_episode_steps=most) for most in (14, None))
+    _, info = env.reset(seed=0)
+    endless.reset(seed=0)
+    for step in range(1, 15):  # into the second deal, so that there are points that must not be paid
+        moves = info["action_mask"].argmax(axis=1)
+        (seen, rewards, terminated, truncated, info), unbroken = env.step(moves), endless.step(moves)[0]
+        assert (truncated.tolist(), terminated.any(), rewards.any()) == ([step == 14] * 3, False, False)
+    assert (np.stack(info.get("final_obs", seen)) == unbroken).all()
+    is_restarted = mode is AutoresetMode.SAME_STEP
+    _, rewards, terminated, truncated, _ = env.step(info["action_mask"].argmax(axis=1) if is_restarted else [-5] * 3)
+    assert (truncated.tolist(), terminated.any(), rewards.any()) == ([mode is AutoresetMode.DISABLED] * 3, False, False)
+
+
+def test_sb3s_reset_infos_follow_each_autoreset():
+    env, endings = make_sb3_vec_env("8", "Bastos", "3", opponents="random", seed=0), 0
+    env.reset()
+    for _ in range(30):
+        _, _, ended, _ = env.step(env.action_masks().argmax(axis=1))
+        for row in np.flatnonzero(ended):
+            first, endings = env.reset_infos[row], endings + 1
+            assert (first["seat"], first["score"]) == (env._tables._seats[row], 0)
+            assert (first["action_mask"] == env.action_masks()[row]).all()
+    assert endings >= 8
+
+
+def test_sb3s_environment_returns_text_or_prints_it_at_each_step(capsys):
+    quiet, loud = (make_sb3_vec_env(2, opponents="random", seed=0, render_mode=mode) for mode in ("ansi", "human"))
+    for act in (lambda env: env.reset(), lambda env: env.step(env.action_masks().argmax(axis=1))):
+        act(quiet)
+        act(loud)
+        assert capsys.readouterr().out == VecMonitor(quiet).render() + "\n\n"

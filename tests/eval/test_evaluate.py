@@ -84,10 +84,11 @@ def raises(observations, masks):
     ],
 )
 def test_a_fault_stops_the_run_and_keeps_an_older_record_file(tmp_path, policy, message, workers):
-    (tmp_path / "deals.jsonl").write_text("precious")
+    evaluate("greedy", "random", deals=2, record=tmp_path / "deals.jsonl")
+    older = (tmp_path / "deals.jsonl").read_text()
     with pytest.raises(ValueError, match=f"(?s){message}.*The position"):
         evaluate(agents.from_policy(policy), "random", deals=8, workers=workers, record=tmp_path / "deals.jsonl")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == [older]
 
 
 @pytest.mark.parametrize("match", [False, True])

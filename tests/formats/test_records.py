@@ -69,7 +69,7 @@ MOVES = GOLDEN[0]["moves"]
         ("[1, 2]\n", ": A record must be a JSON object"),
         ("hello\n", ": it is not one JSON record"),
         ("[" * 100_000 + "\n", ": it is not one JSON record"),
-        ("x" * 1_000_001, ": it is over 1 MB"),
+        ("x" * 1_000_001, ": it is over 1,000,000 bytes"),
     ],
     ids=range(14),
 )
@@ -104,7 +104,7 @@ def test_an_overlong_line_is_refused_without_reading_it_all(tmp_path):
     path.write_text("x" * 40_000_000)
 
     def refuse():
-        with pytest.raises(ValueError, match="over 1 MB"):
+        with pytest.raises(ValueError, match="over 1,000,000 bytes"):
             next(read_records(path))
 
     assert peak_memory(refuse) < 8_000_000

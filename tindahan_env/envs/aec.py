@@ -38,18 +38,18 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         self._deals = deals_of(Batch(game, num_players, 1, None, rules, match, reward))
         self._dealer = Dealer.seeded(None)
         self._referee = shared.Referee(self._deals, on_illegal)
-        self._pays_early = reward == "dense"
+        self._pays_early = self._deals.reward == "dense"
         self._has_reset = False
         self.render_mode = shared.checked_render_mode(render_mode)
-        layout = self._deals.setup.game.layout
-        self._actions = len(self._deals.setup.game.move_names)
+        setup = self._deals.setup
+        layout, self._actions = setup.game.layout, len(setup.game.move_names)
         self.metadata = {
-            "name": f"{game}_v{layout.version}",
+            "name": f"{setup.name}_v{layout.version}",
             "render_modes": list(shared.RENDER_MODES),
             "render_fps": 1,
             "is_parallelizable": False,
         }
-        self.possible_agents = [f"player_{seat}" for seat in range(num_players)]
+        self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
         self.agents: list[str] = []
         self._seats = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
         self.action_spaces: dict[str, Any] = {agent: spaces.Discrete(self._actions) for agent in self.possible_agents}
@@ -86,9 +86,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
 
     def observe(self, agent: str) -> Observation:
         deals = self._started()
-        seat = self._seats[one_of("agent", agent, self._seats)]
+        agent = one_of("agent", agent, self._seats)
         mask = deals.masks().view(np.int8)[0] if agent == self.agent_selection else np.zeros(self._actions, np.int8)
-        return {"observation": deals.observe(deals.all_rows, seat)[0], "action_mask": mask}
+        return {"observation": deals.observe(deals.all_rows, self._seats[agent])[0], "action_mask": mask}
 
     def state(self) -> NDArray[np.int8]:
         """The whole table, for a centralised critic: what `player_0` observes, and then every seat's hidden cards."""
@@ -104,7 +104,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         deals, agent = self._started(), self.agent_selection
         if not self.agents:
             raise RuntimeError("The episode is over. Call reset() to start another.")
-        if self.terminations[agent]:
+        if self.terminations[agent] or self.truncations[agent]:
+            if not all(self.terminations.values()):  # a wrapper cut it short, and no deal goes on without a seat
+                self.truncations.update((other, True) for other in self.agents if not self.terminations[other])
             self._was_dead_step(action)
             return
         move, offender = shared.one_action(action, self._actions), None

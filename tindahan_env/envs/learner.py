@@ -16,7 +16,7 @@ from tindahan_env.core.dealer import Dealer
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.envs import shared
-from tindahan_env.support import defaults
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import int_array, whole_number, within
@@ -36,12 +36,13 @@ class LearnerTables:
         on_illegal: str = defaults.ON_ILLEGAL,
         opponents: Any = defaults.OPPONENTS,
     ) -> None:
-        self.deals = deals_of(Batch(game, num_players, whole_number("num_envs", size, 1), None, rules, match, reward))
+        size = whole_number("num_envs", size, 1, limits.ROWS)
+        self.deals = deals_of(Batch(game, num_players, size, None, rules, match, reward))
         self._dealer = Dealer.seeded(None)
         self._referee = shared.Referee(self.deals, on_illegal)
         self._rng = np.random.default_rng()
         self._has_reset = False
-        self._seats, self._seating = draw_seating(self._rng, size, num_players, 1)
+        self._seats, self._seating = draw_seating(self._rng, size, self.deals.setup.players, 1)
         self._paid, self._illegal = np.zeros(size), np.zeros(size, np.int64)
         self._loaded: list[Agent] = []
         self.set_opponents(opponents)
@@ -94,9 +95,18 @@ class LearnerTables:
             self._illegal[offenders] = 1
         deals.advance(live, moves)
         move_opponents(deals, self._seating, self._opponents, live)
-        earned = np.where(self._illegal, self._referee.forfeit, deals.total_rewards()[deals.all_rows, self._seats])
+        earned = self._earned()
         rewards, self._paid = earned - self._paid, earned
         return rewards
+
+    def cut_short(self, rows: Ints) -> None:
+        """End episodes where they stand. They pay nothing more."""
+        self.deals.abandon(rows)
+        self._paid[rows] = self._earned()[rows]
+
+    def _earned(self) -> Floats:
+        deals = self.deals
+        return np.where(self._illegal, self._referee.forfeit, deals.total_rewards()[deals.all_rows, self._seats])
 
     def observe(self, rows: Ints | None = None) -> Observations:
         chosen = self.deals.all_rows if rows is None else rows
@@ -114,9 +124,9 @@ class LearnerTables:
             "illegal": self._illegal.copy(),
         }
 
-    def info_list(self) -> list[dict[str, Any]]:
+    def info_list(self, rows: Ints | slice = slice(None)) -> list[dict[str, Any]]:
         infos = self.infos()
-        columns = [column if column.ndim > 1 else column.tolist() for column in infos.values()]
+        columns = [column[rows] if column.ndim > 1 else column[rows].tolist() for column in infos.values()]
         return [dict(zip(infos, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def frames(self, mode: str | None) -> list[shared.Frame]:

@@ -35,7 +35,7 @@ class TablesVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = self._tables.info_list()
-        return self._tables.observe()
+        return self._show()
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -47,10 +47,18 @@ class TablesVecEnv(VecEnv):
         if len(rows := np.flatnonzero(ended)):
             last = tables.observe(rows)
             tables.reset(rows=rows)
-            for row, observation, mask in zip(rows, last, tables.deals.masks(rows).view(np.int8), strict=True):
+            for row, observation, first in zip(rows.tolist(), last, tables.info_list(rows), strict=True):
+                self.reset_infos[row] = first
                 # The mask goes with the observation that is returned, which is the new episode's.
+                mask = first["action_mask"]
                 infos[row] |= {"terminal_observation": observation, "TimeLimit.truncated": False, "action_mask": mask}
-        return tables.observe(), rewards.astype(np.float32), ended, infos
+        return self._show(), rewards.astype(np.float32), ended, infos
+
+    def render(self, mode: str | None = None) -> Any:
+        """With `ansi`, the text of every table. The base class would return nothing."""
+        if self.render_mode == "ansi" and mode in (None, "ansi"):
+            return "\n\n".join(map(str, self._tables.frames("ansi")))
+        return super().render(mode)
 
     def action_masks(self) -> Bools:
         return self._tables.masks()
@@ -86,6 +94,11 @@ class TablesVecEnv(VecEnv):
 
     def close(self) -> None:
         self._tables.close()
+
+    def _show(self) -> Observations:
+        if self.render_mode == "human":
+            self.render()
+        return self._tables.observe()
 
 
 def make_sb3_vec_env(

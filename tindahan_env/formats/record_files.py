@@ -27,7 +27,7 @@ def _lines(path: Path, content: bytes | None) -> Iterator[tuple[int, str]]:
 
 def _parse(line: str) -> Record | None:
     if len(line.rstrip("\n").encode(errors="replace")) > limits.FILE_BYTES:
-        raise InputError("it is over 1 MB long. A record file has one deal a line.")
+        raise InputError(f"it is over {limits.FILE_BYTES:,} bytes long. A record file has one deal a line.")
     text = line.lstrip("\ufeff").strip()  # files that were joined have marks in the middle
     if not text:
         return None

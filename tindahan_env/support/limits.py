@@ -3,6 +3,7 @@
 ROWS = 1 << 24  # in one batch, or in the worlds of one view
 DEALS = 100_000_000  # in an evaluation or a study
 WORLDS = 10_000  # for one decision
+SIMULATIONS = 1_000_000  # for one move of ISMCTS
 WORKERS = 1024
 THREADS = 1024
 
