@@ -3,13 +3,22 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tindahan_env.agents.faults import Unfit
-from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close, files_of, name_of
+from tindahan_env.agents.protocols import (
+    Agent,
+    HasPolicy,
+    check_fit,
+    checked_agent,
+    close,
+    files_of,
+    has_policy,
+    name_of,
+)
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
@@ -81,6 +90,9 @@ class _Restricted:
         close(self._agent)
 
     def act(self, view: View) -> ArrayLike:
+        return self._agent.act(self._narrowed(view))
+
+    def _narrowed(self, view: View) -> View:
         allowed = np.asarray(self._allow(view) if callable(self._allow) else self._allow)
         actions = len(deals_of(view).setup.game.move_names)
         if allowed.dtype != np.bool_ or allowed.shape not in ((actions,), (len(view), actions)):
@@ -88,7 +100,12 @@ class _Restricted:
                 f"allow must give a bool array of shape ({actions},) or ({len(view)}, {actions}), "
                 f"not {allowed.dtype} of shape {allowed.shape}."
             )
-        return self._agent.act(as_view(deals_of(view).narrowed(allowed)))
+        return as_view(deals_of(view).narrowed(allowed))
+
+
+class _RestrictedPolicy(_Restricted):
+    def policy(self, view: View) -> ArrayLike:
+        return cast(HasPolicy, self._agent).policy(self._narrowed(view))
 
 
 def restrict(agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> Agent:
@@ -96,4 +113,4 @@ def restrict(agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> Ag
 
     `allow` is bool[actions], or a function from a view to that or to bool[rows, actions].
     """
-    return _Restricted(checked_agent(agent), allow)
+    return (_RestrictedPolicy if has_policy(agent) else _Restricted)(checked_agent(agent), allow)

@@ -12,10 +12,10 @@ from tindahan_env.support.errors import InputError, brief
 
 
 def _pretrained(version: int) -> Callable[..., Agent]:
-    def make(seed: int, level: int = 5) -> Agent:
+    def make(seed: int, level: int = 5, temperature: float = 0) -> Agent:
         from tindahan_env.agents.neural.pretrained import Pretrained  # it loads torch
 
-        return Pretrained(version, seed, level)
+        return Pretrained(version, seed, level, temperature)
 
     return make
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
@@ -14,6 +14,7 @@ from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close
 from tindahan_env.agents.user_code import renewer, source_files
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.files import sha256
+from tindahan_env.support.trust import trusting_code, trusts_code
 
 AgentLike = Agent | str | os.PathLike[str]
 
@@ -24,6 +25,7 @@ class Entrant:
     label: str | None = None
     trust_pickle: bool = False
     clocks: Clocks = Clocks()  # noqa: RUF009 (it is frozen)
+    trust_code: bool = field(default_factory=trusts_code, kw_only=True)  # kept for the threads and workers that load it
 
     @property
     def is_live(self) -> bool:
@@ -37,14 +39,15 @@ class Entrant:
     def load(self, seed: int) -> Agent:
         if self.name is None:
             return checked_agent(self.source)
-        return load_parsed(self.name, seed, self.trust_pickle, self.clocks)
+        with trusting_code(self.trust_code):
+            return load_parsed(self.name, seed, self.trust_pickle, self.clocks)
 
     def files(self, agent: Agent) -> list[Path]:
         """What decides how it plays once loaded: its weights, its source, or the files in its command."""
         if isinstance(self.name, ClassName) and not isinstance(agent, Program):
             return source_files(self.name)
         if isinstance(self.name, PathName) and self.name.path.is_file():
-            return [self.name.path]
+            return files_of(agent) or [self.name.path]
         return files_of(agent)
 
 

@@ -1,16 +1,18 @@
 """From an agent's name to the agent."""
 
 import os
-from pathlib import Path
 
 from tindahan_env.agents.built_in import make_built_in
-from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, ProgramName, parse_name
+from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, ProgramName, parse_name
 from tindahan_env.agents.programs import Clocks, Program
 from tindahan_env.agents.protocols import Agent, NeuralAgent, checked_agent
 from tindahan_env.agents.user_code import class_maker, make_agent
+from tindahan_env.core.engine.rng import stream
 from tindahan_env.support import defaults
-from tindahan_env.support.errors import InputError
-from tindahan_env.support.validation import whole_number
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import by_plain_name
+from tindahan_env.support.trust import trusting_code
+from tindahan_env.support.validation import flag, whole_number
 
 
 def load(
@@ -18,15 +20,18 @@ def load(
     seed: int = 0,
     *,
     trust_pickle: bool = False,
+    trust_code: bool = False,
     move_timeout: float = defaults.MOVE_TIMEOUT,
     startup_timeout: float = defaults.STARTUP_TIMEOUT,
 ) -> Agent:
     """The agent with this name: a built-in, `exec:COMMAND`, a model or run folder, `module:Class` or `file.py:Class`.
 
-    `trust_pickle` allows a Stable-Baselines3 `.zip`, whose loading can run any code. The timeouts are for `exec:`.
+    `trust_pickle` allows a Stable-Baselines3 `.zip`, whose loading can run any code, and `trust_code` a model that
+    imports its network's class. The timeouts are for `exec:`.
     """
     seed, clocks = whole_number("seed", seed, 0), Clocks(move_timeout, startup_timeout)
-    return load_parsed(parse_name(name), seed, trust_pickle, clocks)
+    with trusting_code(flag("trust_code", trust_code)):
+        return load_parsed(parse_name(name), seed, trust_pickle, clocks)
 
 
 def load_parsed(name: AgentName, seed: int, trust_pickle: bool, clocks: Clocks) -> Agent:
@@ -36,23 +41,33 @@ def load_parsed(name: AgentName, seed: int, trust_pickle: bool, clocks: Clocks) 
         return Program(name.command, clocks)
     if isinstance(name, ClassName):
         return make_agent(class_maker(name, seed))
-    return _load_file(name.path, trust_pickle)
+    return _load_file(name, seed, trust_pickle)
 
 
-def _load_file(path: Path, trust_pickle: bool) -> Agent:
+def _load_file(name: PathName, seed: int, trust_pickle: bool) -> Agent:
+    path, settings = name.path, by_plain_name(name.settings.items(), "setting")
     if path.suffix.lower() == ".py":
         raise InputError(f"{path} is a Python file. Name the class in it too, as in {path}:MyBot.")
-    from tindahan_env.agents.neural.agent import NetworkAgent  # these load torch
+    from tindahan_env.agents.neural.agent import NetworkAgent, checked_temperature  # these load torch
     from tindahan_env.agents.neural.model_files import model_file
     from tindahan_env.agents.neural.sb3_files import load_sb3_file
 
-    if path.suffix.lower() == ".zip":
+    known = [] if _is_sb3_file(name) else ["temperature"]
+    for key in settings.keys() - known:
+        raise InputError(f"{path} has no setting {brief(key)}. Its settings: {', '.join(known) or 'none'}.")
+    if _is_sb3_file(name):
         return load_sb3_file(path, trust_pickle)
-    return NetworkAgent.from_file(model_file(path), str(path))
+    temperature = checked_temperature(settings.get("temperature", 0))
+    label = f"{path}:temperature={temperature:g}" if temperature else str(path)
+    return NetworkAgent.from_file(model_file(path), label, temperature, stream(seed, "model"))
+
+
+def _is_sb3_file(name: AgentName) -> bool:
+    return isinstance(name, PathName) and name.path.suffix.lower() == ".zip"
 
 
 def load_neural_agent(name: str) -> NeuralAgent:
-    agent = load(name)
+    agent = None if _is_sb3_file(parse_name(name)) else load(name)  # no trust would make it one of ours
     if not isinstance(agent, NeuralAgent):
         raise InputError(f"{name} is not one of our networks. Name a model, a run folder or pretrained.")
     return agent

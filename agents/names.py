@@ -68,8 +68,8 @@ class ProgramName:
 
 
 @dataclass(frozen=True)
-class PathName:
-    """A model file, a run folder or a Stable-Baselines3 `.zip`."""
+class PathName(_WithSettings):
+    """A model file, a run folder or a Stable-Baselines3 `.zip`, as in `runs/a:temperature=1`."""
 
     text: str
 
@@ -109,9 +109,12 @@ def _recognized(text: str) -> AgentName | None:
     if text.startswith("exec:"):
         return ProgramName(text.removeprefix("exec:"))
     if _exists(with_home(text)):
-        return PathName(with_home(text))
+        return PathName("", with_home(text))
     if found := _CLASS.fullmatch(text):
         return ClassName(found[3] or "", with_home(found[1]), found[2])
+    path, _, settings = text.rpartition(":")
+    if "=" in settings and _exists(with_home(path)) and not _built_in(text, is_exact=False):
+        return PathName(settings, with_home(path))
     return _built_in(text, is_exact=False)
 
 
@@ -120,7 +123,11 @@ def parse_name(name: object) -> AgentName:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent's name must be text or a path, not {brief(name)}.")
     text = os.fspath(name)
-    if parsed := _recognized(text) if isinstance(name, str) else _exists(path := with_home(text)) and PathName(path):
+    if (
+        parsed := _recognized(text)
+        if isinstance(name, str)
+        else _exists(path := with_home(text)) and PathName("", path)
+    ):
         return parsed
     if not isinstance(name, str) or re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
         raise InputError(f"There is no model or run folder at {brief(text, 200)}. Check the path.")

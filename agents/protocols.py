@@ -1,8 +1,9 @@
 """What an agent is, and the optional abilities that it may have. Wrappers such as `restrict` pass them on."""
 
+import inspect
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, TypeGuard, runtime_checkable
 
 from numpy.typing import ArrayLike
 
@@ -50,11 +51,24 @@ class NeuralAgent(Agent, ChecksFit, HasFiles, Protocol):
 
     def model_for(self, setup: Setup) -> "Model": ...
 
+    def temperature_for(self, setup: Setup) -> float:
+        """What it divides the logits by before it samples. At 0 it plays the likeliest move."""
+
+
+class HasPolicy(Protocol):
+    def policy(self, view: View) -> ArrayLike:
+        """float[rows, actions]: the chance that `act` makes each move."""
+
 
 @runtime_checkable
 class PlaysOut(Protocol):
     def play_out_deals(self, deals: Deals) -> None:
         """Play every seat to the end, as `act` would move by move, but faster."""
+
+
+def has_policy(agent: Agent) -> TypeGuard[HasPolicy]:
+    """Only a method counts, since many agents keep a network under that name."""
+    return inspect.ismethod(getattr(agent, "policy", None))
 
 
 def name_of(agent: Agent) -> str:

@@ -76,8 +76,10 @@ def returned():
     vector = gymnasium.make_vec("tindahan_env/Tindahan-v0")
     learners = gymnasium.make("tindahan_env/Tindahan-v0").unwrapped, vector.unwrapped, tindahan_env.make_sb3_vec_env(1)
     for source, things, names in (
-        ("`env().unwrapped`", [tindahan_env.env().unwrapped], ["view"]),
+        ("`env().unwrapped`", [tindahan_env.env().unwrapped], ["state", "view"]),
         ("a Gymnasium environment's `unwrapped`, and a `VecEnv`", learners, ["action_masks", "set_opponents"]),
+        ("a model as an agent, and `pretrained`", [tindahan_env.agents.load("pretrained")], ["policy", "value"]),
+        ('`agents.load("random")`', [tindahan_env.agents.load("random")], ["policy"]),
         ('`agents.load("search")`', [tindahan_env.agents.load("search")], ["values"]),
     ):
         for name in names:

@@ -13,7 +13,7 @@ from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import View
-from tindahan_env.support.types import Ints
+from tindahan_env.support.types import Floats, Ints
 
 
 @cache
@@ -39,6 +39,12 @@ class Random:
 
     def act(self, view: View) -> Ints:
         return deals_of(view).random_moves(self._key)
+
+    def policy(self, view: View) -> Floats:
+        """float[rows, actions]: the chance that `act` makes each move."""
+        legal = view.action_mask()
+        chances: Floats = legal / legal.sum(axis=1, keepdims=True).clip(1)
+        return chances
 
     def play_out_deals(self, deals: Deals) -> None:
         steps = deals.play_at_random(np.full(len(deals), self._key))

@@ -1,4 +1,4 @@
-"""How any network is run: threads, precision, deals sizes, masks and sampling."""
+"""How any network is run: threads, precision, batch sizes, masks and sampling."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,8 +33,10 @@ def padded(rows: Tensor) -> Tensor:
 
 def sample(logits: Tensor, draws: NDArray[np.float32]) -> Tensor:
     """An action for each row by its chance, from draws above 0 and up to 1. A masked action is never taken."""
-    cumulative = logits.softmax(1).cumsum(1)
-    return (cumulative < torch.from_numpy(draws).to(logits.device)[:, None] * cumulative[:, -1:]).sum(1)
+    chances = logits.softmax(1)
+    cumulative = chances.cumsum(1) * chances.sign()  # a GPU sums in parallel, and its sum may creep up over zeros
+    thresholds = torch.from_numpy(draws).to(logits.device)[:, None] * cumulative.amax(1, keepdim=True)
+    return (cumulative >= thresholds).max(1).indices  # the first that is true
 
 
 @contextmanager

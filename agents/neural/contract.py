@@ -17,6 +17,7 @@ from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 
 POINTS = 4.0  # the critic's unit, which keeps its outputs near 1
+CRITIC_UNITS = {"margin": POINTS, "score": POINTS, "win": 0.5}  # by the reward that it predicts
 
 
 class Spec(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.agents.neural.contract import POINTS
+from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.core.cardplay.cards import CARDS, RANKS, SEATS, unpack
 from tindahan_env.core.runtime.deals import Deals
@@ -27,7 +27,14 @@ def other_hands(deals: Deals, rows: Ints, device: torch.device) -> Tensor:
     return _rank_flags(device).index_select(0, ranks.flatten()).view(len(rows), SEATS - 1, CARDS)
 
 
+def expected_rewards(model: Model, deals: Deals, rows: Ints) -> Floats:
+    """For the seat to move, in the reward that the model was trained on."""
+    hands = other_hands(deals, rows, model.device) & (model.algo != "maskable-ppo")  # whose critic never saw any
+    _, values = model.infer(model.inputs(deals, rows), deals.setup, hands)
+    return CRITIC_UNITS[model.reward] * values.cpu().numpy().astype(np.float64)
+
+
 def expected_margins(model: Model, deals: Deals, rows: Ints) -> Floats:
     """In points, for the seat to move, which must have a choice: the critic has met no other position."""
-    _, values = model.infer(model.inputs(deals, rows), deals.setup, other_hands(deals, rows, model.device))
-    return POINTS * values.cpu().numpy().astype(np.float64)
+    assert model.critic_sees_hands
+    return expected_rewards(model, deals, rows)

@@ -14,6 +14,7 @@ from tindahan_env.agents.neural.relative_network import RelativeNetwork
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
+from tindahan_env.support import defaults
 from tindahan_env.support.types import Ints
 
 # By the `type` in a model file. A type that has been released keeps its layer names and its arithmetic for good.
@@ -37,7 +38,7 @@ class Model:
         """With random weights, which depend on `seed` alone."""
         self.game, self.architecture = game, architecture
         self.trained_on: tuple[Setup, ...] = ()
-        self.critic_sees_hands = False  # whether the critic has learnt to use the other hands in those set-ups
+        self.algo, self.reward = "", defaults.REWARD  # how it was trained, and so what its critic predicts
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.network = NETWORKS[architecture.type](Spec.of(game), **architecture.options)
@@ -48,6 +49,11 @@ class Model:
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
+
+    @property
+    def critic_sees_hands(self) -> bool:
+        """Whether its critic has learnt, from all the hands, the margin that the network's own play goes on to make."""
+        return (self.algo, self.reward) == ("selfplay", "margin")
 
     def fast(self) -> torch.autocast:
         """Compute in bfloat16 within this block, on hardware where that is faster."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tindahan_env.agents.faults import Unfit
+from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.core.games import game_named
@@ -10,6 +11,7 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Document
+from tindahan_env.support.validation import one_of
 from tindahan_env.version import __version__
 
 VERSION = 1
@@ -54,7 +56,8 @@ def read_model(path: Path) -> Model:
             raise Unfit(f"{path} has a network of type {brief(kind)}, which this release lacks. Upgrade tindahan-env.")
         model = Model(game.name, Architecture(kind, options))
         model.network.load_state_dict(tensors)
-        model.trained_on, model.critic_sees_hands = tuple(setups), about["training"].get("algo") == "selfplay"
+        model.trained_on, model.algo = tuple(setups), about["training"].get("algo", "")
+        model.reward = one_of("reward", about["training"].get("reward", model.reward), CRITIC_UNITS)
     except Unfit:
         raise
     except (AttributeError, KeyError, TypeError, RuntimeError, ValueError):

@@ -2,42 +2,49 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from tindahan_env.agents.neural.agent import NetworkAgent
-from tindahan_env.agents.neural.compute import sample
+from tindahan_env.agents.neural.agent import NetworkAgent, checked_temperature
 from tindahan_env.agents.neural.model import Model
-from tindahan_env.core.engine.rng import derive, stream
+from tindahan_env.core.batch import Batch
+from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.support.types import Ints
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Floats, Ints
 from tindahan_env.support.validation import whole_number
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 # A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.
-_TEMPERATURES = {1: 22.0, 2: 12.0, 3: 7.5, 4: 4.5}
+_TEMPERATURES = {1: 22.0, 2: 12.0, 3: 7.5, 4: 4.5, 5: 0.0}
 
 
 class Pretrained:
     """A version has files only for the tables where it differs from the one before."""
 
-    def __init__(self, version: int, seed: int, level: int) -> None:
+    def __init__(self, version: int, seed: int, level: int, temperature: float = 0) -> None:
         self._version = version
         self._level = whole_number("level", level, 1, 5)
+        self._temperature = checked_temperature(temperature)
+        if self._temperature and self._level != 5:
+            raise InputError("A level is a temperature already. Give level or temperature, not both.")
         self._key = stream(seed, "pretrained")
         self._agents: dict[tuple[str, int], NetworkAgent] = {}
-        self.name = f"pretrained-v{version}" + ("" if level == 5 else f":level={level}")
+        self.name = f"pretrained-v{version}" + ("" if self._level == 5 else f":level={self._level}")
+        self.name += f":temperature={self._temperature:g}" if self._temperature else ""
 
     @property
     def files(self) -> list[Path]:
         return [file for agent in self._agents.values() for file in agent.files]
 
+    def temperature_for(self, setup: Setup) -> float:
+        return self._temperature or _TEMPERATURES[self._level]
+
     def _agent(self, setup: Setup) -> NetworkAgent:
         key = setup.name, setup.players
         if key not in self._agents:
             first, *later = (WEIGHTS / "{}-{}-v{}.safetensors".format(*key, n + 1) for n in range(self._version))
-            self._agents[key] = NetworkAgent.from_file([first, *filter(Path.exists, later)][-1], "pretrained")
+            file = [first, *filter(Path.exists, later)][-1]
+            self._agents[key] = NetworkAgent.from_file(file, "pretrained", self.temperature_for(setup), self._key)
         return self._agents[key]
 
     def check_fit(self, setup: Setup) -> None:
@@ -47,8 +54,12 @@ class Pretrained:
         return self._agent(setup).model
 
     def act(self, view: View) -> Ints:
-        agent = self._agent(deals_of(view).setup)
-        if self._level not in _TEMPERATURES:
-            return agent.act(view)
-        draws = ((derive(view.keys, self._key) & 0xFFFFFF) + 1).astype(np.float32) / (1 << 24)
-        return np.asarray(sample(agent.logits(view) / _TEMPERATURES[self._level], draws).cpu(), np.int64)
+        return self._agent(deals_of(view).setup).act(view)
+
+    def policy(self, view: View, temperature: float | None = None) -> Floats:
+        """float[rows, actions]: the chance that `act` makes each move, or would at another temperature."""
+        return self._agent(deals_of(view).setup).policy(view, temperature)
+
+    def value(self, batch: Batch) -> Floats:
+        """float[rows]: the margin that the critic expects for the seat to move, all hands known; 0 once it is over."""
+        return self._agent(deals_of(batch).setup).value(batch)

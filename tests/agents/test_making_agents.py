@@ -1,4 +1,6 @@
+import importlib
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -117,6 +119,29 @@ def test_a_live_sb3_model_plays_and_its_zip_needs_trust(tmp_path):
         evaluate(loaded, "random", "bastos", deals=2)
     with pytest.raises(ValueError, match="takes action masks"):
         agents.from_sb3(PPO("MlpPolicy", "CartPole-v1"))
+
+
+@pytest.mark.parametrize(
+    ("left", "cause"), [(None, "No module named 'my_layers'"), ("", "get attribute 'Mine' on <module 'my_layers'")]
+)
+def test_a_zip_that_needs_a_users_code_names_it(tmp_path, monkeypatch, left, cause):
+    module = tmp_path / "my_layers.py"
+    module.write_text("import torch\nclass Mine(torch.nn.ReLU): pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    layers = {"activation_fn": importlib.import_module("my_layers").Mine}
+    MaskablePPO("MlpPolicy", make_sb3_vec_env(1, opponents="random"), policy_kwargs=layers).save(tmp_path / "m.zip")
+    del sys.modules["my_layers"]
+    module.unlink() if left is None else module.write_text(left)
+    with pytest.raises(ValueError, match=f"needs code that is not here: .*{cause}"):
+        agents.load(tmp_path / "m.zip", trust_pickle=True)
+    sys.modules.pop("my_layers", None)
+
+
+@pytest.mark.parametrize("trust_pickle", [False, True])
+def test_a_zip_cannot_guide_a_search_however_it_is_trusted(tmp_path, trust_pickle):
+    (tmp_path / "m.zip").touch()
+    with pytest.raises(ValueError, match="is not one of our networks"):
+        agents.load(f"search:model={tmp_path / 'm.zip'}", trust_pickle=trust_pickle)
 
 
 EVERYTHING = """

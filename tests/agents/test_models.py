@@ -94,3 +94,10 @@ def test_sampling_never_takes_a_masked_move():
     logits = masked(80 * torch.randn(masks.shape, generator=torch.Generator().manual_seed(0)), masks)
     for draw in (2.0**-24, 0.5, 1.0):
         assert masks[range(50), sample(logits, np.full(50, draw, np.float32))].all()
+
+
+def test_sampling_takes_no_masked_move_where_sums_creep_up_over_zeros(monkeypatch):
+    exact, masks = torch.Tensor.cumsum, torch.from_numpy(Batch(size=50).action_mask())
+    monkeypatch.setattr(torch.Tensor, "cumsum", lambda rows, axis: exact(rows, axis) + 1e-6 * torch.arange(56))
+    for draw in (2.0**-24, 1.0):
+        assert masks[range(50), sample(masked(torch.zeros(50, 56), masks), np.full(50, draw, np.float32))].all()

@@ -16,7 +16,7 @@ from importlib import import_module
 import typer
 
 from tindahan_env.cli.memory import keep_freed_memory
-from tindahan_env.cli.options import read_as_typed
+from tindahan_env.cli.options import read_as_typed, with_trust_code
 from tindahan_env.cli.output import Stopped, complain
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import results_first
@@ -54,7 +54,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _name in _COMMANDS.split():
-    app.command(_name)(_guarded(import_module(f"{__name__}.{_name}").command))
+    _command = import_module(f"{__name__}.{_name}").command
+    app.command(_name)(_guarded(_command if _name == "replay" else with_trust_code(_command)))
 
 
 def _show_version(wanted: bool) -> None:

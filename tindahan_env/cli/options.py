@@ -11,6 +11,7 @@ from typer.models import ArgumentInfo
 
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import plain_name, read_count, read_file_path, read_path, read_real, read_setting
+from tindahan_env.support.trust import trusting_code
 
 AGENT_HELP = (
     "An agent: random, greedy, heuristic, montecarlo, pretrained, search, a model or run folder, "
@@ -38,6 +39,9 @@ Record = Annotated[
 ]
 TrustPickle = Annotated[
     bool, typer.Option("--trust-pickle", help="Load Stable-Baselines3 .zip files, which can run code.")
+]
+TrustCode = Annotated[
+    bool, typer.Option("--trust-code", help="Load models whose network is a user's class, which runs its code.")
 ]
 MoveTimeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time that an exec: bot has for each move.")]
 StartupTimeout = Annotated[
@@ -102,3 +106,15 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
         command(first.annotation(**{name: given.pop(name) for name in fields}), **given)
 
     return taking(flat, [*own, *fields.values()])
+
+
+def with_trust_code(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--trust-code`, which covers every model that the command loads."""
+    flag = inspect.Parameter("trust_code", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=TrustCode)
+
+    @functools.wraps(command)
+    def trusting(trust_code: bool, **given: object) -> None:
+        with trusting_code(trust_code):
+            command(**given)
+
+    return taking(trusting, [*inspect.signature(command).parameters.values(), flag])

@@ -9,6 +9,7 @@ THREADS = 1024
 
 WIDTH = 2048  # of a network
 DEPTH = 32
+TEMPERATURE = 1000
 TRAINING_DEALS = 1 << 16  # in one iteration
 
 FILE_BYTES = 1_000_000  # of a position, a file of settings, a line of records, or a file opened in the browser
