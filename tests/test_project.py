@@ -104,7 +104,7 @@ print(agents.playout(Batch(size=3, backend="numpy"), agents.load("pretrained")).
 
 def test_a_wheel_built_from_a_git_url_holds_everything_and_runs_elsewhere(tmp_path):
     source, target = tmp_path / "source", tmp_path / "installed"
-    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "runs", "tests")
+    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "runs", "tests", "node_modules")
     shutil.copytree(ROOT, source, symlinks=True, ignore=unwanted)
     for step in (
         "init -q",

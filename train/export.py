@@ -36,13 +36,15 @@ from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import write_atomically
 from tindahan_env.support.reading import read_path
-from tindahan_env.support.types import Document
+from tindahan_env.support.types import Document, Floats, Ints
 from tindahan_env.version import __version__
 
 VERSION = 1
 _OPSET = 18
+_IR_VERSION = 8  # the oldest with that opset; older runtimes, such as onnxruntime 1.17, refuse the exporter's 10
 _CHECKED_DEALS = 64
-_ROUNDING = 1e-3  # how far two runtimes' logits may differ
+_ROUNDING = 1e-3  # how far two runtimes' logits, or chances, may differ
+_LEAST_DRAW = 2.0**-24
 
 
 class _Player(nn.Module):
@@ -56,6 +58,23 @@ class _Player(nn.Module):
         inputs = Inputs(observation, observation.new_empty(0) if history is None else history)
         logits = masked(self._model.forward(inputs, self._setup)[0], mask > 0)
         return logits.argmax(1), logits
+
+
+class _Sampler(nn.Module):
+    """Takes the first move at which the running sum of the chances reaches `random`, so never an illegal one."""
+
+    def __init__(self, player: _Player, temperature: float) -> None:
+        super().__init__()
+        self.player, self._temperature = player, temperature
+
+    def forward(
+        self, observation: Tensor, mask: Tensor, random: Tensor, history: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        _, logits = self.player(observation, mask, history)
+        chances = (logits / self._temperature).softmax(1)
+        sums = chances.cumsum(1) * (mask > 0)
+        draws = torch.where(random > _LEAST_DRAW, random, _LEAST_DRAW).clamp(max=1)  # also for a NaN
+        return (sums >= draws[:, None] * sums.amax(1, keepdim=True)).float().argmax(1), logits
 
 
 def _loaded(name: str, target: Path) -> NeuralAgent:
@@ -102,18 +121,20 @@ def _quietly() -> Iterator[None]:
         logging.disable(before)
 
 
-def _inputs(model: Model, view: View) -> dict[str, NDArray[np.float32]]:
+def _inputs(own: NetworkAgent, view: View) -> dict[str, NDArray[np.float32]]:
+    model = own.model
     observations, history = model.inputs(deals_of(view), np.arange(len(view)))
     arrays: dict[str, NDArray[Any]] = {"observation": observations.numpy(), "mask": view.action_mask()}
+    arrays |= {"random": view.keys % 1001 / 1000} if own.temperature else {}  # from 0 to 1, with both ends
     arrays |= {"history": history.numpy()} if model.uses_history else {}
     return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
-def _as_onnx(model: Model, view: View, about: Document) -> bytes:
-    inputs, rows = _inputs(model, view), torch.export.Dim("batch")
+def _as_onnx(own: NetworkAgent, view: View, about: Document) -> bytes:
+    inputs, rows, player = _inputs(own, view), torch.export.Dim("batch"), _Player(own.model, deals_of(view).setup)
     with _quietly():
         program = torch.onnx.export(
-            _Player(model, deals_of(view).setup).eval(),
+            (_Sampler(player, own.temperature) if own.temperature else player).eval(),
             tuple(map(torch.from_numpy, inputs.values())),
             input_names=list(inputs),
             output_names=["move", "logits"],
@@ -123,13 +144,26 @@ def _as_onnx(model: Model, view: View, about: Document) -> bytes:
         )
     assert program is not None
     proto = program.model_proto
-    graph = proto.graph
+    proto.ir_version, graph = _IR_VERSION, proto.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         part.ClearField("metadata_props")  # stack traces, with the paths of this machine
     onnx.helper.set_model_props(proto, {key: v if isinstance(v, str) else json.dumps(v) for key, v in about.items()})
     onnx.checker.check_model(proto)
     content: bytes = proto.SerializeToString()
     return content
+
+
+def _misses(own: NetworkAgent, view: View, moves: Ints, draws: NDArray[np.float32] | None) -> Floats:
+    """How far each move is from being the one to make: in its logit, or else in the draw that would pick it."""
+    rows = np.arange(len(view))
+    if draws is None:
+        logits = own.logits(view).numpy()
+        regrets: Floats = logits.max(axis=1) - logits[rows, moves]
+        return regrets
+    chances = own.policy(view)
+    ends = chances.cumsum(axis=1)[rows, moves]
+    outside = np.maximum(ends - chances[rows, moves] - draws, draws - ends)
+    return np.where(view.action_mask()[rows, moves], np.where(outside > 1e-9, outside, 0), np.inf)
 
 
 def _same_moves(content: bytes, own: NetworkAgent, views: list[View]) -> int:
@@ -139,15 +173,14 @@ def _same_moves(content: bytes, own: NetworkAgent, views: list[View]) -> int:
     session = onnxruntime.InferenceSession(content, settings, providers=["CPUExecutionProvider"])
     same = 0
     for view in views:
-        moves, logits = session.run(None, _inputs(own.model, view))
-        ours = own.logits(view).numpy()
-        regrets = ours.max(axis=1) - ours[np.arange(len(view)), moves]
-        if not np.allclose(logits, ours, _ROUNDING, _ROUNDING) or regrets.max() > _ROUNDING:
+        moves, logits = session.run(None, inputs := _inputs(own, view))
+        misses = _misses(own, view, moves, inputs.get("random"))
+        if not np.allclose(logits, own.logits(view).numpy(), _ROUNDING, _ROUNDING) or misses.max() > _ROUNDING:
             raise InputError(
                 f"Under onnxruntime {onnxruntime.__version__} the network plays differently, so nothing was written. "
                 "Upgrade onnxruntime, onnxscript and torch."
             )
-        same += int((moves == ours.argmax(axis=1)).sum())
+        same += int((misses == 0).sum())
     return same
 
 
@@ -156,23 +189,19 @@ def export(name: str, target: Path, game: str | None, players: int | None, rules
     agent = _loaded(name, target)
     setup = _setup_for(agent, game, players, rules)
     check_fit(agent, setup)
-    own = NetworkAgent(agent.model_for(setup), name)
+    own = NetworkAgent(agent.model_for(setup), name, temperature=agent.temperature_for(setup))
     views = list(_views(own, setup))
-    if not all(np.array_equal(agent.act(view), own.act(view)) for view in views[:8]):
-        raise InputError(
-            f"{name} does not always play its network's best move. Export it without settings; "
-            "for a weaker opponent, sample from the logits."
-        )
     about = {
         "version": VERSION,
-        "kind": "export",
+        "kind": "sampler" if own.temperature else "export",
         "package": __version__,
         "model": agent.name if isinstance(parse_name(name), BuiltInName) else read_path("model", name).resolve().name,
         **write_setup(setup),
         "observation_version": setup.game.layout.version,
         "moves": setup.game.move_names,
+        **({"temperature": own.temperature} if own.temperature else {}),
     }
-    content = _as_onnx(own.model, views[0], about)
+    content = _as_onnx(own, views[0], about)
     views.append(views[0][[0]])  # a game asks for one move at a time
     same = _same_moves(content, own, views)
     write_atomically(target, content)

@@ -15,6 +15,7 @@ from tindahan_env.train.run.start import train
 from tindahan_env.train.settings import Settings
 
 RUN, SAMPLE = DATA / "v1" / "run", DATA / "v1" / "export.onnx"
+SAMPLER = DATA / "v1" / "sampler.onnx"
 TINY = {"width": 8, "depth": 1, "deals": 16, "minibatch": 128, "threads": 1, "evals": 1, "eval_deals": 2, "steps": 256}
 
 
@@ -47,6 +48,37 @@ def test_pretrained_becomes_one_file_that_picks_the_same_moves(tmp_path, capsys)
     assert {"version": "1", "game": "bastos", "players": "3", "observation_version": "0"}.items() <= metadata.items()
     assert (metadata["model"], json.loads(metadata["moves"])[60]) == (agents.load("pretrained").name, "declare")
     assert bytes(ROOT) not in file.read_bytes()
+    assert export.onnx.load(file).ir_version == 8
+
+
+def assert_samples_like(file, name, **table):
+    """Over evenly spread draws each move gets its share, and no number at all gives an illegal move."""
+    session, batch, count = opened(file), in_every_phase(table, size=12), 200
+    view = batch.view(~batch.done)
+    draws = [*(np.arange(count) + 0.5) / count, 0, 1, -1, 7, np.nan]
+    inputs = {"observation": view.observe(), "mask": view.action_mask()}
+    inputs = {key: rows.repeat(len(draws), axis=0) for key, rows in inputs.items()} | {"random": draws * len(view)}
+    (moves,) = session.run(["move"], {key: np.float32(rows) for key, rows in inputs.items()})
+    picked = np.eye(view.action_mask().shape[1], dtype=bool)[moves.reshape(len(view), -1)]
+    assert (picked <= view.action_mask()[:, None]).all()
+    assert picked[:, :count].mean(axis=1) == pytest.approx(agents.load(name).policy(view), abs=1.1 / count)
+
+
+@pytest.mark.slow
+def test_a_level_becomes_a_file_that_samples_as_the_level_does(tmp_path, capsys):
+    tindahan_export("pretrained:level=2", "--onnx", file := tmp_path / "easy.onnx")
+    assert "It samples at temperature" in capsys.readouterr().out
+    assert_samples_like(file, "pretrained:level=2", game="tindahan", num_players=4)
+    metadata = opened(file).get_modelmeta().custom_metadata_map
+    assert (metadata["kind"], metadata["model"]) == ("sampler", agents.load("pretrained:level=2").name)
+    assert export.onnx.load(file).ir_version == 8
+
+
+def test_the_stored_sampler_samples_like_its_model_and_one_that_does_not_is_not_written(tmp_path, monkeypatch):
+    assert_samples_like(SAMPLER, f"{RUN}:temperature=2", game="tindahan", num_players=4)
+    monkeypatch.setattr(export, "_as_onnx", lambda *_: SAMPLER.read_bytes())
+    with pytest.raises(InputError, match="plays differently"):
+        tindahan_export(f"{RUN}:temperature=0.01", "--onnx", tmp_path / "cold.onnx")
 
 
 def test_a_maskable_ppo_run_is_exported_for_the_table_that_it_was_trained_on(tmp_path, capsys):
@@ -62,17 +94,17 @@ def test_a_maskable_ppo_run_is_exported_for_the_table_that_it_was_trained_on(tmp
 
 def test_the_stored_file_plays_like_its_model_and_has_the_documented_metadata():
     assert_plays_like(SAMPLE, RUN, game="tindahan", num_players=4)
-    page, keys = (ROOT / "docs" / "export.md").read_text(), opened(SAMPLE).get_modelmeta().custom_metadata_map
-    assert keys
+    page, keys = (ROOT / "docs" / "export.md").read_text(), opened(SAMPLER).get_modelmeta().custom_metadata_map
+    assert keys.keys() - opened(SAMPLE).get_modelmeta().custom_metadata_map.keys() == {"temperature"}
     assert [key for key in keys if f"`{key}`" not in page] == []
 
 
 def test_a_file_that_plays_differently_is_not_written(tmp_path, monkeypatch):
     monkeypatch.setattr(export, "_as_onnx", lambda *_: SAMPLE.read_bytes())
-    (file := tmp_path / "old.onnx").write_text("as it was")
+    (file := tmp_path / "old.onnx").write_bytes(SAMPLER.read_bytes())
     with pytest.raises(InputError, match="plays differently"):
         tindahan_export("pretrained", "--onnx", file)
-    assert file.read_text() == "as it was"
+    assert file.read_bytes() == SAMPLER.read_bytes()
     tindahan_export(RUN / "model.safetensors", "--onnx", file)
     assert file.read_bytes() == SAMPLE.read_bytes()
 
@@ -84,7 +116,8 @@ def test_a_file_that_plays_differently_is_not_written(tmp_path, monkeypatch):
         (["exec:true"], "not one of our networks"),
         (["model.zip"], "not one of our networks"),
         (["runs/none"], "no model or run folder"),
-        (["pretrained:level=1"], "sample from the logits"),
+        (["search"], "not one of our networks"),
+        (["pretrained:level=6"], "from 1 to 5"),
         (["pretrained", "--game", "bastos", "--players", 5], "from 3 to 4"),
         (["pretrained", "--game", "chess"], "Unknown game"),
         (["pretrained", "--rule", "trump_cost=1"], "a rule of bastos"),

@@ -10,7 +10,13 @@ from tindahan_env.support.extras import require
 
 
 def command(
-    model: Annotated[str, typer.Argument(help="A model file, a run folder or pretrained.")],
+    model: Annotated[
+        str,
+        typer.Argument(
+            help="A model file, a run folder or pretrained. With a level, as in pretrained:level=2, or a temperature, "
+            "the file samples its moves."
+        ),
+    ],
     onnx: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")],
     game: Annotated[
         str | None, typer.Option(help="The game. By default it is the model's own, or else tindahan.")
@@ -32,4 +38,8 @@ def command(
     )
     if report["same_moves"] < report["positions"]:
         summary += " In the rest, two moves tie to within rounding."
+    if "temperature" in report:
+        summary += (
+            f"\nIt samples at temperature {report['temperature']:g}, so it also takes a number from 0 to 1: random."
+        )
     print(json.dumps(report) if as_json else printable(summary))
