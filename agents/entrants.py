@@ -1,18 +1,25 @@
 """The agents in a run, in a form that can be sent to another process and loaded there."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
+from tindahan_env.agents.child_process import Clocks
+from tindahan_env.agents.hosted import HostedBot
 from tindahan_env.agents.loading import load_parsed
 from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, parse_name
-from tindahan_env.agents.programs import Clocks, Program
+from tindahan_env.agents.neighbours import imported_files
+from tindahan_env.agents.pace import pace_of, wants_large_batches
+from tindahan_env.agents.programs import Program
 from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close, files_of, name_of
-from tindahan_env.agents.user_code import renewer, source_files
+from tindahan_env.agents.user_code import maker_of, source_files
 from tindahan_env.core.setup import Setup
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import sha256
 from tindahan_env.support.trust import trusting_code, trusts_code
 
@@ -25,6 +32,7 @@ class Entrant:
     label: str | None = None
     trust_pickle: bool = False
     clocks: Clocks = Clocks()  # noqa: RUF009 (it is frozen)
+    log_folder: Path | None = None  # for what the bot prints
     trust_code: bool = field(default_factory=trusts_code, kw_only=True)  # kept for the threads and workers that load it
 
     @property
@@ -36,19 +44,29 @@ class Entrant:
     def name(self) -> AgentName | None:
         return None if self.is_live else parse_name(self.source)
 
-    def load(self, seed: int) -> Agent:
+    def load(self, seed: int, log: Path | None = None) -> Agent:
         if self.name is None:
             return checked_agent(self.source)
         with trusting_code(self.trust_code):
-            return load_parsed(self.name, seed, self.trust_pickle, self.clocks)
+            if isinstance(self.name, ClassName) and (self.clocks.move or log):
+                return HostedBot(self.name, seed, self.clocks, log)
+            return load_parsed(self.name, seed, self.trust_pickle, self.clocks, log)
 
     def files(self, agent: Agent) -> list[Path]:
-        """What decides how it plays once loaded: its weights, its source, or the files in its command."""
-        if isinstance(self.name, ClassName) and not isinstance(agent, Program):
+        """What decides how it plays once loaded: its weights, or its source and the user's modules that it imports."""
+        if isinstance(agent, Program):
+            scripts = [path.resolve() for path in agent.files if path.suffix == ".py"]
+            return [*agent.files, *(file for path in scripts for file in imported_files(path, path.parent)[1:])]
+        if isinstance(self.name, ClassName):
             return source_files(self.name)
         if isinstance(self.name, PathName) and self.name.path.is_file():
             return files_of(agent) or [self.name.path]
         return files_of(agent)
+
+    def files_in_settings(self) -> list[Path]:
+        """Those that a user's bot is told of. A folder stands for the models in it."""
+        paths = map(Path, self.name.paths if isinstance(self.name, ClassName) else ())
+        return [file for path in paths for file in (sorted(path.glob("*.safetensors")) if path.is_dir() else [path])]
 
 
 class Identity(TypedDict):
@@ -59,35 +77,92 @@ class Identity(TypedDict):
     sha256: dict[str, str]  # by the name of each file behind it
 
 
+def _hashes(files: Iterable[Path]) -> dict[str, str]:
+    """By each file's name, with as many of its folders in front as tell it from those before it."""
+    hashes: dict[str, str] = {}
+    readable = {path.resolve(): path for path in files if path.is_file() and os.access(path, os.R_OK)}
+    for whole, path in readable.items():
+        names = [path.name, *("/".join(whole.parts[-count:]) for count in range(2, len(whole.parts) + 1))]
+        hashes[next(name for name in names if name not in hashes)] = sha256(path)
+    return hashes
+
+
+def _unused(wanted: str, taken: Sequence[str], pattern: str) -> str:
+    name, copies = wanted, 1
+    while name in taken:
+        copies += 1
+        name = pattern.format(wanted, copies)
+    return name
+
+
+def labelled(entrants: Iterable[Entrant | AgentLike]) -> list[Entrant]:
+    """Each with a label of its own: the one that it was given, or else its name."""
+    given, labels = [one if isinstance(one, Entrant) else Entrant(one) for one in entrants], list[str]()
+    for entrant in given:
+        wanted = entrant.label or (name_of(checked_agent(entrant.source)) if entrant.is_live else str(entrant.source))
+        labels.append(_unused(wanted, labels, "{} #{}"))
+    return [replace(entrant, label=label) for entrant, label in zip(given, labels, strict=True)]
+
+
+def _logs(entrants: Sequence[Entrant], labels: Sequence[str]) -> list[Path | None]:
+    """A file for each entrant that has a folder for it, named after its label."""
+    stems: list[str] = []
+    for label in labels:
+        stems.append(_unused(re.sub(r"[^\w.-]+", "_", label.lower())[-60:].strip("._-") or "bot", stems, "{}-{}"))
+    for folder in {entrant.log_folder for entrant in entrants if entrant.log_folder}:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot keep logs in {folder}: {error.strerror}. Choose another folder.") from None
+    return [one.log_folder and one.log_folder / f"{stem}.log" for one, stem in zip(entrants, stems, strict=True)]
+
+
 class Lineup:
     """Entrants with their agents loaded and labels that differ. Closing it ends the programs that it started."""
 
     def __init__(self, entrants: Sequence[Entrant | AgentLike], setup: Setup, seed: int) -> None:
-        given = [one if isinstance(one, Entrant) else Entrant(one) for one in entrants]
         self.setup, self.seed = setup, seed
-        self.agents = [entrant.load(seed) for entrant in given]
-        self.labels: list[str] = []
-        for entrant, agent in zip(given, self.agents, strict=True):
-            label = wanted = entrant.label or (name_of(agent) if entrant.is_live else str(entrant.source))
-            copies = 1
-            while label in self.labels:
-                copies += 1
-                label = f"{wanted} #{copies}"
-            self.labels.append(label)
-            check_fit(agent, setup)
-        self.entrants = [replace(entrant, label=label) for entrant, label in zip(given, self.labels, strict=True)]
-        self.identities = self._identify()  # now, before a file can change
-        self._renewers = [renewer(one.name, seed) if isinstance(one.name, ClassName) else None for one in given]
+        self.entrants = given = labelled(entrants)
+        self.labels = [str(entrant.label) for entrant in self.entrants]
+        told_of = [entrant.files_in_settings() for entrant in given]  # before a bot can make one, as its own log
+        self.agents: list[Agent] = []
+        with ExitStack() as unless_loaded:
+            unless_loaded.callback(self.close)
+            for entrant, log in zip(given, _logs(given, self.labels), strict=True):
+                self.agents.append(entrant.load(seed, log))
+                check_fit(self.agents[-1], setup)
+            files = [entrant.files(agent) for entrant, agent in zip(given, self.agents, strict=True)]
+            # Both now, before a file can change. Workers must agree on the first, which no bot writes to as it plays.
+            self.checksums = [list(_hashes(own).values()) for own in files]
+            self.identities = [self._identity(index, files[index] + told_of[index]) for index in range(len(given))]
+            self._makers = {
+                index: maker_of(entrant.name, seed)
+                for index, entrant in enumerate(given)
+                if isinstance(entrant.name, ClassName) and not isinstance(self.agents[index], HostedBot)
+            }
+            unless_loaded.pop_all()
+
+    @property
+    def wants_large_batches(self) -> bool:
+        return wants_large_batches(
+            [
+                agent.pace if isinstance(agent, HostedBot) else pace_of(agent, index in self._makers)
+                for index, agent in enumerate(self.agents)
+            ]
+        )
 
     def renew(self) -> None:
         """Make users' seeded agents afresh, so that a task's outcome does not depend on the tasks before it."""
-        for index, make in enumerate(self._renewers):
-            if make:
-                close(self.agents[index])
-                self.agents[index] = make()
+        for index, agent in enumerate(self.agents):
+            if isinstance(agent, HostedBot):
+                agent.renew()
+            elif index in self._makers and self._makers[index].is_seeded:
+                close(agent)
+                with trusting_code(self.entrants[index].trust_code):
+                    self.agents[index] = self._makers[index]()
 
     def close(self) -> None:
-        for entrant, agent in zip(self.entrants, self.agents, strict=True):
+        for entrant, agent in zip(self.entrants, self.agents, strict=False):  # some may have failed to load
             if not entrant.is_live:
                 close(agent)
 
@@ -98,12 +173,7 @@ class Lineup:
         named = [Path(path) for entrant in self.entrants if entrant.name for path in entrant.name.paths]
         return named + [path for entrant, agent in pairs for path in entrant.files(agent)]
 
-    def _identify(self) -> list[Identity]:
-        return [
-            Identity(
-                label=label,
-                name=name_of(agent) if isinstance(entrant.name, BuiltInName | None) else str(entrant.source),
-                sha256={path.name: sha256(path) for path in entrant.files(agent) if os.access(path, os.R_OK)},
-            )
-            for label, entrant, agent in zip(self.labels, self.entrants, self.agents, strict=True)
-        ]
+    def _identity(self, index: int, files: list[Path]) -> Identity:
+        entrant = self.entrants[index]
+        name = name_of(self.agents[index]) if isinstance(entrant.name, BuiltInName | None) else str(entrant.source)
+        return Identity(label=self.labels[index], name=name, sha256=_hashes(files))

@@ -34,6 +34,12 @@ class BotFault(InputError):
         return BotFault.__new__, (BotFault,), vars(self)
 
 
+def fault_of(error: BaseException, agent: str, view: View, row: int) -> BotFault:
+    """For an error that was caught straight around a call of the agent's code."""
+    trace = "".join(traceback.format_tb(error.__traceback__)[1:][-3:]).rstrip()
+    return BotFault(agent, f"raised {type(error).__name__}: {error}", view, row, trace)
+
+
 def legal_moves(agent: Agent, view: View) -> Ints:
     """The agent's moves for a view of live rows, checked."""
     try:
@@ -43,8 +49,7 @@ def legal_moves(agent: Agent, view: View) -> Ints:
     except (Exception, SystemExit) as error:
         if isinstance(error, BotFault) and error.view_id == id(view):
             raise  # one from deeper down, as in the agent's own playouts, names a row of another view
-        trace = "".join(traceback.format_tb(error.__traceback__)[1:][-3:]).rstrip()
-        raise BotFault(name_of(agent), f"raised {type(error).__name__}: {error}", view, 0, trace) from error
+        raise fault_of(error, name_of(agent), view, 0) from error
     try:
         moves = int_array("its actions", answer, (len(view),))
     except InputError as error:

@@ -1,12 +1,14 @@
 """From an agent's name to the agent."""
 
 import os
+from pathlib import Path
 
 from tindahan_env.agents.built_in import make_built_in
+from tindahan_env.agents.child_process import Clocks
 from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, ProgramName, parse_name
-from tindahan_env.agents.programs import Clocks, Program
+from tindahan_env.agents.programs import Program
 from tindahan_env.agents.protocols import Agent, NeuralAgent, checked_agent
-from tindahan_env.agents.user_code import class_maker, make_agent
+from tindahan_env.agents.user_code import maker_of
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
@@ -24,7 +26,7 @@ def load(
     move_timeout: float = defaults.MOVE_TIMEOUT,
     startup_timeout: float = defaults.STARTUP_TIMEOUT,
 ) -> Agent:
-    """The agent with this name: a built-in, `exec:COMMAND`, a model or run folder, `module:Class` or `file.py:Class`.
+    """The agent with this name: a built-in, `exec:COMMAND`, a model or run folder, `module:Name` or `file.py:Name`.
 
     `trust_pickle` allows a Stable-Baselines3 `.zip`, whose loading can run any code, and `trust_code` a model that
     imports its network's class. The timeouts are for `exec:`.
@@ -34,20 +36,20 @@ def load(
         return load_parsed(parse_name(name), seed, trust_pickle, clocks)
 
 
-def load_parsed(name: AgentName, seed: int, trust_pickle: bool, clocks: Clocks) -> Agent:
+def load_parsed(name: AgentName, seed: int, trust_pickle: bool, clocks: Clocks, log: Path | None = None) -> Agent:
     if isinstance(name, BuiltInName):
         return make_built_in(name.agent, name.version, name.settings, seed)
     if isinstance(name, ProgramName):
-        return Program(name.command, clocks)
+        return Program(name.command, clocks, log)
     if isinstance(name, ClassName):
-        return make_agent(class_maker(name, seed))
+        return maker_of(name, seed)()
     return _load_file(name, seed, trust_pickle)
 
 
 def _load_file(name: PathName, seed: int, trust_pickle: bool) -> Agent:
     path, settings = name.path, by_plain_name(name.settings.items(), "setting")
     if path.suffix.lower() == ".py":
-        raise InputError(f"{path} is a Python file. Name the class in it too, as in {path}:MyBot.")
+        raise InputError(f"{path} is a Python file. Name the class or function in it too, as in {path}:choose.")
     from tindahan_env.agents.neural.agent import NetworkAgent, checked_temperature  # these load torch
     from tindahan_env.agents.neural.model_files import model_file
     from tindahan_env.agents.neural.sb3_files import load_sb3_file

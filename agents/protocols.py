@@ -25,6 +25,13 @@ class Agent(Protocol):
 
 
 @runtime_checkable
+class Paced(Protocol):
+    @property
+    def is_slow(self) -> bool:
+        """Whether its time goes by the row and not by the call, so that large batches gain it nothing."""
+
+
+@runtime_checkable
 class Closable(Protocol):
     def close(self) -> None:
         """Release what the agent holds, such as a process."""
@@ -91,11 +98,16 @@ def check_fit(agent: Agent, setup: Setup) -> None:
 
 
 def checked_agent(agent: object) -> Agent:
+    """An agent as it is, and a `choose` function or method as an agent."""
+    from tindahan_env.agents.choosers import as_chooser  # that module imports this one
+
     if isinstance(agent, type):
         raise InputError(f"{agent.__name__} is a class. Pass an instance of it: {agent.__name__}().")
-    if not isinstance(agent, Agent):
-        raise InputError(
-            f"{brief(agent)} is not an agent: it has no act(view). "
-            "Use agents.load for a name, agents.from_policy for a function and agents.from_sb3 for a model."
-        )
-    return agent
+    if isinstance(agent, Agent):
+        return agent
+    if chooser := as_chooser(agent):
+        return chooser
+    raise InputError(
+        f"{brief(agent)} is not an agent: it has no act(view) or choose(position). Use agents.load for a name, "
+        "agents.from_policy for a function of observations and masks, and agents.from_sb3 for a model."
+    )

@@ -44,6 +44,8 @@ class Trial(NamedTuple):
 
 
 class Search:
+    is_slow = True
+
     def __init__(
         self, version: SearchVersion, seed: int, worlds: int, guide: NeuralAgent, goal: str | None = None
     ) -> None:

@@ -16,6 +16,7 @@ from tindahan_env.support import defaults
 from tindahan_env.support.types import PathLike
 
 LOOK_EVERY = 50  # deals
+_LOOKS_IN_A_LARGE_TASK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,8 @@ def compare(
     tables = np.concatenate([one_against_all(bot, len(entrants) - 1, players) for bot in (0, 1)])
     news, olds, gains, trace = [], [], np.empty(0), []
     with running(entrants, setup, seed, workers, record, progress, ray) as run:
-        for outcome in run.outcomes(tables, test.max_deals, LOOK_EVERY):
+        size = LOOK_EVERY * (_LOOKS_IN_A_LARGE_TASK if run.lineup.wants_large_batches else 1)
+        for outcome in run.outcomes(tables, test.max_deals, size, LOOK_EVERY):
             news.append(Performance.of(outcome.parts[:, :players], setup))
             olds.append(Performance.of(outcome.parts[:, players:], setup))
             gains = np.append(gains, (news[-1].parts - olds[-1].parts).sum(axis=1) / news[-1].unit)

@@ -47,7 +47,7 @@ def evaluate(
     setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2, limits.DEALS)
     tables = one_against_all(0, 1, setup.players)
     with running([agent, opponent], setup, seed, workers, record, progress, ray) as run:
-        outcomes = run.outcomes(tables, deals, task_size(deals, len(tables)))
+        outcomes = run.outcomes(tables, deals, task_size(deals, len(tables), run.lineup))
         performance = Performance.joined([Performance.of(outcome.parts, setup) for outcome in outcomes])
         found: EvalResult = {**run.timed_header("eval"), **performance.margin_and_wins(setup)}
     low, high = found["ci95"]

@@ -1,9 +1,11 @@
 """What every kind of run does alike: load the agents, hand out tasks, and keep the records and the times."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -32,13 +34,17 @@ class Run:
     seconds: list[Floats] = field(default_factory=list)
     moves: list[Ints] = field(default_factory=list)
 
-    def outcomes(self, tables: Ints, deals: int, size: int) -> Iterator[Outcome]:
-        """Play every deal at the same tables [table, seat], `size` deals to a task. It counts each outcome."""
+    def outcomes(self, tables: Ints, deals: int, size: int, step: int | None = None) -> Iterator[Outcome]:
+        """Play every deal at the same tables [table, seat], `size` deals to a task.
+
+        It gives them `step` deals at a time, or a task at a time, and counts only those that it has given.
+        """
         record = self.records is not None
         tasks = (Task(span.start, np.tile(tables, (len(span), 1, 1)), record) for span in spans(deals, size))
-        for _, outcome in self.workers.in_order(tasks):
-            self.count(outcome, deals)
-            yield outcome
+        for _, whole in self.workers.in_order(tasks):
+            for outcome in whole.split(step or size):
+                self.count(outcome, deals)
+                yield outcome
 
     def count(self, outcome: Outcome, most_deals: int) -> None:
         self.deals += len(outcome.parts)
@@ -66,6 +72,20 @@ def checked_record_path(record: PathLike, lineup: Lineup, folder: Path | None = 
 
 
 @contextmanager
+def recording(path: Path) -> Iterator[Callable[[bytes], None]]:
+    """If the run fails or is stopped, the finished deals are kept in a new file, which a note on the error names."""
+    marks = chain([".partial"], (f".partial-{number}" for number in count(2)))
+    partial = next(new for mark in marks if not os.path.lexists(new := path.with_stem(path.stem + mark)))
+    try:
+        with saving(path, partial) as write:
+            yield write
+    except BaseException as error:
+        if partial.exists():
+            error.add_note(f"The deals that were finished are kept in {partial}.")
+        raise
+
+
+@contextmanager
 def running(
     entrants: Sequence[Entrant | AgentLike],
     setup: Setup,
@@ -83,4 +103,4 @@ def running(
 
             stack.enter_context(using_threads(1))
         pool = stack.enter_context(Workers(lineup, workers, ray))
-        yield Run(lineup, pool, None if path is None else stack.enter_context(saving(path)), progress)
+        yield Run(lineup, pool, None if path is None else stack.enter_context(recording(path)), progress)

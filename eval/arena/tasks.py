@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,8 @@ from tindahan_env.core.view import view_of
 from tindahan_env.eval.results import Fault
 from tindahan_env.formats.records import records_of
 from tindahan_env.support.types import Bools, Document, Floats, Ints
+
+_ROWS_FOR_A_NETWORK = 512  # in a task, for each agent; with fewer, the cost of a call outweighs that of its rows
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,21 @@ class Outcome:
     moves: Ints  # by agent: how many moves those seconds made
     faults: list[Fault] = field(default_factory=list)
     records: str = ""
+
+    def split(self, size: int) -> Iterator[Self]:
+        """Into outcomes of so many deals. The first has all the times."""
+        lines = self.records.splitlines(keepends=True)
+        each = len(lines) // len(self.parts)
+        for span in spans(len(self.parts), size):
+            some, share = slice(span.start, span.stop), int(span.start == 0)
+            yield replace(
+                self,
+                parts=self.parts[some],
+                forfeits=self.forfeits[some],
+                seconds=self.seconds * share,
+                moves=self.moves * share,
+                records="".join(lines[span.start * each : span.stop * each]),
+            )
 
     def document(self) -> Document:
         return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in vars(self).items()}
@@ -138,9 +155,16 @@ def spans(deals: int, size: int) -> Iterator[range]:
     return (range(first, min(first + size, deals)) for first in range(0, deals, size))
 
 
-def task_size(deals: int, tables: int) -> int:
-    """Deals to a task. It ignores the number of workers, because the size of a batch changes a network's rounding."""
-    return max(2, min(-(-deals // 16), 4096 // tables))
+def task_size(deals: int, tables: int, lineup: Lineup | None = None) -> int:
+    """Deals to a task. It ignores the number of workers, because the size of a batch changes a network's rounding.
+
+    Small tasks spread well over workers. They are made larger for a lineup that gains from large batches.
+    """
+    size = max(2, min(-(-deals // 16), 4096 // tables))
+    if lineup is None or not lineup.wants_large_batches:
+        return size
+    fewest = -(-_ROWS_FOR_A_NETWORK * len(lineup.agents) // tables)
+    return size if size >= fewest else -(-deals // max(1, deals // fewest))
 
 
 def one_against_all(agent: int, opponent: int, players: int) -> Ints:

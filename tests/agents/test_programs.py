@@ -6,8 +6,9 @@ import pytest
 
 from helpers import is_running, program
 from tindahan_env import Batch, agents, view_from_positions
+from tindahan_env.agents.child_process import ChildProcess
 from tindahan_env.agents.entrants import Entrant
-from tindahan_env.agents.programs import WINDOW, _Running
+from tindahan_env.agents.programs import WINDOW
 from tindahan_env.eval import evaluate
 
 
@@ -31,8 +32,8 @@ def test_a_program_plays_like_its_twin_in_python_from_complete_positions(tmp_pat
 
 
 def test_a_big_batch_and_a_talkative_bot_do_not_wedge_the_pipes(monkeypatch):
-    backlog, answer = [], _Running.answer
-    monkeypatch.setattr(_Running, "answer", lambda self, seconds: backlog.append(self.unsent) or answer(self, seconds))
+    backlog, answer = [], ChildProcess.answer
+    monkeypatch.setattr(ChildProcess, "answer", lambda self, *time: backlog.append(self.unsent) or answer(self, *time))
     view = Batch(size=1500).view()
     with closing(agents.load(program("chatty"))) as bot:
         assert bot.act(view).tolist() == Twin().act(view)
@@ -50,6 +51,7 @@ def test_the_move_clock_runs_from_the_last_answer_and_the_first_has_an_allowance
     ("habit", "message"),
     [
         ("crash", "exited with status 7"),
+        ("orphan", "exited with status 7"),
         ("hang", "gave no answer in 1 seconds"),
         ("shout", "gave no answer in 1 seconds"),
         ("flood", "flooded its output"),
@@ -75,3 +77,29 @@ def test_more_answers_than_questions_are_a_fault():
     move = json.dumps({"move": "trump:D"})
     with pytest.raises(ValueError, match="more lines than it was sent"):
         agents.load(f"exec:yes '{move}'").act(Batch().view())
+
+
+def test_a_launcher_may_leave_the_work_to_its_child(tmp_path):
+    (tmp_path / "start.sh").write_text(f"exec 3<&0\n{program('slow-start', 0.3).removeprefix('exec:')} <&3 &")
+    view = Batch(size=3).view()
+    with closing(agents.load(f"exec:sh {tmp_path}/start.sh")) as bot:
+        assert bot.act(view).tolist() == bot.act(view).tolist() == Twin().act(view)
+
+
+def seconds_given(bot, view):
+    with pytest.raises(ValueError, match="gave no answer") as caught:
+        bot.act(view)
+    return float(str(caught.value).partition("no answer in ")[2].split()[0])
+
+
+@pytest.mark.slow
+def test_a_restart_does_not_get_the_whole_start_up_allowance_again():
+    batch = Batch(size=400)
+    batch.step(batch.action_mask().argmax(axis=1))
+    trap = batch.view()[batch.view().keys % 40 == 0]
+    bot = agents.load(program("hang"), move_timeout=0.2, startup_timeout=600)
+    bot.act(Batch().view())
+    assert seconds_given(bot, trap) == 0.2
+    assert 1.2 <= seconds_given(bot, trap) < 60
+    never_answers = agents.load(program("hang"), move_timeout=0.1, startup_timeout=1)
+    assert [seconds_given(never_answers, trap) for _ in range(2)] == [1.1, 0.2]

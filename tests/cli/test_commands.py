@@ -1,10 +1,12 @@
 import json
 import platform
 import re
+import subprocess
 
 import pytest
 
-from helpers import DATA, ROOT, program, run_python, without_timing
+from helpers import DATA, ROOT, command, program, run_python, without_timing
+from tindahan_env import read_records
 from tindahan_env.cli.memory import _THRESHOLDS
 from tindahan_env.eval import evaluate
 
@@ -48,6 +50,30 @@ def test_what_a_bot_prints_stays_out_of_the_json(tindahan, tmp_path):
     (tmp_path / "noisy_bot.py").write_text(source)
     _, out, errors = tindahan("eval noisy_bot:Bot random --deals 2 --json")
     assert (json.loads(out)["deals"], errors.split()[:2]) == (2, ["hi", "hm"])
+
+
+def test_what_a_bot_writes_to_descriptor_1_stays_out_of_the_output(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "import ctypes, os, sys\nos.system('echo child')\n"
+        "def choose(position):\n"
+        "    os.write(1, b'raw '), sys.__stdout__.write('old '), ctypes.CDLL(None).printf(b'C ')\n"
+        "    return position['legal'][0]"
+    )
+    arguments = command("eval", "bot.py:choose", "random", "--deals", 2, "--json", "--record", "/dev/stdout")
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert ["moves" in json.loads(line) for line in done.stdout.splitlines()] == [True] * 8 + [False]
+    assert set(done.stderr.split()) == {"child", "raw", "old", "C"}
+
+
+@pytest.mark.parametrize("name", ["eval --deals 32", "compare"])
+def test_a_late_crash_keeps_the_finished_deals(tindahan, tmp_path, name):
+    source = "import itertools\nturns = itertools.count()\ndef choose(position):\n return position['legal'][{}]"
+    (tmp_path / "bot.py").write_text(source.format(f"99 * (next(turns) >= {3000 if name == 'compare' else 300})"))
+    (tmp_path / "deals.partial.jsonl").write_text("mine")
+    status, _, errors = tindahan(name, "bot.py:choose random --record deals.jsonl")
+    assert (status, errors.splitlines()[-1]) == (2, "The deals that were finished are kept in deals.partial-2.jsonl.")
+    assert len(list(read_records("deals.partial-2.jsonl"))) >= 16
+    assert ((tmp_path / "deals.partial.jsonl").read_text(), (tmp_path / "deals.jsonl").exists()) == ("mine", False)
 
 
 def test_a_label_cannot_drive_the_terminal(tindahan):
@@ -123,9 +149,9 @@ def test_bad_input_gets_one_line_and_changes_nothing(tindahan, tmp_path, argumen
     assert re.fullmatch(f"error: .*{message}.*\n", errors)
 
 
-@pytest.mark.parametrize("command", ["eval", "compare"])
-def test_a_bots_fault_stops_the_command(tindahan, command):
-    status, _, errors = tindahan(command, [f"mine={program('crash')}"], "random")
+@pytest.mark.parametrize("name", ["eval", "compare"])
+def test_a_bots_fault_stops_the_command(tindahan, name):
+    status, _, errors = tindahan(name, [f"mine={program('crash')}"], "random")
     assert (status, errors.splitlines()[0]) == (2, "error: mine exited with status 7 before it answered.")
 
 

@@ -27,7 +27,9 @@ for line in sys.stdin:
         time.sleep(float(argument))
     if position["seat"] == 1 and position["seed"] % 40 == 0:
         print("my last words", file=sys.stderr, flush=True)
-        if habit == "crash":
+        if habit == "orphan":  # its child keeps the pipes open
+            subprocess.Popen(["sleep", "600"])
+        if habit in ("crash", "orphan"):
             sys.exit(7)
         while habit in ("hang", "shout"):
             print("still here", file=sys.stderr) if habit == "shout" else time.sleep(1)

@@ -164,3 +164,33 @@ def test_a_record_is_written_through_a_link(tmp_path):
 def test_no_wins_in_a_few_deals_is_not_proof_of_none():
     result = evaluate("random", "heuristic", deals=5).to_dict()
     assert result["win_rate_ci95"] == pytest.approx([0, 0.522], abs=1e-3)
+
+
+class Counting:
+    def __init__(self, inner):
+        self.inner, self.rows = agents.load(inner), []
+
+    def act(self, view):
+        self.rows.append(len(view))
+        return self.inner.act(view)
+
+
+@pytest.mark.parametrize(
+    ("inner", "opponent", "is_large"),
+    [
+        ("greedy", "random", True),
+        (DATA / "v1" / "run", f"{ROOT}/examples/rule_bot.py:RuleBot", True),
+        ("greedy", f"{ROOT}/examples/rule_bot.py:RuleBot", False),
+        ("greedy", f"{ROOT}/examples/simple_bot.py:choose", False),
+        ("montecarlo:worlds=1", "random", False),
+    ],
+)
+def test_batches_are_large_unless_an_agent_may_be_slow(inner, opponent, is_large):
+    evaluate(agent := Counting(inner), opponent, deals=32)
+    assert agent.rows[0] == (32 if is_large else 2)
+
+
+def test_compare_counts_and_records_only_the_deals_up_to_its_verdict(tmp_path):
+    result = compare(new := Counting("greedy"), "random", min_deals=50, record=tmp_path / "deals.jsonl")
+    assert result.deals < new.rows[0] == 200
+    assert [record["deal"] for record in read_records(tmp_path / "deals.jsonl")] == [*np.repeat(range(result.deals), 8)]

@@ -17,7 +17,7 @@ import typer
 
 from tindahan_env.cli.memory import keep_freed_memory
 from tindahan_env.cli.options import read_as_typed, with_trust_code
-from tindahan_env.cli.output import Stopped, complain
+from tindahan_env.cli.output import Stopped, complain, notes_on
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import results_first
 from tindahan_env.support.signals import STOP_SIGNALS
@@ -87,9 +87,11 @@ def main() -> None:
     try:
         app(prog_name="tindahan")
     except Stopped as stop:
+        for note in notes_on(stop):
+            complain(note)
         sys.exit(128 + stop.args[0])
     except InputError as error:
-        complain(f"error: {error}")
+        complain("\n".join([f"error: {error}", *notes_on(error)]))
         sys.exit(2)
     except OSError as error:
         complain(f"error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")

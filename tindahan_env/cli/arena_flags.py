@@ -1,6 +1,7 @@
 """What `eval`, `compare` and `tournament` do alike: take the same flags, run, and report."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,13 +17,20 @@ if TYPE_CHECKING:
     from tindahan_env.eval.results import ArenaResult
 
 
-def entrant_named(text: str, trust_pickle: bool, move_timeout: float, startup_timeout: float) -> "Entrant":
+def entrant_named(
+    text: str, trust_pickle: bool, move_timeout: float | None, startup_timeout: float, log: Path | None = None
+) -> "Entrant":
+    from tindahan_env.agents.child_process import Clocks
     from tindahan_env.agents.entrants import Entrant
     from tindahan_env.agents.names import split_label
-    from tindahan_env.agents.programs import Clocks
 
     label, name = split_label(text)
-    return Entrant(name, label, trust_pickle, Clocks(move_timeout, startup_timeout))
+    return Entrant(name, label, trust_pickle, Clocks(move_timeout, startup_timeout), log)
+
+
+def _apart_from_output(path: Path | None) -> Path | None:
+    """During play descriptor 1 leads to standard error, so `--record /dev/stdout` needs one of its own."""
+    return Path(f"/dev/fd/{os.dup(1)}") if path and str(path) in ("/dev/stdout", "/dev/fd/1") else path
 
 
 @dataclass(frozen=True)
@@ -39,11 +47,12 @@ class ArenaFlags:
     html: options.Html = None
     record: options.Record = None
     trust_pickle: options.TrustPickle = False
-    move_timeout: options.MoveTimeout = defaults.MOVE_TIMEOUT
+    move_timeout: options.MoveTimeout = None
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT
+    bot_log: options.BotLog = None
 
     def entrant(self, text: str) -> "Entrant":
-        return entrant_named(text, self.trust_pickle, self.move_timeout, self.startup_timeout)
+        return entrant_named(text, self.trust_pickle, self.move_timeout, self.startup_timeout, self.bot_log)
 
     @contextmanager
     def measuring(
@@ -59,7 +68,7 @@ class ArenaFlags:
             "num_players": self.players,
             "rules": options.rules_from(self.rule),
         }
-        arguments |= {"match": self.match, "seed": self.seed, "record": self.record}
+        arguments |= {"match": self.match, "seed": self.seed, "record": _apart_from_output(self.record)}
         arguments |= {"workers": self.workers, "ray": self.ray}
         with progress_bar(title) as show:
             yield arguments | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show

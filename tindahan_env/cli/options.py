@@ -9,13 +9,14 @@ from typing import Annotated, Any, get_args
 import typer
 from typer.models import ArgumentInfo
 
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import plain_name, read_count, read_file_path, read_path, read_real, read_setting
 from tindahan_env.support.trust import trusting_code
 
 AGENT_HELP = (
     "An agent: random, greedy, heuristic, montecarlo, pretrained, search, a model or run folder, "
-    "file.py:Class, module:Class or exec:COMMAND. Put LABEL= in front to name it in the report."
+    "file.py:Name or module:Name (a class or a function) or exec:COMMAND. Put LABEL= in front to name it in the report."
 )
 
 Game = Annotated[str, typer.Option(help="The game: tindahan or bastos.")]
@@ -43,7 +44,17 @@ TrustPickle = Annotated[
 TrustCode = Annotated[
     bool, typer.Option("--trust-code", help="Load models whose network is a user's class, which runs its code.")
 ]
-MoveTimeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time that an exec: bot has for each move.")]
+MoveTimeout = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS",
+        help="The time that a bot has for each move. Given, it also puts Python bots on the clock.",
+        show_default=f"{defaults.MOVE_TIMEOUT:g} for exec: bots",
+    ),
+]
+BotLog = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Keep what each bot prints here, in a file named after its label.")
+]
 StartupTimeout = Annotated[
     float, typer.Option(metavar="SECONDS", help="The extra time that it has for its first move.")
 ]

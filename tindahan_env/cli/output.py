@@ -1,5 +1,7 @@
 """Standard error for messages and progress, standard output for results. Users' text is never read as markup."""
 
+import ctypes
+import os
 import sys
 import time
 import unicodedata
@@ -24,6 +26,34 @@ def complain(message: str) -> None:
         print(printable(message), file=sys.stderr)
 
 
+def notes_on(error: BaseException) -> list[str]:
+    return getattr(error, "__notes__", [])
+
+
+def _flush_output() -> None:
+    """Python's buffer and, for a bot with compiled parts, the C library's."""
+    if sys.__stdout__:
+        sys.__stdout__.flush()
+    if os.name == "posix":
+        ctypes.CDLL(None).fflush(None)
+
+
+@contextmanager
+def _output_kept_clear() -> Iterator[None]:
+    """Send to standard error whatever is printed, or written to descriptor 1 here or by a child process."""
+    _flush_output()
+    output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        with suppress(OSError):
+            _flush_output()
+        os.dup2(output, 1)
+        os.close(output)
+
+
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
     """Gives a function of the fraction done and a note. Meanwhile, what agents print goes to standard error.
@@ -46,7 +76,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
             printed = time.monotonic()
             complain(f"{title} [{'#' * int(20 * fraction):<20}] {fraction:4.0%} {note}")
 
-    with redirect_stdout(sys.stderr):
+    with _output_kept_clear():
         if console.is_terminal:
             with bar:
                 yield show

@@ -43,7 +43,7 @@ class PlayFlags:
         Path, typer.Option(metavar="FILE", help="The file of records that finished deals are added to.")
     ] = Path("played.jsonl")
     trust_pickle: options.TrustPickle = False
-    move_timeout: options.MoveTimeout = defaults.MOVE_TIMEOUT
+    move_timeout: options.MoveTimeout = None
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT
 
     def checked(self) -> "tuple[Setup, int]":

@@ -24,7 +24,7 @@ def command(
     ray: options.Ray = None,
     as_json: options.Json = False,
     trust_pickle: options.TrustPickle = False,
-    move_timeout: options.MoveTimeout = defaults.MOVE_TIMEOUT,
+    move_timeout: options.MoveTimeout = None,
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT,
 ) -> None:
     """Answer a question of strategy, with tables and plots."""

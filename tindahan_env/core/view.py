@@ -13,7 +13,7 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.types import Bools, Ints
+from tindahan_env.support.types import Bools, Document, Ints
 from tindahan_env.support.validation import row_numbers, whole_number
 
 if TYPE_CHECKING:
@@ -50,6 +50,19 @@ class View(Rows):
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._deals.setup.game.view_arrays]
+
+    def __str__(self) -> str:
+        """One row is shown as the table that its seat sees."""
+        from tindahan_env.render.scene import scene_of  # these modules import this one
+        from tindahan_env.render.text import as_text
+
+        return as_text(scene_of(self._deals, 0)) if len(self) == 1 else repr(self)
+
+    def positions(self) -> list[Document]:
+        """A dict for each row, as `choose` and outside programs are given it. Its `id` is the row's number."""
+        from tindahan_env.formats.positions import positions_of  # that module imports this one
+
+        return [{**position, "id": row} for row, position in enumerate(positions_of(self))]
 
     def observe(self, out: NDArray[np.int8] | None = None) -> NDArray[np.int8]:
         """int8[rows, features], as the environment gives it."""

@@ -57,13 +57,15 @@ def positions_of(view: View) -> list[Document]:
         now[key] = getattr(view, key) if words is None else np.array([*words, None], object)[getattr(view, key)]
     columns = {key: column.tolist() for key, column in now.items()}
     tricks = np.take_along_axis(view.trick, (view.leader[:, None] + np.arange(players)) % players, axis=1)
-    head, hands, masks = {"version": VERSION, **documents.write_setup(setup)}, view.hand, view.action_mask()
+    hands, masks = view.hand, view.action_mask()
 
     positions = []
     fields = ("seat", "first_leader", "first_trump", "move_count", "chance")
     for row, (seat, leader, trump, count, key) in enumerate(zip(*(state[f].tolist() for f in fields), strict=True)):
         trick = [name for name in names[tricks[row]] if name]
-        position = head | {
+        position = {
+            "version": VERSION,
+            **documents.write_setup(setup),  # anew, since a bot may change what it is given
             "seat": seat,
             "start": documents.write_start(leader, trump),
             "hand": names[:CARDS][hands[row]].tolist(),

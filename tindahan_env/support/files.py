@@ -143,8 +143,11 @@ def save(path: Path, content: str | bytes) -> bool:
 
 
 @contextmanager
-def saving(path: Path) -> Iterator[Callable[[bytes], None]]:
-    """As `save`, for a file that grows while the work goes on. Gives the function that adds to it."""
+def saving(path: Path, unfinished: Path | None = None) -> Iterator[Callable[[bytes], None]]:
+    """As `save`, for a file that grows while the work goes on. Gives the function that adds to it.
+
+    If the work fails, what it has written is kept as the file `unfinished`, and `path` stays as it was.
+    """
     failure: CannotWrite | None = None
     is_finished = False
 
@@ -159,7 +162,14 @@ def saving(path: Path) -> Iterator[Callable[[bytes], None]]:
 
     try:
         with replacing(path) as file:
-            yield write
+            try:
+                yield write
+            except BaseException:
+                with suppress(OSError):
+                    if unfinished and not failure and Path(file.name).is_file() and file.tell():
+                        file.close()
+                        Path(file.name).replace(unfinished)
+                raise
             is_finished = True
             if failure:
                 raise failure  # which discards the draft

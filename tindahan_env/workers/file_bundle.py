@@ -9,9 +9,7 @@ import os
 import platform
 import re
 import shutil
-import site
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir
@@ -24,6 +22,7 @@ from typing import Self
 from tindahan_env import version
 from tindahan_env.agents.entrants import Entrant, Lineup
 from tindahan_env.agents.names import ClassName, with_homes
+from tindahan_env.agents.neighbours import is_installed
 from tindahan_env.agents.programs import Program
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.support import limits
@@ -31,7 +30,6 @@ from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import sha256
 
 _FOLDERS = ("support", "core", "formats", "agents", "workers", "eval", "train")  # whose code can change a result
-_LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 
 
 def release() -> dict[str, str]:
@@ -57,7 +55,7 @@ def _absolute(path: str | Path) -> Path:
 
 
 def _is_installed(path: str) -> bool:
-    return path.endswith(".zip") or any(_absolute(path).is_relative_to(folder) for folder in _LIBRARIES)
+    return path.endswith(".zip") or is_installed(_absolute(path))
 
 
 def _own_modules() -> Iterator[Path]:

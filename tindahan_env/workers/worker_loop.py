@@ -38,9 +38,7 @@ def perform(lineup: Lineup, task: Runnable[Outcome]) -> Outcome:
 def greeting(lineup: Lineup, for_cluster: bool) -> bytes:
     """The first message. It has three parts, each pickled apart: the release, the users' files, and the agents."""
     try:  # `replace` drops the parsed names, since a worker's paths may differ
-        description = cloudpickle.dumps(
-            (lineup.identities, [*map(replace, lineup.entrants)], lineup.setup, lineup.seed)
-        )
+        description = cloudpickle.dumps((lineup.checksums, [*map(replace, lineup.entrants)], lineup.setup, lineup.seed))
     except Exception as error:
         raise InputError(f"A live agent cannot be sent to workers ({error}). Name it, or use one worker.") from None
     if for_cluster:
@@ -54,15 +52,15 @@ def _load(message: bytes, stack: ExitStack) -> Lineup:
         check_release(wanted)
     find_files = pickle.loads(packed).unpack(stack) if packed else None
     try:
-        identities, entrants, setup, seed = pickle.loads(description)
+        checksums, entrants, setup, seed = pickle.loads(description)
         with warnings.catch_warnings(action="ignore"):  # the parent has given them
             lineup = stack.enter_context(
                 closing(Lineup([*map(find_files or (lambda one: one), entrants)], setup, seed))
             )
     except (InputError, ImportError) as error:
         raise InputError(f"A worker on {platform.node()} cannot load the agents: {error}") from None
-    for first, now, entrant in zip(identities, lineup.identities, lineup.entrants, strict=True):
-        if [*first["sha256"].values()] != [*now["sha256"].values()] and not entrant.is_live:
+    for first, now, entrant in zip(checksums, lineup.checksums, lineup.entrants, strict=True):
+        if first != now and not entrant.is_live:
             raise InputError(
                 f"The files of {entrant.label} changed as the run began, or differ on {platform.node()}. "
                 "Measure a copy of them, named by its path."
