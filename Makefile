@@ -11,8 +11,10 @@ INSTALL := $(BIN)/python $(PIP_INSTALL)
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
 # RLlib and TorchRL have an environment of their own, so that .venv stays small.
 LIBRARIES ?= .venv-libraries
+# So have the lowest versions that pyproject.toml allows. Some of them exist only for Python 3.11 and 3.12.
+LOWEST ?= .venv-lowest
 
-.PHONY: help install demo test test-slow test-libraries check format bench clean
+.PHONY: help install demo test test-slow test-libraries test-lowest check format bench clean
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' Makefile
@@ -46,6 +48,15 @@ $(LIBRARIES)/installed: pyproject.toml constraints.txt examples/rllib-requiremen
 
 test-libraries: $(LIBRARIES)/installed ## Train with RLlib and TorchRL, in an environment of their own
 	$(LIBRARIES)/bin/pytest --quiet -rP tests_libraries
+
+$(LOWEST)/installed: pyproject.toml tests/lowest.py
+	test -x $(LOWEST)/bin/python || $(PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/python tests/lowest.py > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python -m pip install --quiet $(PIP_OPTIONS) --requirement $(LOWEST)/lowest.txt hypothesis pytest
+	touch $@
+
+test-lowest: $(LOWEST)/installed ## Run every command once with the lowest versions, in an environment of their own
+	PYTHONPATH="$(CURDIR)" NUMBA_CACHE_DIR="$(abspath $(LOWEST))/numba" $(LOWEST)/bin/pytest --quiet tests/cli/test_every_command.py
 
 check: install ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
