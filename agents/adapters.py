@@ -1,9 +1,8 @@
 """Ways to make an agent out of something else."""
 
-import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,27 +49,6 @@ def from_policy(fn: Policy) -> Agent:
     if not callable(fn):
         raise InputError(f"from_policy needs a function of observations and masks, not {brief(fn)}.")
     return _PolicyAgent(fn, getattr(fn, "__name__", type(fn).__name__))
-
-
-class _Sb3Policy:
-    def __init__(self, model: Any) -> None:
-        self._model = model
-
-    def __call__(self, observations: NDArray[np.int8], masks: Bools) -> Any:
-        shapes = self._model.observation_space.shape, int(self._model.action_space.n)
-        if shapes != (observations.shape[1:], masks.shape[1]):
-            raise Unfit(
-                f"The model takes observations of shape {shapes[0]} and has {shapes[1]} actions, but this game has "
-                f"{observations.shape[1:]} and {masks.shape[1]}. Use the game that it was trained on."
-            )
-        return self._model.predict(observations.astype(np.float32), action_masks=masks, deterministic=True)[0]
-
-
-def from_sb3(model: Any) -> Agent:
-    """An agent of a live MaskablePPO model, or its policy. It plays its likeliest legal move, as the model is now."""
-    if not hasattr(model, "predict") or "action_masks" not in inspect.signature(model.predict).parameters:
-        raise InputError(f"from_sb3 needs a model that takes action masks, such as MaskablePPO, not {brief(model)}.")
-    return _PolicyAgent(_Sb3Policy(model), type(model).__name__)
 
 
 class _Restricted:

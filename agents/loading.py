@@ -54,11 +54,11 @@ def _load_file(name: PathName, seed: int, trust_pickle: bool) -> Agent:
     from tindahan_env.agents.neural.model_files import model_file
     from tindahan_env.agents.neural.sb3_files import load_sb3_file
 
-    known = [] if _is_sb3_file(name) else ["temperature"]
+    known = ["vec_normalize"] if _is_sb3_file(name) else ["temperature"]
     for key in settings.keys() - known:
-        raise InputError(f"{path} has no setting {brief(key)}. Its settings: {', '.join(known) or 'none'}.")
+        raise InputError(f"{path} has no setting {brief(key)}. Its settings: {', '.join(known)}.")
     if _is_sb3_file(name):
-        return load_sb3_file(path, trust_pickle)
+        return load_sb3_file(path, trust_pickle, settings.get("vec_normalize"))
     temperature = checked_temperature(settings.get("temperature", 0))
     label = f"{path}:temperature={temperature:g}" if temperature else str(path)
     return NetworkAgent.from_file(model_file(path), label, temperature, stream(seed, "model"))

@@ -79,7 +79,7 @@ class PathName(_WithSettings):
 
     @property
     def paths(self) -> list[str]:
-        return [self.text]
+        return [self.text, *super().paths]
 
 
 AgentName: TypeAlias = BuiltInName | ClassName | ProgramName | PathName
