@@ -129,3 +129,14 @@ def test_every_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
     study("seats", agent="random", deals=2, out="~/studies")
     assert next(read_records("~/deals.jsonl"))["game"] == "tindahan"
     assert [(tmp_path / name).exists() for name in ("field", "studies", "~")] == [True, True, False]
+
+
+def test_a_records_numbers_may_be_as_a_spreadsheet_writes_them_and_a_repeated_key_is_named(tmp_path):
+    record, path = GOLDEN[0], tmp_path / "deals.jsonl"
+    lines = [json.dumps(record | {"scores": [*map(spell, record["scores"])]}) for spell in (int, float, str)]
+    path.write_text("\n".join([*lines, lines[0].replace("{", '{"leader": 9, ', 1)]))
+    with pytest.warns(UserWarning, match="'leader' is given twice, and 9 is ignored"):
+        assert len({json.dumps(found) for found in read_records(path)}) == 1
+    path.write_text(json.dumps([record], indent=2))
+    with pytest.raises(ValueError, match="line 1: it starts a JSON list"):
+        next(read_records(path))

@@ -40,7 +40,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
                     command(**given)
                 except typer.Exit as leaving:
                     verdict = leaving
-                sys.stdout.flush()
+                print(end="", flush=True)  # a closed pipe shows only now
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
             raise typer.Exit(_CLOSED_PIPE) from None

@@ -1,6 +1,7 @@
 """What positions and records have in common: JSON with a version, a set-up, a start and moves."""
 
 import json
+import warnings
 from collections.abc import Collection, Mapping
 from typing import Any, TypedDict, cast
 
@@ -15,10 +16,18 @@ from tindahan_env.support.validation import whole_number
 SHARED_KEYS = ("version", "game", "players", "rules", "leader", "trump", "moves", "deal", "totals")
 
 
-def parse_json(text: str | bytes) -> Any:
-    """`json.loads`, with every failure a `ValueError`."""
+def _warning_of_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    found = dict(pairs)
+    for key, value in pairs if len(found) < len(pairs) else ():
+        if value != found[key]:
+            warnings.warn(f"The key {brief(key)} is given twice, and {brief(value)} is ignored.", stacklevel=2)
+    return found
+
+
+def parse_json(text: str | bytes, is_typed: bool = False) -> Any:
+    """`json.loads`, with every failure a `ValueError`. In text that a person typed, a repeated key gets a warning."""
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_warning_of_repeats if is_typed else None)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -92,10 +101,14 @@ def write_start(leader: int, trump: int | None) -> Document:
     return {"leader": leader} if trump is None or trump == NONE else {"leader": leader, "trump": FRUIT_LETTERS[trump]}
 
 
+def read_points(key: str, points: list[Any]) -> list[int]:
+    return [whole_number(f"Each of {key}", value, -9999, 9999) for value in points]
+
+
 def read_match(document: Mapping[str, Any], setup: Setup) -> tuple[int, list[int]]:
     """Which deal of a match this is, and the totals before it."""
     totals = required_list(document, "totals")
     if len(totals) != setup.players:
         raise InputError(f'"totals" must hold {setup.players} numbers, one for each seat, not {len(totals)}.')
     deal = whole_number("deal", required(document, "deal"), 0, setup.players - 1)
-    return deal, [whole_number("Each of totals", total, -9999, 9999) for total in totals]
+    return deal, read_points("totals", totals)

@@ -231,7 +231,7 @@ def read_position(path: Path) -> Document:
             content = file.read(limits.FILE_BYTES + 1)
         if len(content) > limits.FILE_BYTES:
             raise ValueError(f"it is over {limits.FILE_BYTES:,} bytes long")
-        document = documents.parse_json(content)
+        document = documents.parse_json(content, is_typed=True)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:

@@ -31,9 +31,11 @@ def _parse(line: str) -> Record | None:
     text = line.lstrip("\ufeff").strip()  # files that were joined have marks in the middle
     if not text:
         return None
+    if text.startswith("["):
+        raise InputError("it starts a JSON list. A record file has one deal a line, with no brackets around them all.")
     try:
         text.encode()
-        document = parse_json(text)
+        document = parse_json(text, is_typed=True)
     except UnicodeError:
         raise InputError("it is not UTF-8 text. Save the file as UTF-8.") from None
     except ValueError as error:

@@ -57,10 +57,9 @@ class Record:
         }
 
 
-def _by_seat(document: Mapping[str, Any], key: str, kind: type, players: int) -> list[Any]:
-    values = [one.item() if isinstance(one, np.generic) else one for one in documents.required_list(document, key)]
-    if len(values) != players or any(type(value) is not kind for value in values):
-        what = "names" if kind is str else "whole numbers"
+def _by_seat(document: Mapping[str, Any], key: str, what: str, players: int, kind: type = object) -> list[Any]:
+    values = documents.required_list(document, key)
+    if len(values) != players or not all(isinstance(value, kind) for value in values):
         raise InputError(f'"{key}" must be {players} {what}, one for each seat, not {brief(values)}.')
     return values
 
@@ -72,11 +71,11 @@ def parse_record(document: object) -> Record:
     setup.card_sets([hands], 1)
     extras = {key: record[key] for key in ("agents", "match", "deal") if record.get(key) is not None}
     if "agents" in extras:
-        extras["agents"] = _by_seat(record, "agents", str, setup.players)
+        extras["agents"] = [*map(str, _by_seat(record, "agents", "names", setup.players, str))]
     if "totals" in record:
         extras["deal"], extras["totals"] = documents.read_match(record, setup)
     moves = move_numbers(documents.required_list(record, "moves"), setup.name)
-    scores = _by_seat(record, "scores", int, setup.players)
+    scores = documents.read_points("scores", _by_seat(record, "scores", "whole numbers", setup.players))
     return Record(setup, hands, *documents.read_start(record, setup), moves, scores, extras)
 
 
