@@ -111,13 +111,17 @@ def test_a_bot_that_exits_is_no_verdict(tindahan, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_closed_pipe_is_no_verdict_and_the_files_are_still_written(tmp_path):
+@pytest.mark.parametrize(
+    ("record", "status"), [("r.jsonl", 141), pytest.param("/dev/full", 2, marks=needs_a_full_disk)]
+)
+def test_a_closed_pipe_is_no_verdict_and_the_files_are_still_seen_to(tmp_path, record, status):
     reader, writer = os.pipe()
     os.close(reader)
-    arguments = command("compare", "greedy", "random", "--csv", tmp_path / "r.csv")
-    done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, check=False)
+    arguments = command("compare", "greedy", "random", "--csv", "r.csv", "--record", record)
+    done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path, check=False)
     os.close(writer)
-    assert (done.returncode, done.stderr, (tmp_path / "r.csv").exists()) == (141, b"", True)
+    assert (done.returncode, b"error" in done.stderr.lower()) == (status, status == 2)
+    assert (tmp_path / "r.csv").exists()
 
 
 @pytest.mark.slow

@@ -33,21 +33,20 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**given: object) -> None:
-        verdict = None
-        try:
-            with results_first():
+        status = 0
+        with results_first():
+            try:
                 try:
                     command(**given)
-                except typer.Exit as leaving:
-                    verdict = leaving
+                except typer.Exit as verdict:
+                    status = verdict.exit_code
                 print(end="", flush=True)  # a closed pipe shows only now
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
-            raise typer.Exit(_CLOSED_PIPE) from None
-        except (EOFError, SystemExit) as error:
-            raise RuntimeError(f"{error!r} ended the command early") from error
-        if verdict:
-            raise verdict
+            except BrokenPipeError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+                status = _CLOSED_PIPE
+            except (EOFError, SystemExit) as error:
+                raise RuntimeError(f"{error!r} ended the command early") from error
+        raise typer.Exit(status)
 
     read_as_typed(command)
     return run
