@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypedDict, TypeGuard, TypeVar
+from typing import Generic, Literal, NotRequired, TypedDict, TypeGuard, TypeVar
 
 from tindahan_env.agents.entrants import Identity
 from tindahan_env.core.setup import Setup
@@ -126,6 +126,10 @@ class AdvisedMove(TypedDict):
     error: float
     cost: float
     cost_error: float
+    parts: dict[str, float]  # they sum to `value`
+    win: NotRequired[float]  # these three are there in a match
+    win_error: NotRequired[float]
+    win_cost_error: NotRequired[float]
 
 
 class AdviceResult(Header):
@@ -135,6 +139,9 @@ class AdviceResult(Header):
     worlds: int
     quick: bool
     moves: list[AdvisedMove]  # best first
+    why: str
+    totals: NotRequired[list[int]]  # these two are there in a match
+    deal: NotRequired[int]
     unseen: dict[str, list[float]]
 
 
@@ -146,11 +153,27 @@ class JudgedMove(TypedDict):
     cost: float
     error: float
     marked: bool
+    why: str  # empty unless it is marked
+    kind: str
+    lost: float  # against the judge's own move, so it may be negative
+    lost_error: float
+    win_cost: NotRequired[float]  # of a marked move in a match: the chance of winning that it gave up
 
 
 class ReviewedDeal(SetupDocument):
     line: int
+    seats: list[int]  # those that were judged
+    agents: list[str]  # the label of every seat
+    scores: list[int] | None  # None if the deal is not over
     moves: list[JudgedMove]
+
+
+class ErrorRate(TypedDict):
+    lost: float  # points a deal
+    ci95: list[float]
+    deals: int
+    distinct_deals: int  # with only one, `ci95` is of the loss in that deal
+    by_kind: dict[str, float]  # they sum to `lost`
 
 
 class ReviewResult(TypedDict):
@@ -160,6 +183,10 @@ class ReviewResult(TypedDict):
     judge: str
     seed: int
     seat: int | None
+    worlds: int
+    quick: bool
+    summary: dict[str, ErrorRate]  # by label
+    levels: dict[str, float]  # the points a deal that each level loses; empty unless they were measured for this table
     deals: list[ReviewedDeal]
 
 
@@ -193,6 +220,7 @@ class StudyResult(RunHeader):
     deals: int
     fewest_deals: int
     trained_under: dict[str, bool | None]
+    adapted: NotRequired[bool]  # the second of `agents` played under `rules`, and the first under the usual ones
     charts: list[ChartResult]
 
 

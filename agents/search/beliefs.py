@@ -71,19 +71,34 @@ def replayed_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> W
     return _drawn(pool, log_likelihoods(pool, logits_of).sum(axis=1).reshape(len(seen), -1), count)
 
 
-def fitted_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
-    """Replay only a few worlds, learn from them which cards explain each seat's moves, and weigh a large pool by that.
+def probes_for(count: int) -> int:
+    """How many worlds to replay, in order to draw `count`."""
+    return max(_FEWEST_PROBES, 3 * count // 4)
+
+
+def card_effects(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Floats:
+    """float[rows, players * 50]: what each card in each hand adds to the log-likelihood, from `count` replayed worlds.
 
     A seat's moves depend on its own hand alone, so its log-likelihood is fitted by ridge regression on the cards in
-    that hand. The pool then costs no call of the network.
+    that hand.
     """
     rows, players = len(seen), seen.setup.players
-    probes = seen.worlds(max(_FEWEST_PROBES, 3 * count // 4), derive(keys, 0))
+    probes = seen.worlds(count, keys)
     found = log_likelihoods(probes, logits_of).reshape(rows, -1, players).transpose(0, 2, 1)
     held = probes.hands().reshape(rows, -1, players, CARDS).transpose(0, 2, 3, 1)  # [row, seat, card, probe]
     centred = held - held.mean(axis=3, keepdims=True)
     effects = np.linalg.solve(centred @ centred.mT + _RIDGE * np.eye(CARDS), centred @ found[..., None])
+    return np.asarray(effects).reshape(rows, -1)
 
-    pool = seen.worlds(max(_FEWEST_SCORED, _POOL * count), derive(keys, 1))
-    cards = pool.hands().reshape(rows, -1, players * CARDS)
-    return _drawn(pool, np.einsum("rwc,rc->rw", cards, effects.reshape(rows, -1)), count)
+
+def worlds_by_effects(seen: Deals, count: int, keys: Ints, effects: Floats) -> Worlds:
+    """Weigh a large pool by `card_effects`, which costs no call of the network."""
+    pool = seen.worlds(max(_FEWEST_SCORED, _POOL * count), keys)
+    cards = pool.hands().reshape(len(seen), -1, effects.shape[1])
+    return _drawn(pool, np.einsum("rwc,rc->rw", cards, effects), count)
+
+
+def fitted_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
+    """Replay only a few worlds, learn from them which cards explain each seat's moves, and weigh a pool by that."""
+    effects = card_effects(seen, probes_for(count), derive(keys, 0), logits_of)
+    return worlds_by_effects(seen, count, derive(keys, 1), effects)

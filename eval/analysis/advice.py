@@ -1,31 +1,23 @@
-"""Rank the legal moves of one position, and say where the unseen cards probably are."""
+"""Rank the legal moves of one position, say why the best is best, and say where the unseen cards probably are."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, cast, overload
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, overload
 
-import numpy as np
-
-from tindahan_env.agents.loading import load
-from tindahan_env.agents.protocols import check_fit, name_of
-from tindahan_env.core.cardplay.cards import CARD_NAMES, FRUIT_NAMES, NONE
+from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
+from tindahan_env.core.cardplay.cards import FRUIT_NAMES, NONE
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.eval.reports.advice_text import advice_text
-from tindahan_env.eval.results import AdviceResult, AdvisedMove, Reported, header_of
-from tindahan_env.formats.positions import read_position, view_of_position
-from tindahan_env.support import limits
+from tindahan_env.eval.results import AdviceResult, Reported, header_of
+from tindahan_env.formats.positions import amended, positions_of, read_position, view_of_position
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import PathLike
 from tindahan_env.support.validation import whole_number
-
-if TYPE_CHECKING:
-    from tindahan_env.agents.search.agent import Search
-
-_WORK = 9_000  # for a hint: about how many positions the network may look at
-_FEWEST_WORLDS, _MOST_WORLDS = 16, 256
 
 
 @dataclass(frozen=True)
@@ -35,8 +27,12 @@ class Choice:
     move: str
     value: float  # the expected margin in this deal
     error: float  # its standard error
-    cost: float  # how far it is behind the first move
+    cost: float  # how far it is behind the first move; in a match, that one may have the lower margin
     cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
+    parts: dict[str, float] = field(hash=False)  # `value` by its source
+    win: float | None = None  # in a match, the chance of winning it
+    win_error: float | None = None
+    win_cost_error: float | None = None  # of how far `win` is behind the first move's
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +41,11 @@ class Advice(Reported[AdviceResult], Sequence[Choice]):
 
     _choices: tuple[Choice, ...]
     unseen: dict[str, list[float]]  # by card, then seat; a card that may be set aside or face down sums to less than 1
+
+    @property
+    def why(self) -> str:
+        """What the best move has over the next that is clearly worse, in one sentence."""
+        return self._document["why"]
 
     def __len__(self) -> int:
         return len(self._choices)
@@ -60,61 +61,58 @@ class Advice(Reported[AdviceResult], Sequence[Choice]):
         return advice_text(self._document)
 
 
-def _view(position: object) -> View:
+def _view(position: object, totals: object, deal: object) -> View:
     if isinstance(position, str | os.PathLike):
-        position = read_position(read_path("position", position))
-    if not isinstance(position, View):
-        return view_of_position(position)
-    if len(position) != 1:
-        raise InputError(f"advise takes one position, and this view has {len(position)} rows. Pass view[row].")
-    if not position.action_mask().any():
-        raise InputError("The deal is over, so there is no move to advise on.")
-    return position
+        position = read_position(read_path("The position", position))
+    if isinstance(position, View):
+        if len(position) != 1:
+            raise InputError(f"advise takes one position, and this view has {len(position)} rows. Pass view[row].")
+        if not position.action_mask().any():
+            raise InputError("The deal is over, so there is no move to advise on.")
+        if totals is None and deal is None:
+            return position
+        position = positions_of(position)[0]
+    return view_of_position(amended(position, totals=totals, deal=deal))
 
 
-def _worlds_for_a_hint(judge: "Search", view: View) -> int:
-    """As many as fit a fixed amount of work. A time limit would not give the same hint twice."""
-    from tindahan_env.agents.search.agent import FORESIGHT
-
-    to_the_end = 1.3 * view.hand_sizes.sum()  # some moves play no card
-    looks_ahead = judge.trusts_critic(deals_of(view).setup)
-    ahead = min(to_the_end, (FORESIGHT + 0.5) * view.num_players) if looks_ahead else to_the_end
-    weighing = 0.5 * (view.movers != NONE).sum()  # the others' choices so far, replayed in three worlds of four
-    return int(np.clip(_WORK / (view.action_mask().sum() * ahead + weighing), _FEWEST_WORLDS, _MOST_WORLDS))
-
-
-def advise(position: Mapping[str, Any] | View | PathLike, *, worlds: int | None = None, seed: int = 0) -> Advice:
-    """Try each legal move in likely deals of the unseen cards, with the shipped network in every seat.
+def advise(
+    position: Mapping[str, Any] | View | PathLike,
+    *,
+    worlds: int | None = None,
+    seed: int = 0,
+    totals: str | Sequence[int] | None = None,
+    deal: int | None = None,
+    judge: AgentLike | Entrant = defaults.JUDGE,
+) -> Advice:
+    """Try each legal move in likely deals of the unseen cards, with the judge's network in every seat.
 
     `position` is a position as a dict or in a JSON file, or a view of one row. Without `worlds` this is a quick look
-    a few tricks ahead. With it, so many worlds are played to the end.
+    a few tricks ahead. With it, so many worlds are played to the end. In a match, which `totals` and `deal` may also
+    describe, the moves are ranked by the chance of winning it.
     """
+    view, seed = _view(position, totals, deal), whole_number("seed", seed, 0)
+    worlds = None if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
+    setup = deals_of(view).setup
+
     from tindahan_env.agents.neural.compute import using_threads  # these load torch
-    from tindahan_env.agents.search.agent import mean_and_error
+    from tindahan_env.eval.analysis.judge import checked_judge
+    from tindahan_env.eval.analysis.move_values import ranking
 
-    view, seed = _view(position), whole_number("seed", seed, 0)
-    judge = cast("Search", load("search", seed))
-    check_fit(judge, deals_of(view).setup)
-    count = _worlds_for_a_hint(judge, view) if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
-    legal = view.action_mask()
-    with using_threads(1):
-        ((_, margins, weights, likely, _),) = judge.trials(view, legal, worlds is None, count)
-
-    values, errors = mean_and_error(margins, weights)
-    order = np.argsort(-values, kind="stable")
-    figures = np.column_stack([values, errors, *mean_and_error(margins[order[0]] - margins, weights)])
-    names = np.array(deals_of(view).setup.game.move_names)[legal[0]]
-    choices = tuple(Choice(str(names[place]), *figures[place].tolist()) for place in order)
-    held = np.tensordot(weights, likely.hands(), axes=1).round(9)
-    unseen = {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])}
+    with closing(Lineup([judge], setup, seed)) as lineup, using_threads(1):
+        network = checked_judge(lineup.agents[0])
+        found = ranking(network, view, worlds, seed)
     document: AdviceResult = {
-        **header_of("advice", deals_of(view).setup, seed),
+        **header_of("advice", setup, seed),
         "seat": int(view.seat[0]),
         "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
-        "judge": f"{name_of(judge).partition(':')[0]}:worlds={count}",
-        "worlds": count,
+        "judge": network.name,
+        "worlds": found.worlds,
         "quick": worlds is None,
-        "moves": [cast(AdvisedMove, asdict(choice)) for choice in choices],
-        "unseen": {card: list(row) for card, row in unseen.items()},
+        "moves": found.moves,
+        "why": found.why,
+        "unseen": found.unseen,
     }
-    return Advice(document, choices, unseen)
+    if setup.match:
+        document["totals"], document["deal"] = view.totals[0].tolist(), int(view.deal[0])
+    own = Reported(document).to_dict()  # so that no change to the fields reaches the document
+    return Advice(document, tuple(Choice(**move) for move in own["moves"]), own["unseen"])

@@ -1,39 +1,32 @@
-"""Find the moves in records that cost the most, judged on what the seat could know.
-
-The best of many noisy values is too high. So a quick look picks a challenger to the move made, and fresh worlds,
-played to the end, measure the difference between the two.
-"""
+"""Review records, or one seat's deal from a real table: each agent's error rate, and the moves that cost the most."""
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, cast
 
-import numpy as np
-from scipy.special import stdtrit
-
-from tindahan_env.agents.entrants import Lineup
-from tindahan_env.agents.protocols import check_fit, name_of
-from tindahan_env.core.rows import deals_of
-from tindahan_env.core.view import View, view_of
+from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
+from tindahan_env.agents.protocols import NeuralAgent, check_fit, name_of
+from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.eval.analysis.error_rates import error_rates, levels_at
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.reports.review_text import review_text
 from tindahan_env.eval.results import VERSION, JudgedMove, Reported, ReviewedDeal, ReviewResult
 from tindahan_env.formats.documents import write_setup
+from tindahan_env.formats.positions import amended
 from tindahan_env.formats.record_files import checked_records
-from tindahan_env.formats.records import BadRecord, Record, dealt, parse_record, replayed, turns
+from tindahan_env.formats.records import BadRecord, Record, parse_record, replayed
+from tindahan_env.formats.seat_deals import is_position, position_in, seat_deal
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document, PathLike
-from tindahan_env.support.validation import whole_number
+from tindahan_env.support.validation import one_of, whole_number
 from tindahan_env.version import __version__
 
-_LEAST_COST = 0.5  # points; a smaller loss is not worth a player's attention
-_CONFIDENCE = 0.995  # that the challenger is better. A deal has some forty decisions, so 95% would mark noise
-_FEWEST_WORLDS = 8  # with fewer, an error of 0 is itself luck
+QUICK_WORLDS = 48  # for the costs in a quick review
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,57 +53,24 @@ class Review(Reported[ReviewResult]):
 
 
 @dataclass(frozen=True)
-class _Decision:
-    """One move to judge. Each is its own task, because the size of a batch changes a network's rounding."""
-
-    deal: int
-    index: int
-    view: View
-    move: int
+class _SeatTask:
+    place: int  # of the record, among those reviewed
+    record: Record
+    seat: int
     worlds: int
+    quick: bool
 
-    def run(self, lineup: Lineup) -> JudgedMove:
-        from tindahan_env.agents.search.agent import Search, mean_and_error  # it loads torch
+    def run(self, lineup: Lineup) -> list[JudgedMove]:
+        from tindahan_env.eval.analysis.move_costs import seat_review  # it loads torch
 
-        judge = cast(Search, lineup.agents[0])
-        legal, names = self.view.action_mask(), deals_of(self.view).setup.game.move_names
-        seat, made = int(self.view.seat[0]), names[self.move]
-        no_loss = JudgedMove(index=self.index, seat=seat, move=made, best=made, cost=0.0, error=0.0, marked=False)
-
-        ((_, margins, weights, *_),) = judge.trials(self.view, legal, quick=True, count=max(2, self.worlds // 4))
-        moves = np.flatnonzero(legal[0])
-        gains = (margins - margins[moves == self.move]) @ weights
-        if gains.max() <= 1e-9:
-            return no_loss
-        challenger = int(moves[gains.argmax()])
-        both = np.isin([range(len(names))], [self.move, challenger])
-        ((_, margins, weights, *_),) = judge.trials(self.view, both)
-        losses = np.diff(margins, axis=0) * np.sign(challenger - self.move)
-        cost, error = (figure.item() for figure in mean_and_error(losses, weights))
-        if cost <= 1e-9:
-            return no_loss
-        worlds = 1 / float(weights @ weights)
-        is_sure = worlds >= _FEWEST_WORLDS and cost > float(stdtrit(worlds - 1, _CONFIDENCE)) * error
-        return {
-            **no_loss,
-            "best": names[challenger],
-            "cost": cost,
-            "error": error,
-            "marked": is_sure and cost >= _LEAST_COST,
-        }
-
-
-def _decisions(records: list[Record], seat: int | None, worlds: int) -> Iterator[_Decision]:
-    for place, record in enumerate(records):
-        replay = dealt([record])
-        for index, (_, moves) in enumerate(turns(replay, [record])):
-            if seat in (None, replay.to_move()[0]) and replay.masks().sum() > 1:
-                yield _Decision(place, index, view_of(replay), int(moves[0]), worlds)
+        found = seat_review(cast(NeuralAgent, lineup.agents[0]), self.record, self.seat, self.worlds, lineup.seed)
+        (found.quickly if self.quick else found.thoroughly)(self.worlds)
+        return found.entries
 
 
 def _numbered(records: object) -> Iterator[tuple[int, Record]]:
     if isinstance(records, str | os.PathLike):
-        yield from checked_records(read_path("records", records))
+        yield from checked_records(read_path("The file of records", records))
         return
     given = [records] if isinstance(records, Mapping | Record) else records
     if not isinstance(given, Iterable):
@@ -124,50 +84,116 @@ def _numbered(records: object) -> Iterator[tuple[int, Record]]:
         yield number, record
 
 
+def _on_line(records: Iterable[tuple[int, Record]], line: int | None) -> dict[int, Record]:
+    line = None if line is None else whole_number("line", line, 1)
+    chosen = dict(islice((entry for entry in records if line in (None, entry[0])), None if line is None else 1))
+    if not chosen:
+        raise InputError(f"There is no record{'' if line is None else f' on line {line}'}. Check the file.")
+    return chosen
+
+
+def _to_judge(records: Mapping[int, Record], seat: int | None, agent: str | None) -> list[ReviewedDeal]:
+    """The deals in which a seat is asked for, with no moves yet."""
+    labels = {
+        line: record.extras.get("agents") or [f"player_{one}" for one in range(record.setup.players)]
+        for line, record in records.items()
+    }
+    if agent is not None:
+        agent = one_of("agent", agent, dict.fromkeys(label for table in labels.values() for label in table))
+    deals: list[ReviewedDeal] = [
+        {
+            "line": line,
+            **write_setup(record.setup),
+            "seats": seats,
+            "agents": labels[line],
+            "scores": record.scores or None,
+            "moves": [],
+        }
+        for line, record in records.items()
+        if (seats := [one for one, label in enumerate(labels[line]) if seat in (None, one) and agent in (None, label)])
+    ]
+    if not deals:
+        raise InputError(f"{brief(agent)} never sat in seat {seat} of these deals. Give only the agent or the seat.")
+    return deals
+
+
 def review(
-    records: PathLike | Iterable[Mapping[str, Any] | Record],
+    records: PathLike | Iterable[Mapping[str, Any] | Record] | Mapping[str, Any] | None = None,
     *,
     seat: int | None = None,
     line: int | None = None,
-    worlds: int = defaults.REVIEW_WORLDS,
+    agent: str | None = None,
+    worlds: int | None = None,
+    judge: AgentLike | Entrant = defaults.JUDGE,
     seed: int = 0,
     workers: int = 1,
     progress: Progress | None = None,
+    hand: str | Sequence[str] | None = None,
+    moves: str | Sequence[str] | None = None,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: Rules | None = None,
+    leader: int | None = None,
+    trump: str | None = None,
+    totals: str | Sequence[int] | None = None,
+    deal: int | None = None,
 ) -> Review:
-    """Judge every choice made in the records, or only those of `seat`, or only those of the record on `line`.
+    """Judge every choice made in the records, or only those of `seat` or `agent`, or of the record on `line`.
 
-    `progress` is told how many moves have been passed, and how many there are.
+    In place of records it takes one seat's deal: a position, or `hand`, `moves` and the arguments after them.
+    Without `worlds`, one deal is judged thoroughly and several quickly. `progress` is told how many seats' deals have
+    been judged, and how many there are.
     """
-    worlds = whole_number("worlds", worlds, 2, limits.WORLDS)
-    if worlds < 2 * _FEWEST_WORLDS:  # weighing them may halve their number
-        warnings.warn(
-            f"With {worlds} worlds even a bad move may go unmarked. Use {2 * _FEWEST_WORLDS} or more.", stacklevel=2
-        )
-    asked = (entry for entry in _numbered(records) if line in (None, entry[0]))
-    chosen = dict(islice(asked, None if line is None else 1))
-    if not chosen:
-        raise InputError(f"There is no record{'' if line is None else f' on line {brief(line)}'}. Check the file.")
-    kept = list(chosen.values())
+    worlds = None if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
+    table = {"hand": hand, "moves": moves, "game": game, "players": num_players, "rules": rules}
+    table |= {"leader": leader, "trump": trump, "totals": totals, "deal": deal}
+    given = position_in(read_path("The file", records)) if isinstance(records, str | os.PathLike) else records
+    if records is None or is_position(given):
+        seat, record = seat_deal(amended(given, seat=seat, **table))
+        chosen = _on_line([(1, record)], line)
+    elif changed := [name for name, value in table.items() if value is not None]:
+        raise InputError(f"Records hold their own {changed[0]}. Give either records, or one seat's hand and the moves.")
+    else:
+        chosen = _on_line(_numbered(records), line)
     if seat is not None:
-        seat = whole_number("seat", seat, 0, max(record.setup.players for record in kept) - 1)
-    deals: list[ReviewedDeal] = [
-        {"line": number, **write_setup(one.setup), "moves": []} for number, one in chosen.items()
-    ]
-    starts = np.cumsum([0, *(len(record.moves) for record in kept)]).tolist()
+        seat = whole_number("seat", seat, 0, max(record.setup.players for record in chosen.values()) - 1)
+    deals = _to_judge(chosen, seat, agent)
+    kept = [chosen[one["line"]] for one in deals]
+    quick = worlds is None and len(deals) > 1
+    worlds = worlds or (QUICK_WORLDS if quick else defaults.REVIEW_WORLDS)
 
-    with running([f"search:worlds={worlds}"], kept[0].setup, seed, workers, None, None) as run:
+    from tindahan_env.eval.analysis.judge import checked_judge  # these load torch
+    from tindahan_env.eval.analysis.move_costs import FEWEST_WORLDS
+
+    if worlds < 2 * FEWEST_WORLDS:  # weighing them may halve their number
+        warnings.warn(
+            f"With {worlds} worlds even a bad move may go unmarked. Use {2 * FEWEST_WORLDS} or more.", stacklevel=2
+        )
+    tasks = [
+        _SeatTask(place, kept[place], its_seat, worlds, quick)
+        for place, one in enumerate(deals)
+        for its_seat in one["seats"]
+    ]
+    with running([judge], kept[0].setup, seed, workers, None, None) as run:
+        network, seed = checked_judge(run.lineup.agents[0]), run.lineup.seed
         for record in kept:
-            check_fit(run.lineup.agents[0], record.setup)
-        for decision, entry in run.workers.in_order(_decisions(kept, seat, worlds)):
-            deals[decision.deal]["moves"].append(entry)
+            check_fit(network, record.setup)
+        for done, (task, entries) in enumerate(run.workers.in_order(tasks), 1):
+            deals[task.place]["moves"] = sorted(deals[task.place]["moves"] + entries, key=lambda move: move["index"])
             if progress:
-                progress(starts[decision.deal] + decision.index + 1, starts[-1])
-        judge, seed = name_of(run.lineup.agents[0]), run.lineup.seed
-    if progress:
-        progress(starts[-1], starts[-1])
-    return Review(
-        ReviewResult(
-            version=VERSION, kind="review", package=__version__, judge=judge, seed=seed, seat=seat, deals=deals
-        ),
-        kept,
+                progress(done, len(tasks))
+    is_one_table = all(record.setup == kept[0].setup for record in kept)
+    result = ReviewResult(
+        version=VERSION,
+        kind="review",
+        package=__version__,
+        judge=name_of(network),
+        seed=seed,
+        seat=seat,
+        worlds=worlds,
+        quick=quick,
+        summary=error_rates(deals, kept),
+        levels=levels_at(deals[0], name_of(network)) if is_one_table else {},
+        deals=deals,
     )
+    return Review(result, kept)

@@ -1,11 +1,26 @@
-"""A review as one HTML file: each deal trick by trick, then its marked moves as their seats saw them."""
+"""A review as one HTML file: the error rates, each deal trick by trick, and each marked move as its seat saw it."""
 
 from typing import NamedTuple
 
+import numpy as np
+
 from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, fruit_of
+from tindahan_env.eval.analysis.reasons import WORDINGS
 from tindahan_env.eval.reports.pages import page
-from tindahan_env.eval.reports.review_text import NOTHING_MARKED, Mistake, deal_title, footer_of, mistakes, seat_rows
+from tindahan_env.eval.reports.review_text import (
+    NOTHING_MARKED,
+    RATES_TITLE,
+    Mistake,
+    deal_title,
+    footer_of,
+    marked_in,
+    mistake_of,
+    rate_findings,
+    rate_rows,
+    seat_rows,
+)
 from tindahan_env.eval.results import ReviewedDeal, ReviewResult
+from tindahan_env.formats.positions import spellings
 from tindahan_env.formats.records import Record, dealt, turns
 from tindahan_env.render.picture import FRUIT_COLOURS
 
@@ -49,13 +64,15 @@ def _anchor(deal: ReviewedDeal, index: int) -> str:
 
 
 def _tricks(deal: ReviewedDeal, record: Record) -> dict[str, list[_Play]]:
-    costs = {entry["index"]: entry["cost"] for entry in deal["moves"] if entry["marked"]}
-    replay, tricks = dealt([record]), dict[str, list[_Play]]()
-    state = replay.record(0)
-    for index, (_, (move,)) in enumerate(turns(replay, [record])):
-        chip = _chip(move, record.setup.game.move_names[move], "made" if index in costs else "")
-        play = _Play(int(state.seat), chip, _anchor(deal, index) if index in costs else "", costs.get(index, 0.0))
-        tricks.setdefault(str(state.trick_count + 1), []).append(play)
+    """By stage. A card that is still face down is shown only if it is the judged seat's own."""
+    costs = {entry["index"]: entry["cost"] for entry in marked_in(deal)}
+    replay, stage_of, (names, _) = dealt([record]), WORDINGS[deal["game"]].stage, spellings(record.setup)
+    stages = [stage_of(replay.record(0)) for _ in turns(replay, [record], np.array([len(record.moves)]))]
+    seen, tricks = replay.seen_by(seat=deal["seats"][0]).record(0), dict[str, list[_Play]]()
+    for index, (stage, seat, move) in enumerate(zip(stages, seen.movers.tolist(), seen.moves.tolist(), strict=False)):
+        chip = _chip(move, str(names[move]), "made" if index in costs else "")
+        play = _Play(seat, chip, _anchor(deal, index) if index in costs else "", costs.get(index, 0.0))
+        tricks.setdefault(stage, []).append(play)
     return tricks
 
 
@@ -84,15 +101,17 @@ def review_html(review: ReviewResult, records: list[Record]) -> str:
         _Deal(
             deal_title(deal),
             _tricks(deal, record),
-            seat_rows(deal, record, review["seat"]),
-            [_account(deal, mistake) for mistake in mistakes(deal, record)],
+            seat_rows(deal),
+            [_account(deal, mistake_of(entry, record)) for entry in marked_in(deal)],
         )
         for deal, record in zip(review["deals"], records, strict=True)
     ]
     return page(
         "review.html",
         f"Review of {len(records)} {'deal' if len(records) == 1 else 'deals'}",
-        footer=footer_of(review),
+        rates_title=RATES_TITLE,
+        rates=rate_rows(review),
+        notes=[*rate_findings(review), *footer_of(review)],
         deals=deals,
         colours=zip(FRUIT_NAMES, FRUIT_COLOURS, strict=True),
         nothing_marked=NOTHING_MARKED,

@@ -6,25 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from tindahan_env.core.cardplay.cards import FRUIT_NAMES, NONE
+from tindahan_env.eval.analysis.reasons import WORDINGS
 from tindahan_env.eval.reports.text import aligned, table_of
-from tindahan_env.eval.results import JudgedMove, ReviewedDeal, ReviewResult
+from tindahan_env.eval.results import ErrorRate, JudgedMove, ReviewedDeal, ReviewResult
 from tindahan_env.formats.records import Record, replayed
 from tindahan_env.render.scene import Scene, scene_of
 
 NOTHING_MARKED = "No move was clearly worse than another."
+RATES_TITLE = "Points lost a deal, against the judge's own moves, and the kinds of decision that lose them"
+_MOST_LISTED = 10  # marked moves, in the text of several deals
 
 
 @dataclass(frozen=True)
 class Mistake:
     entry: JudgedMove
-    trick: int  # from 1
+    stage: str
     table: list[tuple[int, int]]  # the seats and moves of the trick so far
     scene: Scene  # as the seat saw it
 
     @property
     def headline(self) -> str:
         words = "player_{seat} chose {move}; {best} is better by {cost:.1f} +/- {error:.1f}".format(**self.entry)
-        return f"Move {self.entry['index'] + 1}, trick {self.trick}: {words}"
+        return f"Move {self.entry['index'] + 1}, {self.stage}: {words}"
 
     @property
     def trump(self) -> str:
@@ -35,50 +38,102 @@ class Mistake:
         return self.scene.hands[self.scene.to_move]
 
 
-def mistakes(deal: ReviewedDeal, record: Record) -> Iterator[Mistake]:
+def mistake_of(entry: JudgedMove, record: Record) -> Mistake:
+    deals = replayed([record], np.array([entry["index"]]))
+    scene, state = scene_of(deals, 0), deals.record(0)
+    table = scene.tricks[-1].moves if (state.trick != NONE).any() else []
+    return Mistake(entry, WORDINGS[record.setup.name].stage(state), table, scene)
+
+
+def marked_in(deal: ReviewedDeal) -> list[JudgedMove]:
     """The costliest first."""
-    for entry in sorted((entry for entry in deal["moves"] if entry["marked"]), key=lambda entry: -entry["cost"]):
-        deals = replayed([record], np.array([entry["index"]]))
-        scene, state = scene_of(deals, 0), deals.record(0)
-        table = scene.tricks[-1].moves if (state.trick != NONE).any() else []
-        yield Mistake(entry, int(state.trick_count) + 1, table, scene)
+    return sorted((entry for entry in deal["moves"] if entry["marked"]), key=lambda entry: -entry["cost"])
+
+
+def rate_rows(review: ReviewResult) -> list[list[str]]:
+    """The agents and the levels together, from the fewest points lost to the most."""
+    kinds = list(dict.fromkeys(kind for rate in review["summary"].values() for kind in rate["by_kind"]))
+    rows = [
+        (lost, [f"(level {level})", f"{lost:.2f}", *[""] * (2 + len(kinds))])
+        for level, lost in review["levels"].items()
+    ]
+    for label, rate in review["summary"].items():
+        by_kind = [f"{rate['by_kind'][kind]:z.2f}" if kind in rate["by_kind"] else "" for kind in kinds]
+        interval = "{:z.2f} to {:z.2f}".format(*rate["ci95"])
+        rows.append((rate["lost"], [label, f"{rate['lost']:z.2f}", interval, f"{rate['deals']:,}", *by_kind]))
+    return [["agent", "lost", "95% interval", "deals", *kinds], *(row for _, row in sorted(rows, key=lambda r: r[0]))]
+
+
+def _finding(label: str, rate: ErrorRate) -> str:
+    kind, lost = max(rate["by_kind"].items(), key=lambda item: item[1])
+    if lost < 0.005:
+        return f"{label} loses nothing in any kind of decision."
+    return f'{label} loses most in "{kind}" decisions: {lost:.2f} points a deal.'
+
+
+def rate_findings(review: ReviewResult) -> Iterator[str]:
+    yield from (_finding(label, rate) for label, rate in review["summary"].items())
+    if any(rate["distinct_deals"] == 1 for rate in review["summary"].values()):
+        yield "With one deal, an interval is of the loss in that deal. It takes some twenty deals to tell a level."
+    if any(deal["scores"] is None for deal in review["deals"]):
+        yield "The deal is not over, so these are the points lost so far."
+    if not review["levels"]:
+        yield "The levels are shown only for the default judge, and deals of one game and size under the usual rules."
 
 
 def deal_title(deal: ReviewedDeal) -> str:
     return f"Line {deal['line']}: {table_of(deal)}"
 
 
-def seat_rows(deal: ReviewedDeal, record: Record, only: int | None) -> list[list[str]]:
-    rows = [["seat", "score", "choices", "marked", "their cost"]]
-    for seat, score in enumerate(record.scores):
-        if only in (None, seat):
-            own = [entry for entry in deal["moves"] if entry["seat"] == seat]
-            costs = [entry["cost"] for entry in own if entry["marked"]]
-            agent = f" ({record.extras['agents'][seat]})" if "agents" in record.extras else ""
-            rows.append([f"player_{seat}{agent}", str(score), str(len(own)), str(len(costs)), f"{sum(costs):.1f}"])
+def seat_rows(deal: ReviewedDeal) -> list[list[str]]:
+    rows = [["seat", "score", "choices", "lost", "marked", "their cost"]]
+    for seat, label in enumerate(deal["agents"]):
+        own = [entry for entry in deal["moves"] if entry["seat"] == seat]
+        costs, lost = [entry["cost"] for entry in own if entry["marked"]], sum(entry["lost"] for entry in own)
+        figures = [str(len(own)), f"{lost:z.1f}", str(len(costs)), f"{sum(costs):.1f}"]
+        name = label if label == f"player_{seat}" else f"player_{seat} ({label})"
+        score = str(deal["scores"][seat]) if deal["scores"] else "-"
+        rows.append([name, score, *(figures if seat in deal["seats"] else [""] * len(figures))])
     return rows
 
 
-def footer_of(review: ReviewResult) -> str:
-    return (
+def footer_of(review: ReviewResult) -> list[str]:
+    quick = "This was a quick review, which marks only large mistakes. For a thorough one, give --line or --worlds."
+    return [
         "Costs are points of expected margin, +/- one standard error, on what the seat could know. "
-        f"By {review['judge']}, seed {review['seed']}."
-    )
+        f"By {review['judge']}, seed {review['seed']}.",
+        *([quick] if review["quick"] else []),
+    ]
+
+
+def _told(mistake: Mistake, opening: str = "") -> list[str]:
+    name = mistake.scene.name
+    table = " ".join(name(move) for _, move in mistake.table) or "nothing yet"
+    return [
+        f"  {opening}{mistake.headline}",
+        f"    {mistake.entry['why']}",
+        f"    trump {mistake.trump}; in the trick {table}; holding {' '.join(map(name, mistake.hand))}",
+    ]
+
+
+def _one_deal(deal: ReviewedDeal, record: Record) -> list[list[str]]:
+    lines = [line for entry in marked_in(deal) for line in _told(mistake_of(entry, record))]
+    return [[deal_title(deal), *aligned(seat_rows(deal))], lines or [f"  {NOTHING_MARKED}"]]
+
+
+def _costliest(deals: list[ReviewedDeal], records: list[Record]) -> list[str]:
+    marked = [(entry, deal, record) for deal, record in zip(deals, records, strict=True) for entry in marked_in(deal)]
+    if not marked:
+        return [NOTHING_MARKED]
+    more = f"The {_MOST_LISTED} costliest of {len(marked):,} marked moves (--html and --json have them all)"
+    lines = [more if len(marked) > _MOST_LISTED else "The marked moves"]
+    for entry, deal, record in sorted(marked, key=lambda one: -one[0]["cost"])[:_MOST_LISTED]:
+        lines += _told(mistake_of(entry, record), f"Line {deal['line']} ({deal['agents'][entry['seat']]}). ")
+    return lines
 
 
 def review_text(review: ReviewResult, records: list[Record]) -> str:
-    blocks = []
-    for deal, record in zip(review["deals"], records, strict=True):
-        lines = []
-        for mistake in mistakes(deal, record):
-            name = mistake.scene.name
-            table = " ".join(name(move) for _, move in mistake.table) or "nothing yet"
-            lines.append(f"  {mistake.headline}")
-            lines.append(
-                f"    trump {mistake.trump}; in the trick {table}; holding {' '.join(map(name, mistake.hand))}"
-            )
-        blocks += [
-            [deal_title(deal), *aligned(seat_rows(deal, record, review["seat"]))],
-            lines or [f"  {NOTHING_MARKED}"],
-        ]
-    return "\n\n".join("\n".join(block) for block in [*blocks, [footer_of(review)]])
+    deals = review["deals"]
+    rates = [RATES_TITLE, *aligned(rate_rows(review)), *rate_findings(review)]
+    moves = _one_deal(deals[0], records[0]) if len(deals) == 1 else [_costliest(deals, records)]
+    return "\n\n".join("\n".join(line.rstrip() for line in block) for block in [rates, *moves, footer_of(review)])

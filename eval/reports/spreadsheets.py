@@ -74,7 +74,7 @@ def tidy_rows(study: StudyResult) -> list[Document]:
     trained = study["trained_under"]
     return [
         {"chart": chart["name"], **row, "unit": chart["unit"], "method": chart["method"]}
-        | {"trained_under": trained.get(row["group"], trained["as given"])}
+        | {"trained_under": trained.get(row["group"], trained.get("as given"))}
         for chart in study["charts"]
         for row in chart["rows"]
     ]
@@ -82,8 +82,9 @@ def tidy_rows(study: StudyResult) -> list[Document]:
 
 def study_csv(study: StudyResult) -> str:
     """One figure a row."""
-    agent = study["agents"][0]
-    settings: dict[str, object] = {"agent": agent["name"], "agent_sha256": " ".join(agent["sha256"].values())}
+    settings: dict[str, object] = {}
+    for role, agent in zip(("agent", "adapted"), study["agents"], strict=False):
+        settings |= {role: agent["name"], f"{role}_sha256": " ".join(agent["sha256"].values())}
     settings |= csv_settings(study, "study", "version", "package", "game", "players", "seed")
     keys = ["chart", "group", "series", "value", "low", "high", "cases", "deals", "unit", "method", "trained_under"]
     return csv_text([*keys, *settings], ([*map(row.get, keys), *settings.values()] for row in tidy_rows(study)))

@@ -98,7 +98,7 @@ def overview(study: StudyResult) -> bytes:
         for panel, chart in zip(strip.subfigures(1, 2, wspace=0.04), pair, strict=False):
             panel.suptitle(chart["title"], x=0.02, ha="left", size=11, weight="bold", color=_INK)
             _draw(panel.subplots(), chart, untrained)
-    note = " * The agent was not trained under this rule." if set(untrained) - {"as given"} else ""
+    note = " * The agent was not trained under this rule." if set(untrained) - {"as given", "usual"} else ""
     foot.text(0.01, 0.3, _KEY + note, size=8.5, color=_FAINT)
     return png(figure)
 

@@ -1,6 +1,7 @@
 """A study's document in words and as CSV."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from tindahan_env.eval.reports.text import aligned, identities, table_of
 from tindahan_env.eval.results import ChartResult, ChartRow, StudyResult
@@ -18,7 +19,7 @@ def figure_of(chart: ChartResult, value: float) -> str:
 
 def side_of(chart: ChartResult, row: ChartRow) -> str:
     """Where the whole interval lies, from the figure that would mean no difference."""
-    if chart["versus"] is None or row["deals"] < ENOUGH_DEALS:
+    if chart["versus"] is None:
         return ""
     return "above" if row["low"] > chart["versus"] + 1e-9 else "below" if row["high"] < chart["versus"] - 1e-9 else ""
 
@@ -39,16 +40,20 @@ def findings(chart: ChartResult) -> Iterator[str]:
     """Only what the intervals support."""
     if chart["versus"] is not None:
         level = f"an even {chart['versus']:.1%}" if chart["unit"] == "share" else "0"
-        sides = {
-            side: [_label(row) for row in chart["rows"] if side_of(chart, row) == side] for side in ("above", "below")
-        }
-        yield from (f"Clearly {side} {level}: {'; '.join(labels)}." for side, labels in sides.items() if labels)
-        if not any(sides.values()):
+        apart = [row for row in chart["rows"] if side_of(chart, row)]
+        for is_sure, side in product((True, False), ("above", "below")):
+            rows = [row for row in apart if (row["deals"] >= ENOUGH_DEALS, side_of(chart, row)) == (is_sure, side)]
+            doubt = f"{side.capitalize()} {level}, but in too few deals to be sure (under {ENOUGH_DEALS})"
+            if rows:
+                yield f"{f'Clearly {side} {level}' if is_sure else doubt}: {'; '.join(map(_label, rows))}."
+        if not apart:
             yield f"Nothing here is clearly apart from {level}."
 
 
 def subject_of(study: StudyResult) -> str:
-    return f"{table_of(study)}. {study['deals']:,} deals played by {study['agents'][0]['name']}."
+    names = [agent["name"] for agent in study["agents"]]
+    players = "{1}, and under the usual rules by {0}".format(*names) if study.get("adapted") else names[0]
+    return f"{table_of(study)}. {study['deals']:,} deals played by {players}."
 
 
 def training_rows(study: StudyResult) -> list[list[str]]:

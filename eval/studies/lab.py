@@ -60,6 +60,7 @@ class Lab:
     setup: Setup
     seed: int
     numbers: Ints  # of the deals to play
+    adapted: Agent | None = None  # to the rules of `setup`, where `agent` knows only the usual ones
 
     def dealt(self, numbers: Ints | None = None, setup: Setup | None = None, leader: Ints | int = 0) -> Deals:
         return Deals.dealt(setup or self.setup, self.seed, self.numbers if numbers is None else numbers, leader)

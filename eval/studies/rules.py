@@ -1,6 +1,9 @@
-"""The same deals, played again with one option changed at a time."""
+"""The same deals, played again with one option changed at a time, or by an agent that has adapted to a change."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +11,27 @@ from tindahan_env.core.cardplay.cards import CARDS
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
 from tindahan_env.eval.studies.lab import Lab, Question, margins
 from tindahan_env.eval.studies.tally import Chart, Numbers, Tally
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Ints
 
 _POINTS = "change in points"
 _WINNER = Chart("winner", "How often the winner changes", "share of deals", "branches", "share", None)
+_ADAPTING = Chart("adapting", "What adapting is worth", "margin at a table that has not adapted", "branches")
+
+
+@contextmanager
+def without_training_warnings() -> Iterator[None]:
+    """The report says which rules each agent was trained under."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* was trained with ")
+        yield
+
+
+def _label(name: str, value: object) -> str:
+    return f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else str(value).lower()}"
 
 
 def _variants(setup: Setup) -> dict[str, Setup]:
@@ -20,10 +39,21 @@ def _variants(setup: Setup) -> dict[str, Setup]:
     variants = {}
     for option in (option for option in setup.game.options if not option.shapes_deck):  # or the deals would differ
         for value in option.alternatives if setup.rules[option.name] == option.default else [option.default]:
-            written = ",".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
             rules = {**setup.rules, option.name: value}
-            variants[f"{option.name}={written}"] = Setup.checked(setup.name, setup.players, rules)
+            variants[_label(option.name, value)] = Setup.checked(setup.name, setup.players, rules)
     return variants
+
+
+def change_in(setup: Setup) -> tuple[str, Setup]:
+    """A label for the options that the user has set, and the same table without them. The deck stays as it is."""
+    changed = [one for one in setup.game.options if setup.rules[one.name] != one.default and not one.shapes_deck]
+    if not changed:
+        raise InputError(
+            "An adapted agent needs the rule that it has adapted to, such as --rule card_penalty=2. "
+            "The rule must differ from the usual one, and leave the deck as it is."
+        )
+    usual = Setup.checked(setup.name, setup.players, {**setup.rules, **{one.name: one.default for one in changed}})
+    return " ".join(_label(one.name, setup.rules[one.name]) for one in changed), usual
 
 
 def _measures(ended: Deals) -> dict[Chart, Numbers]:
@@ -41,17 +71,36 @@ def _measures(ended: Deals) -> dict[Chart, Numbers]:
     return measures
 
 
+def _compare(lab: Lab, tally: Tally, label: str, given: Deals, changed: Deals) -> None:
+    before = _measures(given)
+    for chart, values in _measures(changed).items():
+        tally.mean(chart, lab.numbers, values - before[chart], label)
+    moved = np.abs(payoffs(changed.scores(), "win") - payoffs(given.scores(), "win")).sum(axis=1) / 2
+    tally.mean(_WINNER, lab.numbers, moved, label)
+
+
 def _play(lab: Lab, tally: Tally) -> None:
     given = lab.finished(lab.dealt())
-    before = _measures(given)
     for label, setup in _variants(lab.setup).items():
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* was trained with ")  # the report says so, rule by rule
-            changed = lab.finished(lab.dealt(setup=setup))
-        for chart, values in _measures(changed).items():
-            tally.mean(chart, lab.numbers, values - before[chart], label)
-        moved = np.abs(payoffs(changed.scores(), "win") - payoffs(given.scores(), "win")).sum(axis=1) / 2
-        tally.mean(_WINNER, lab.numbers, moved, label)
+        with without_training_warnings():
+            _compare(lab, tally, label, given, lab.finished(lab.dealt(setup=setup)))
+
+
+def _play_adapted(lab: Lab, tally: Tally) -> None:
+    """Each agent plays under its own rules. Then the adapted one takes each seat in turn among the others."""
+    assert lab.adapted is not None
+    (label, usual), (deals, seats), adapted = change_in(lab.setup), lab.each_seat(), replace(lab, agent=lab.adapted)
+
+    def choose(rows: Ints, view: View) -> Ints:
+        moves, is_adapted = np.zeros(len(rows), np.int64), view.seat == seats[rows]
+        moves[is_adapted], moves[~is_adapted] = adapted.choice(view[is_adapted]), lab.choice(view[~is_adapted])
+        return moves
+
+    with without_training_warnings():
+        _compare(lab, tally, label, lab.finished(lab.dealt(setup=usual)), adapted.finished(lab.dealt()))
+        mixed = lab.finished(lab.dealt(deals), choose)
+    tally.mean(_ADAPTING, deals, margins(mixed)[mixed.all_rows, seats], label)
 
 
 QUESTION = Question("What does each rule option change?", _play, {"tindahan": 1300, "bastos": 1900}, variants=_variants)
+ADAPTED = Question("What does the rule change, once the players have adapted?", _play_adapted, QUESTION.deals)

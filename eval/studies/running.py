@@ -1,6 +1,7 @@
 """Answer a named question by play. The questions are the other modules of this folder."""
 
 import tempfile
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from tindahan_env.eval.reports.spreadsheets import study_csv, tidy_rows
 from tindahan_env.eval.reports.study_text import ENOUGH_DEALS, study_text
 from tindahan_env.eval.results import Reported, StudyResult
 from tindahan_env.eval.studies import bastos, hands, luck, rules, seats
-from tindahan_env.eval.studies.lab import Lab
+from tindahan_env.eval.studies.lab import Lab, Question
+from tindahan_env.eval.studies.rules import change_in, without_training_warnings
 from tindahan_env.eval.studies.tally import Tally
 from tindahan_env.eval.studies.tindahan import abstain, stalls
 from tindahan_env.formats.outputs import CSV, PAGE, PLOT, check_outputs
@@ -70,9 +72,16 @@ class _Task:
     deals: range
 
     def run(self, lineup: Lineup) -> Tally:
-        tally = Tally()
-        QUESTIONS[self.name].play(Lab(lineup.agents[0], lineup.setup, lineup.seed, np.array(self.deals)), tally)
+        tally, (agent, *adapted) = Tally(), lineup.agents
+        lab = Lab(agent, lineup.setup, lineup.seed, np.array(self.deals), *adapted)
+        _question(self.name, bool(adapted)).play(lab, tally)
         return tally
+
+
+def _question(name: str, is_adapted: bool) -> Question:
+    if is_adapted and name != "rules":
+        raise InputError(f"Only the study rules takes an adapted agent. For {name}, give it as the agent.")
+    return rules.ADAPTED if is_adapted else QUESTIONS[name]
 
 
 def _files(named: PathLike, name: str, game: str, players: int) -> list[Path]:
@@ -88,9 +97,9 @@ def _files(named: PathLike, name: str, game: str, players: int) -> list[Path]:
     return list(files)
 
 
-def _trained_under(lineup: Lineup, setups: dict[str, Setup]) -> dict[str, bool | None]:
-    """By what the agent's model files say; None for an agent without one."""
-    files = [file for file in lineup.entrants[0].files(lineup.agents[0]) if file.suffix == ".safetensors"]
+def _trained_under(lineup: Lineup, place: int, setups: dict[str, Setup]) -> dict[str, bool | None]:
+    """By what the model files of the agent at this place say; None for an agent without one."""
+    files = [file for file in lineup.entrants[place].files(lineup.agents[place]) if file.suffix == ".safetensors"]
     if not files:
         return dict.fromkeys(setups)
     from tindahan_env.agents.neural.model_files import read_model  # it loads torch
@@ -106,6 +115,7 @@ def study(
     game: str | None = None,
     num_players: int = defaults.PLAYERS,
     rules: Rules | None = None,
+    adapted: AgentLike | Entrant | None = None,
     deals: int | None = None,
     seed: int = 0,
     out: PathLike | None = None,
@@ -116,23 +126,32 @@ def study(
     """Answer the question of this name, with `agent` in every seat, and with `out` save the answer in that folder.
 
     The game is Tindahan unless the question is about Bastos alone. Each question has its own default for `deals`.
+    For the study `rules`, `adapted` is an agent that plays under `rules`, while `agent` plays under the usual ones.
     """
     name = one_of("study", name, QUESTIONS)
-    question = QUESTIONS[name]
+    question = _question(name, adapted is not None)
     game = next(iter(question.deals)) if game is None else game_named(game).name
     if game not in question.deals:
         fitting = ", ".join(other for other, asked in QUESTIONS.items() if game in asked.deals)
         raise InputError(f"The study {name} is about {' and '.join(question.deals)} only. For {game}: {fitting}.")
     setup = Setup.checked(game, num_players, rules)
     question.check(setup)
+    change = None if adapted is None else change_in(setup)
     if deals is None:
         deals = int(round(question.deals[game] * min(1, 4 / setup.players) ** 2, -2))  # more seats, and longer deals
     deals, tally = whole_number("deals", deals, 2, limits.DEALS), Tally()
     if out is not None:
         _files(out, name, game, setup.players)
 
-    with running([agent], setup, seed, workers, None, None, ray) as run:
-        trained = _trained_under(run.lineup, {"as given": setup, **question.variants(setup)})
+    with ExitStack() as stack:
+        stack.enter_context(without_training_warnings() if change else nullcontext())
+        entrants = [agent] if adapted is None else [agent, adapted]
+        run = stack.enter_context(running(entrants, setup, seed, workers, None, None, ray))
+        if change:
+            label, usual = change
+            trained = _trained_under(run.lineup, 0, {"usual": usual}) | _trained_under(run.lineup, 1, {label: setup})
+        else:
+            trained = _trained_under(run.lineup, 0, {"as given": setup, **question.variants(setup)})
         for task, counted in run.workers.in_order(
             _Task(name, span) for span in spans(deals, max(64, task_size(deals, _ROWS_A_DEAL)))
         ):
@@ -150,6 +169,8 @@ def study(
         "trained_under": trained,
         "charts": tally.charts(fewest),
     }
+    if change:
+        answer["adapted"] = True
     found = Study(answer)
     if out is not None:
         found.save(out)

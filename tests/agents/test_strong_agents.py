@@ -97,7 +97,7 @@ def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game,
     for _ in range(22):
         batch.step(bot.act(batch.view()))
     view, truth = batch.view(), batch.hands()
-    worlds, owners, weights = likely_worlds(deals_of(view), 32, view.keys, agents.load("search")._logits)
+    worlds, owners, weights = likely_worlds(deals_of(view), 32, view.keys, agents.load("search")._playouts.logits)
     assert np.allclose(np.bincount(owners, weights), 1)
     weighed = np.bincount(owners, weights * (worlds.hands() & truth[owners]).sum(axis=(1, 2)))
     uniform = (view.sample_worlds(200, 0).hands().reshape(24, 200, 4, 50) & truth[:, None]).sum(axis=(2, 3))

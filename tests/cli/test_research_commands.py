@@ -56,7 +56,7 @@ def test_study_lists_its_questions_and_answers_one(tindahan, tmp_path):
         (["advise --moves D2", HAND], "Move 1 ('D2'): that card is still in the hand"),
         (["advise --game bastos", HAND], "P10, which is not in this game (bastos for 4 players)"),
         (["advise --worlds 1", HAND], "worlds must be"),
-        (["review", [POSITION]], "line 1"),
+        (["review", [POSITION]], "Seat 2 has made no move to review"),
         (["review", [RECORDS, "--html", RECORDS]], "is one of the inputs"),
         (["study sellerz --out o"], "Choose from: seats, hands"),
         (["study marker --game bastos --out o"], "about tindahan only"),

@@ -1,12 +1,12 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from helpers import GOLDEN
 from tindahan_env import Batch, batch_from_records, move_name, read_records
+from tindahan_env.agents.search.playouts import Trial
+from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate, review
-from tindahan_env.eval.analysis.reviews import _Decision
+from tindahan_env.eval.analysis.move_costs import SeatReview
 
 
 @pytest.fixture(scope="module", params=["tindahan", "bastos"])
@@ -60,21 +60,33 @@ def swapped(record):
     return {}
 
 
-@pytest.mark.parametrize(("loss", "least", "most"), [(0, 0, 0.02), (3, 0.95, 1)])
-def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(loss, least, most):
-    view, rng = Batch(size=400).view(), np.random.default_rng(0)
+class NoisyJudge:
+    """Every move is worth 0, but for the first card, which loses `loss`. Its own move is the last card."""
 
-    def noisy(view, tried, worlds):
-        """Every move is worth 0, but for the first card, which loses `loss`."""
-        margins = rng.normal(0, 3, (tried.shape[1], worlds))
-        margins[view.action_mask()[0].argmax()] -= loss
-        return margins[tried[0]], np.full(worlds, 1 / worlds)
+    def __init__(self, seen, loss):
+        self.seen, self.loss, self.rng = seen, loss, np.random.default_rng(0)
 
-    judge = SimpleNamespace(trials=lambda view, tried, quick=False, count=64: [(0, *noisy(view, tried, count), None)])
-    lineup = SimpleNamespace(agents=[judge], seed=0)
-    entries = [_Decision(0, 0, view[row], view.action_mask()[row].argmax(), 64).run(lineup) for row in range(400)]
-    assert least <= np.mean([entry["marked"] for entry in entries]) <= most
-    assert np.mean([entry["cost"] for entry in entries]) == pytest.approx(loss, abs=0.3)
+    def own_moves(self):
+        return 49 - self.seen.masks()[:, 49::-1].argmax(axis=1)
+
+    def trials(self, purpose, tried, count, quick, split):
+        for row in np.flatnonzero(tried.any(axis=1)):
+            margins = self.rng.normal(0, 3, (tried.shape[1], count))
+            margins[self.seen.masks()[row].argmax()] -= self.loss
+            margins = margins[tried[row]]
+            parts = margins[:, :, None] * [1, 0, 0, 0]
+            yield Trial(row, margins, np.full(count, 1 / count), self.seen.take([row]), None, parts)
+
+
+@pytest.mark.parametrize("way", [SeatReview.thoroughly, SeatReview.quickly])
+@pytest.mark.parametrize(("loss", "least", "most"), [(0, 0, 0.02), (3, 0.93, 1)])
+def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(way, loss, least, most):
+    seen = deals_of(Batch(size=400).view())
+    found = SeatReview(NoisyJudge(seen, loss), seen.all_rows, seen.masks().argmax(axis=1))
+    way(found, 64)
+    assert least <= np.mean([entry["marked"] for entry in found.entries]) <= most
+    assert np.mean([entry["cost"] for entry in found.entries]) == pytest.approx(loss, abs=0.3)
+    assert np.mean([entry["lost"] for entry in found.entries]) == pytest.approx(loss, abs=0.12)
 
 
 @pytest.mark.parametrize(

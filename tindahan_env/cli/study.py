@@ -18,6 +18,10 @@ def command(
     game: Annotated[str | None, typer.Option(help="tindahan or bastos, for a question that is about both.")] = None,
     players: options.Players = defaults.PLAYERS,
     rule: options.Rule = None,
+    adapted: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="For rules: it plays under --rule, and --agent under the usual rules."),
+    ] = None,
     deals: Annotated[int | None, typer.Option(help="How many deals. Each question has its own default.")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
@@ -43,6 +47,7 @@ def command(
             game=game,
             num_players=players,
             rules=options.rules_from(rule),
+            adapted=None if adapted is None else entrant_named(adapted, trust_pickle, move_timeout, startup_timeout),
             deals=deals,
             seed=seed,
             out=out,

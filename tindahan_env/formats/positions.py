@@ -2,37 +2,24 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tindahan_env.core.cardplay.cards import (
-    CARD_NAMES,
-    CARDS,
-    FRUIT_LETTERS,
-    FRUIT_NAMES,
-    FRUITS,
-    SEATS,
-    cards_of,
-    fruit_of,
-    listed,
-    members,
-)
-from tindahan_env.core.cardplay.words import THEY
-from tindahan_env.core.dealer import set_up_deals
-from tindahan_env.core.engine.primitives import Deal
+from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS
+from tindahan_env.core.dealer import Dealer
 from tindahan_env.core.engine.rng import low_53, stream
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View, as_view, view_of
+from tindahan_env.core.view import View, as_view
 from tindahan_env.formats import documents
-from tindahan_env.formats.moves import card_number, card_or_none, move_number, split_moves
-from tindahan_env.support import limits
+from tindahan_env.formats.moves import card_number, split_moves
+from tindahan_env.formats.public_moves import after_moves, not_in, seen_holding
+from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.reading import by_plain_name, plain, read_keys
+from tindahan_env.support.reading import by_plain_name, plain, read_keys, read_list
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
 
@@ -88,86 +75,28 @@ def _names(position: Mapping[str, Any], key: str, setup: Setup) -> list[Any]:
     return ["?" if isinstance(name, str) and plain(name) == "?" else name for name in names]
 
 
-def _not_in(setup: Setup) -> str:
-    return f"not in this game ({setup.name} for {setup.players} players)"
-
-
 def _hand(position: Mapping[str, Any], setup: Setup) -> int:
     hand = 0
     for card in map(card_number, _names(position, "hand", setup)):
         if hand >> card & 1 or not setup.deck >> card & 1:
-            fault = " twice" if hand >> card & 1 else f", which is {_not_in(setup)}"
+            fault = " twice" if hand >> card & 1 else f", which is {not_in(setup)}"
             raise InputError(f"The hand holds {CARD_NAMES[card]}{fault}.")
         hand |= 1 << card
     return hand
 
 
-def _give(deals: Deals, seat: int, hand: int) -> None:
-    with deals.editing() as records:
-        records["hand"][0, seat] = hand
-    deals.refresh()
-
-
-def _replay_move(deals: Deals, seat: int | None, hand: int, name: Any, moves: list[Any]) -> None:
-    """Hands are not known, so the mover is handed the card first, unless they cannot have held it."""
-    deal = deals.record(0)
-    mover = int(deal.seat)
-    if deal.over:
-        raise InputError("the deal was over before it.")
-    gone = int(deal.shown) | int(np.bitwise_or.reduce(deal.hand[SEATS:]))
-    if name == "?":
-        if mover == seat:
-            raise InputError("that move was your own. Name the card.")
-        # Any card that nothing else names stands in: it is blanked again in the view.
-        named = {number for other in moves if (number := card_or_none(other)) is not None}
-        move = next((card for card in members(int(deal.deck) & ~gone & ~hand) if card not in named), 0)
-    else:
-        move = move_number(name, deals.setup.name)
-    if move < CARDS:
-        if not int(deal.deck) >> move & 1:
-            raise InputError(f"that card is {_not_in(deals.setup)}.")
-        if (gone | hand) >> move & 1:
-            raise InputError("that card is still in the hand." if hand >> move & 1 else "that card was played before.")
-        if deal.voids[mover] >> fruit_of(move) & 1:
-            raise InputError(f"player_{mover} failed to follow {FRUIT_NAMES[fruit_of(move)]} earlier, so held none.")
-    _give(deals, mover, (hand if mover == seat else 0) | (1 << move if move < CARDS else 0))
-    if not int(deal.legal) >> move & 1:
-        raise InputError(f"player_{mover} cannot play it: {deals.setup.game.why_illegal(deal, move, THEY)}.")
-    deals.advance_in_deal(deals.all_rows, np.array([move]))
-
-
-def _check_room(deal: Deal, unseen: int) -> None:
-    """Hall's condition: every group of the other seats must be able to fill its hands, given its voids."""
-    others = [other for other in range(deal.players) if other != deal.seat]
-    for group in (group for size in range(1, len(others) + 1) for group in combinations(others, size)):
-        open_fruits = {fruit for fruit in range(FRUITS) for other in group if not deal.voids[other] >> fruit & 1}
-        cards = unseen & sum(cards_of(fruit) for fruit in open_fruits)
-        if cards.bit_count() < (held := sum(int(deal.hand_size[other]) for other in group)):
-            who = " and ".join(f"player_{other}" for other in group)
-            raise InputError(
-                f"No deal fits: {who} must hold {held} cards, but their voids leave {listed(cards) or 'none'}."
-            )
-
-
-def _replayed(position: Mapping[str, Any], setup: Setup, seat: int | None, hand: int, moves: list[Any]) -> Deals:
+def _start(position: Mapping[str, Any], setup: Setup, backend: str) -> Deals:
     start = position.get("start", {})
     if not isinstance(start, Mapping):
         raise InputError(f'"start" must be an object with the first leader and trump, not {brief(start)}.')
     leader, trump = documents.read_start({**position, **start}, setup)  # a record has them at its top
-    deals = set_up_deals(setup, 1, leader=leader, trump=trump)
-    deal = deals.record(0)
+    deals = Deals(setup, setup.blank_state(1), backend)
+    Dealer.seeded(0).reset(deals, leader=leader, trump=trump)
     if setup.match:
+        if "deal" not in position:
+            raise InputError("The totals need their deal too: how many deals of the match came before this one.")
         with deals.editing() as records:
             records["deal"], records["totals"][:, : setup.players] = documents.read_match(position, setup)
-    for number, name in enumerate(moves, 1):
-        try:
-            _replay_move(deals, seat, hand, name, moves)
-        except InputError as error:
-            raise InputError(f"Move {number} ({brief(name)}): {error}") from None
-        if "?" in moves[:number] and not deal.hand[SEATS:].any():  # before a stand-in can bear on later moves
-            raise InputError(f'Move {moves.index("?") + 1} is "?", but it is not face down now. Name the card.')
-    if deal.over:
-        raise InputError(f"After move {len(moves)} the deal is over, so nobody is to move. Check the moves.")
     return deals
 
 
@@ -177,36 +106,75 @@ def _standard(document: object) -> Document:
         position["start"] = read_keys(start, ("leader", "trump"), '"start"')
     if isinstance(rules := position.get("rules"), Mapping):
         position["rules"] = by_plain_name(rules.items(), "rule")
+    if isinstance(totals := position.get("totals"), str):
+        position["totals"] = read_list(totals)
     return position
 
 
-def view_of_position(document: object) -> View:
-    """One position as a view of one row. Without a seat, it is that of the seat to move."""
+def amended(document: object, **changes: Any) -> Document:
+    """A position with the changes that are not None, by their keys. Without a document, the rest are the defaults."""
+    changes = {key: value for key, value in changes.items() if value is not None}
+    if document is None:
+        if not changes.keys() & {"hand", "moves"}:
+            raise InputError('There is no position. Give a file, or --hand "B1 B6 ..." and --moves "D4 seller ...".')
+        document = {"game": defaults.GAME, "players": defaults.PLAYERS, "hand": [], "moves": []}
+    position = _standard(document)
+    start = {key: changes.pop(key) for key in ("leader", "trump") if key in changes}
+    for key, new in (("start", start), ("rules", _standard(changes).get("rules"))):
+        before = position.get(key) or {}
+        if new:
+            changes[key] = {**before, **new} if isinstance(before, Mapping) and isinstance(new, Mapping) else new
+    if "deal" in changes and "totals" not in position | changes:
+        raise InputError("A deal of a match needs the totals too: each seat's points before this deal.")
+    return position | changes
+
+
+class Position(NamedTuple):
+    """A position in numbers. Its form is checked, but not yet its moves."""
+
+    start: Deals  # one row, before any move
+    seat: int | None
+    hand: int  # a set of cards
+    moves: list[Any]
+    seed: int | None
+
+
+def parse_position(document: object, backend: str = "numba") -> Position:
     position = _standard(document)
     setup = documents.read_setup(position, match="totals" in position)
     hand, moves = _hand(position, setup), _names(position, "moves", setup)
-    if position.get("seat") is None:
-        seat = int(_replayed(position, setup, None, hand, moves).to_move()[0])
-    else:
-        seat = whole_number("seat", position["seat"], 0, setup.players - 1)
-    deals = _replayed(position, setup, seat, hand, moves)
+    seat = None if position.get("seat") is None else whole_number("seat", position["seat"], 0, setup.players - 1)
+    seed = whole_number("seed", position["seed"], 0, 2**53 - 1) if "seed" in position else None
+    return Position(_start(position, setup, backend), seat, hand, moves, seed)
+
+
+def key_of(seen: Deals, row: int) -> int:
+    """A key for random choices that follows from what the seat to move knows, and from nothing else."""
+    deal = seen.record(row)
+    return int(low_53(stream(0, json.dumps([int(deal.hand[deal.seat]), deal.moves.tolist()]))))
+
+
+def view_of_position(document: object, backend: str = "numba") -> View:
+    """One position as a view of one row. Without a seat, it is that of the seat to move.
+
+    With the numpy backend it takes longer, but the first call has no compiled code to load.
+    """
+    start, seat, hand, moves, seed = parse_position(document, backend)
+    if seat is None:
+        seat = int(after_moves(start, moves, None, hand).to_move()[0])
+    deals = after_moves(start, moves, seat, hand)
     deal = deals.record(0)
+    if deal.over:
+        raise InputError(f"After move {len(moves)} the deal is over, so nobody is to move. Check the moves.")
     if deal.seat != seat:
         raise InputError(
             f"After these moves seat {deal.seat} is to move, not seat {seat}. Check the seat, the leader and the moves."
         )
-    if hand.bit_count() != deal.hand_size[seat]:
-        raise InputError(
-            f"The hand has {hand.bit_count()} cards, but after these moves it must have {deal.hand_size[seat]}. "
-            "Give the cards held now, and every move so far."
-        )
-    _give(deals, seat, hand)
-    view = view_of(deals)
-    _check_room(deal, sum(1 << int(card) for card in np.flatnonzero(view.unseen[0])))
-    fallback = low_53(stream(0, json.dumps([hand, view.moves[0].tolist()])))
-    with deals_of(view).editing() as records:
-        records["chance"] = whole_number("seed", position.get("seed", fallback), 0, 2**53 - 1)
-    return view
+    seen = seen_holding(deals, seat, hand)
+    key = key_of(seen, 0) if seed is None else seed
+    with seen.editing() as records:
+        records["chance"] = key
+    return as_view(seen)
 
 
 def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:

@@ -20,7 +20,8 @@ def hint(view: View) -> list[Document]:
     with _one_at_a_time:
         moves = advise(view).to_dict()["moves"]
     return [
-        {"move": one["move"], "value": one["value"], "error": one["error"], "close": may_be_best(one)} for one in moves
+        {"move": one["move"], "value": one["value"], "error": one["error"], "close": may_be_best(one, moves[0])}
+        for one in moves
     ]
 
 

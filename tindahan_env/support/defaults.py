@@ -20,5 +20,6 @@ BETA = 0.05
 MIN_DEALS = 200
 MAX_DEALS = 20_000
 
+JUDGE = "pretrained"  # of advice and reviews
 REVIEW_WORLDS = 128
 STUDY_AGENT = "pretrained"

@@ -1,0 +1,93 @@
+"""Replay a deal from its public moves and at most one hand, and refuse what no deal of the cards could give."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, FRUITS, SEATS, cards_of, fruit_of, listed, members
+from tindahan_env.core.cardplay.words import THEY
+from tindahan_env.core.engine.primitives import Deal
+from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import as_view
+from tindahan_env.formats.moves import card_or_none, move_number
+from tindahan_env.support.errors import InputError, brief
+
+
+def not_in(setup: Setup) -> str:
+    return f"not in this game ({setup.name} for {setup.players} players)"
+
+
+def _give(deals: Deals, seat: int, hand: int) -> None:
+    with deals.editing() as records:
+        records["hand"][0, seat] = hand
+    deals.refresh()
+
+
+def _replay_move(deals: Deals, seat: int | None, hand: int, name: Any, moves: list[Any]) -> None:
+    """Hands are not known, so the mover is handed the card first, unless they cannot have held it."""
+    deal = deals.record(0)
+    mover = int(deal.seat)
+    if deal.over:
+        raise InputError("the deal was over before it.")
+    gone = int(deal.shown) | int(np.bitwise_or.reduce(deal.hand[SEATS:]))
+    if name == "?":
+        if mover == seat:
+            raise InputError("that move was your own. Name the card.")
+        # Any card that nothing else names stands in: it is blanked again in the view.
+        named = {number for other in moves if (number := card_or_none(other)) is not None}
+        move = next((card for card in members(int(deal.deck) & ~gone & ~hand) if card not in named), 0)
+    else:
+        move = move_number(name, deals.setup.name)
+    if move < CARDS:
+        if not int(deal.deck) >> move & 1:
+            raise InputError(f"that card is {not_in(deals.setup)}.")
+        if (gone | hand) >> move & 1:
+            raise InputError("that card is still in the hand." if hand >> move & 1 else "that card was played before.")
+        if deal.voids[mover] >> fruit_of(move) & 1:
+            raise InputError(f"player_{mover} failed to follow {FRUIT_NAMES[fruit_of(move)]} earlier, so held none.")
+    _give(deals, mover, (hand if mover == seat else 0) | (1 << move if move < CARDS else 0))
+    if not int(deal.legal) >> move & 1:
+        raise InputError(f"player_{mover} cannot play it: {deals.setup.game.why_illegal(deal, move, THEY)}.")
+    deals.advance_in_deal(deals.all_rows, np.array([move]))
+
+
+def _check_room(deal: Deal, unseen: int) -> None:
+    """Hall's condition: every group of the other seats must be able to fill its hands, given its voids."""
+    others = [other for other in range(deal.players) if other != deal.seat]
+    for group in (group for size in range(1, len(others) + 1) for group in combinations(others, size)):
+        open_fruits = {fruit for fruit in range(FRUITS) for other in group if not deal.voids[other] >> fruit & 1}
+        cards = unseen & sum(cards_of(fruit) for fruit in open_fruits)
+        if cards.bit_count() < (held := sum(int(deal.hand_size[other]) for other in group)):
+            who = " and ".join(f"player_{other}" for other in group)
+            raise InputError(
+                f"No deal fits: {who} must hold {held} cards, but their voids leave {listed(cards) or 'none'}."
+            )
+
+
+def after_moves(start: Deals, moves: list[Any], seat: int | None, hand: int) -> Deals:
+    """A copy of the one row of `start`, after these written moves. `hand` is the set of cards that `seat` has left."""
+    deals = start.take()
+    deal = deals.record(0)
+    for number, name in enumerate(moves, 1):
+        try:
+            _replay_move(deals, seat, hand, name, moves)
+        except InputError as error:
+            raise InputError(f"Move {number} ({brief(name)}): {error}") from None
+        if "?" in moves[:number] and not deal.hand[SEATS:].any():  # before a stand-in can bear on later moves
+            raise InputError(f'Move {moves.index("?") + 1} is "?", but it is not face down now. Name the card.')
+    return deals
+
+
+def seen_holding(deals: Deals, seat: int, hand: int) -> Deals:
+    """What the seat knows of a deal from `after_moves`, if it can hold these cards there."""
+    if hand.bit_count() != (size := deals.record(0).hand_size[seat]):
+        raise InputError(
+            f"The hand has {hand.bit_count()} cards, but after these moves it must have {size}. "
+            "Give the cards held now, and every move so far."
+        )
+    _give(deals, seat, hand)
+    seen = deals.seen_by(seat=seat)
+    _check_room(seen.record(0), sum(1 << int(card) for card in np.flatnonzero(as_view(seen).unseen[0])))
+    return seen
