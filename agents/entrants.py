@@ -64,9 +64,10 @@ class Entrant:
         return files_of(agent)
 
     def files_in_settings(self) -> list[Path]:
-        """Those that a user's bot is told of. A folder stands for the models in it."""
+        """Those that a user's bot is told of. A folder stands for the models in it, and an empty file is for output."""
         paths = map(Path, self.name.paths if isinstance(self.name, ClassName) else ())
-        return [file for path in paths for file in (sorted(path.glob("*.safetensors")) if path.is_dir() else [path])]
+        files = (file for path in paths for file in (sorted(path.glob("*.safetensors")) if path.is_dir() else [path]))
+        return [file for file in files if file.is_file() and file.stat().st_size]
 
 
 class Identity(TypedDict):
@@ -150,6 +151,13 @@ class Lineup:
                 for index, agent in enumerate(self.agents)
             ]
         )
+
+    def are_same(self, one: int, other: int) -> bool:
+        """Whether two entrants are known to be one agent, entered twice."""
+        if self.entrants[one].is_live or self.entrants[other].is_live:
+            return self.entrants[one].source is self.entrants[other].source
+        first, second = self.identities[one], self.identities[other]
+        return (first["name"], first["sha256"]) == (second["name"], second["sha256"])
 
     def renew(self) -> None:
         """Make users' seeded agents afresh, so that a task's outcome does not depend on the tasks before it."""

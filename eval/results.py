@@ -30,6 +30,8 @@ class RunHeader(Header):
 class ArenaHeader(RunHeader):
     deals: int
     seconds_per_move: dict[str, float]  # by label
+    style: dict[str, dict[str, float]]  # by label: how often it does each thing in a deal
+    notes: list[str]  # on intervals that are only rough
 
 
 class Margin(TypedDict):
@@ -66,12 +68,16 @@ class SequentialTrace(TypedDict):
     beta: float
     min_deals: int
     max_deals: int
+    no_worse: bool
+    by: str
     bounds: list[float]
     evidence: list[list[float]]  # the deals played and the log likelihood ratio, at each look
 
 
 class CompareResult(ArenaHeader, MarginByPart):
     verdict: str
+    win_gain: float
+    win_gain_ci95: list[float]
     new: MarginAndWins
     old: MarginAndWins
     test: SequentialTrace
@@ -90,6 +96,13 @@ class Pair(MarginAndWins):
     opponent: str
 
 
+class Lead(Margin):
+    """Half of the agent's margin at a table of the opponent, less half of the opponent's at a table of the agent."""
+
+    agent: str
+    opponent: str
+
+
 class Fault(TypedDict):
     agent: str
     deal: int
@@ -100,7 +113,10 @@ class Fault(TypedDict):
 
 class TournamentResult(ArenaHeader):
     max_restarts: int
-    ratings: list[Rating]  # best first
+    ratings: list[Rating]  # best first, and the retired last
+    head_to_head: list[str]  # the labels, best first, without the retired
+    leads: list[Lead]  # of each of those over each that comes after it
+    retired: list[str]
     pairs: list[Pair]
     faults: list[Fault]
 

@@ -9,6 +9,8 @@ from scipy.special import stdtrit
 
 from tindahan_env.support.types import Floats, Ints
 
+_FEWEST_DIFFERING = 20  # deals, for Student's interval to hold
+
 
 class Estimate(NamedTuple):
     mean: float
@@ -25,9 +27,34 @@ def _around(mean: float, error: float, units: int) -> Estimate:
     return Estimate(mean, mean - half, mean + half)
 
 
-def estimate(values: Floats) -> Estimate:
-    """The mean, with Student's 95% interval."""
-    return _around(float(values.mean()), float(values.std(ddof=1)) / math.sqrt(len(values)), len(values))
+def _differences(values: Floats) -> Floats:
+    """From the commonest value, of the values that are not that."""
+    found, counts = np.unique(rounded := values.round(9), return_counts=True)
+    differences: Floats = rounded[rounded != found[counts.argmax()]] - found[counts.argmax()]
+    return differences
+
+
+def differing(values: Floats) -> int:
+    return len(_differences(values))
+
+
+def few_differ(values: Floats) -> bool:
+    """Whether most values are one and the same, and the rest are too few to show the spread."""
+    return differing(values) < min(_FEWEST_DIFFERING, len(values) / 2)
+
+
+def estimate(values: Floats, usual_difference: float = 0.0) -> Estimate:
+    """The mean, with Student's 95% interval.
+
+    If `few_differ`, that is too narrow. Given a `usual_difference`, the variance then counts two imaginary values that
+    differ by so much, or by as much as the real ones do, in the manner of Agresti and Coull.
+    """
+    deviation = float(values.std(ddof=1))
+    if usual_difference and few_differ(values):
+        squares = _differences(values) ** 2
+        imagined = 2 * max(usual_difference**2, float(squares.sum()) / max(len(squares), 1))
+        deviation = math.sqrt(deviation**2 + imagined / (len(values) - 1))
+    return _around(float(values.mean()), deviation / math.sqrt(len(values)), len(values))
 
 
 def as_share(found: Estimate, units: int) -> Estimate:
@@ -37,8 +64,9 @@ def as_share(found: Estimate, units: int) -> Estimate:
     return Estimate(*(min(max(figure, 0.0), 1.0) for figure in widened))
 
 
-def share_estimate(shares: Floats) -> Estimate:
-    return as_share(estimate(shares), len(shares))
+def share_estimate(shares: Floats, usual_difference: float = 0.0) -> Estimate:
+    """Where nearly all the shares are 0, or 1, `as_share` has already made room for what was not seen."""
+    return as_share(estimate(shares, usual_difference if 0 < np.median(shares) < 1 else 0), len(shares))
 
 
 @dataclass(frozen=True)
@@ -76,15 +104,34 @@ def ratings(seating: Ints, margins: Floats, agents: int) -> list[Estimate]:
     The tables of one deal share their cards, so the errors are clustered by deal.
     """
     deals, _, players = seating.shape
-    grams, moments = np.empty((deals, agents, agents)), np.empty((deals, agents))
-    for start in range(0, deals, 256):  # bounds memory
-        some = slice(start, start + 256)
-        seated = np.eye(agents)[seating[some]]
-        design = (seated * players - seated.sum(axis=2, keepdims=True)) / (players - 1)
-        grams[some] = np.einsum("dtsa,dtsb->dab", design, design)
-        moments[some] = np.einsum("dtsa,dts->da", design, margins[some])
-    inverse = np.linalg.pinv(grams.sum(axis=0), rcond=1e-9, hermitian=True)
-    fitted = inverse @ moments.sum(axis=0)
-    influence = (moments - grams @ fitted) @ inverse
+    places = (np.arange(deals)[:, None, None] * agents + seating).ravel()
+
+    def over_others(values: Floats) -> Floats:
+        return (values * players - values.sum(axis=2, keepdims=True)) / (players - 1)
+
+    def moments(values: Floats) -> Floats:
+        """[deal, agent]: the design matrix, transposed, times these. The matrix itself would be too large to make."""
+        return np.bincount(places, over_others(values).ravel(), deals * agents).reshape(deals, agents)
+
+    seats = seating.reshape(-1, players).astype(np.int64)
+    met = sum(np.bincount((seat[:, None] * agents + seats).ravel(), minlength=agents**2) for seat in seats.T)
+    gram = players * np.diag(np.bincount(seats.ravel(), minlength=agents)) - np.reshape(met, (agents, agents))
+    inverse = np.linalg.pinv(gram * players / (players - 1) ** 2, rcond=1e-9, hermitian=True)
+    fitted = inverse @ moments(margins).sum(axis=0)
+    influence = moments(margins - over_others(fitted[seating])) @ inverse
     errors = np.sqrt((influence**2).sum(axis=0) * deals / (deals - 1))
     return [_around(float(rating), float(error), deals) for rating, error in zip(fitted, errors, strict=True)]
+
+
+def ranked_pairs(leads: Ints) -> list[int]:
+    """An order, best first, from each one's lead over each other one: Tideman's ranked pairs.
+
+    The leads are accepted from the largest down, but for any that would close a circle. So neither a copy of an agent
+    nor an agent that loses to all can change the order of the rest. Of two that tie, the earlier comes first.
+    """
+    is_above = np.eye(len(leads), dtype=bool)  # directly or through others
+    for winner, loser in sorted(np.argwhere(leads >= 0).tolist(), key=lambda pair: -leads[pair[0], pair[1]]):
+        if not is_above[loser, winner] and not is_above[winner, loser]:
+            is_above |= np.outer(is_above[:, winner], is_above[loser])
+    order: list[int] = np.argsort(-is_above.sum(axis=1), kind="stable").tolist()
+    return order

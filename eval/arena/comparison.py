@@ -1,6 +1,6 @@
 """Is a new bot better than the old one? Play until the answer is clear."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _LOOKS_IN_A_LARGE_TASK = 4
 class Comparison(Reported[CompareResult]):
     """What `compare` found: the verdict, and how much the new bot gains over the old."""
 
-    verdict: str  # "better", "not better" or "undecided"
+    verdict: str  # "better" or "not better", with `no_worse` "no worse" or "worse"; or "undecided"
     margin: float  # the new bot's margin less the old one's
     ci95: tuple[float, float]
     deals: int
@@ -39,7 +39,9 @@ def compare(
     seed: int = 0,
     rules: Rules | None = None,
     match: bool = False,
-    min_margin: float = defaults.MIN_MARGIN,
+    no_worse: bool = False,
+    by: str = defaults.COMPARE_BY,
+    min_margin: float | None = None,
     alpha: float = defaults.ALPHA,
     beta: float = defaults.BETA,
     min_deals: int = defaults.MIN_DEALS,
@@ -52,12 +54,12 @@ def compare(
     """A sequential test. Both bots take the same seats in the same deals, at a table of `against` (by default `old`).
 
     An equal bot is called better at a rate of at most `alpha`. One that gains `min_margin` is called not better at a
-    rate of at most `beta`.
+    rate of at most `beta`. With `no_worse`, one that loses `min_margin` is called no worse at a rate of at most
+    `alpha`, and an equal one worse at a rate of at most `beta`. `min_margin` is by default 0.1 points, or with
+    `by="win"` a share of 0.01 of the wins.
     """
-    setup, test = (
-        Setup.checked(game, num_players, rules, match),
-        SequentialTest(min_margin, alpha, beta, min_deals, max_deals),
-    )
+    setup = Setup.checked(game, num_players, rules, match)
+    test = SequentialTest.checked(min_margin, alpha, beta, min_deals, max_deals, no_worse, by)
     entrants = [new, old] if against is None else [new, old, against]
     players = setup.players
     tables = np.concatenate([one_against_all(bot, len(entrants) - 1, players) for bot in (0, 1)])
@@ -67,17 +69,22 @@ def compare(
         for outcome in run.outcomes(tables, test.max_deals, size, LOOK_EVERY):
             news.append(Performance.of(outcome.parts[:, :players], setup))
             olds.append(Performance.of(outcome.parts[:, players:], setup))
-            gains = np.append(gains, (news[-1].parts - olds[-1].parts).sum(axis=1) / news[-1].unit)
+            gain = news[-1].less(olds[-1])
+            gains = np.append(gains, gain.wins if test.by == "win" else gain.margins)
             trace.append([len(gains), test.evidence(gains)])
             if verdict := test.verdict(gains):
                 break
         assert verdict
-        first, second = Performance.joined(news), Performance.joined(olds)
-        gain = Performance(first.parts - second.parts, first.unit, first.wins - second.wins)
+        first = Performance.joined(news, run.lineup.are_same(0, -1))
+        second = Performance.joined(olds, run.lineup.are_same(1, -1))
+        gain = replace(first.less(second), is_mirror=run.lineup.are_same(0, 1))
+        wins = gain.win_gain(setup)
         found: CompareResult = {
-            **run.timed_header("compare"),
+            **run.arena_header("compare", gain.notes(setup)),
             "verdict": verdict,
             **gain.margin_by_part(setup),
+            "win_gain": wins.mean,
+            "win_gain_ci95": wins.interval,
             "new": first.margin_and_wins(setup),
             "old": second.margin_and_wins(setup),
             "test": test.trace(trace),

@@ -48,7 +48,8 @@ def evaluate(
     tables = one_against_all(0, 1, setup.players)
     with running([agent, opponent], setup, seed, workers, record, progress, ray) as run:
         outcomes = run.outcomes(tables, deals, task_size(deals, len(tables), run.lineup))
-        performance = Performance.joined([Performance.of(outcome.parts, setup) for outcome in outcomes])
-        found: EvalResult = {**run.timed_header("eval"), **performance.margin_and_wins(setup)}
+        pieces = [Performance.of(outcome.parts, setup) for outcome in outcomes]
+        performance = Performance.joined(pieces, run.lineup.are_same(0, 1))
+        found: EvalResult = {**run.arena_header("eval", performance.notes(setup)), **performance.margin_and_wins(setup)}
     low, high = found["ci95"]
     return Result(found, found["margin"], (low, high), found["win_rate"], deals, performance.margins)

@@ -1,5 +1,6 @@
 """Sum up one agent's play, deal by deal."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,13 +9,18 @@ import numpy as np
 from tindahan_env.core.rewards import payoffs, scaled_margins
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.results import Margin, MarginAndWins, MarginByPart
-from tindahan_env.eval.statistics import estimate, share_estimate
+from tindahan_env.eval.statistics import Estimate, differing, estimate, few_differ, share_estimate
 from tindahan_env.support.types import Bools, Floats, Ints
 
 
 def penalties(parts: Ints, forfeits: Bools, setup: Setup) -> Ints:
     """What takes a seat that forfeited down to the lowest score that the rules allow."""
     return np.where(forfeits, setup.deck_spec.score_range[0] * setup.deals - parts.sum(axis=-1), 0)
+
+
+def usual_difference(setup: Setup) -> float:
+    """About how much the margin of a deal, or of a match, moves when two agents play it differently."""
+    return 2 * math.sqrt(setup.deals)
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Performance:
     parts: Ints  # [deal, part]: whole numbers, so that equal play gives exactly 0
     unit: int  # what makes one point of margin
     wins: Floats  # [deal]
+    is_mirror: bool = False  # of an agent against itself, where no deal need ever differ
 
     @classmethod
     def of(cls, parts: Ints, setup: Setup, forfeits: Bools | None = None) -> "Performance":
@@ -37,24 +44,51 @@ class Performance:
         return cls(by_part, setup.players * (setup.players - 1), wins.mean(axis=1))
 
     @classmethod
-    def joined(cls, pieces: Sequence["Performance"]) -> "Performance":
-        return cls(np.concatenate([p.parts for p in pieces]), pieces[0].unit, np.concatenate([p.wins for p in pieces]))
+    def joined(cls, pieces: Sequence["Performance"], is_mirror: bool) -> "Performance":
+        parts, wins = np.concatenate([one.parts for one in pieces]), np.concatenate([one.wins for one in pieces])
+        return cls(parts, pieces[0].unit, wins, is_mirror)
+
+    def less(self, other: "Performance") -> "Performance":
+        return Performance(self.parts - other.parts, self.unit, self.wins - other.wins)
 
     @property
     def margins(self) -> Floats:
         margins: Floats = self.parts.sum(axis=1) / self.unit
         return margins
 
+    def _by_part(self, setup: Setup) -> dict[str, Floats]:
+        return dict(zip((*setup.game.score_parts, "forfeits"), self.parts.T / self.unit, strict=False))
+
     def margin_by_part(self, setup: Setup) -> MarginByPart:
-        names = (*setup.game.score_parts, "forfeits")[: self.parts.shape[1]]
-        parts = {name: _margin(self.parts[:, index] / self.unit) for index, name in enumerate(names)}
-        return {**_margin(self.margins), "parts": parts}
+        usual = usual_difference(setup) if not self.is_mirror and few_differ(self.margins) else 0
+        parts = {name: _margin(estimate(part, usual * part.any())) for name, part in self._by_part(setup).items()}
+        return {**_margin(estimate(self.margins, usual)), "parts": parts}
+
+    def _usual_win(self, setup: Setup) -> float:
+        """One seat's win, more or less."""
+        return 0 if self.is_mirror else 1 / setup.players
 
     def margin_and_wins(self, setup: Setup) -> MarginAndWins:
-        wins = share_estimate(self.wins)
+        wins = share_estimate(self.wins, self._usual_win(setup))
         return {**self.margin_by_part(setup), "win_rate": wins.mean, "win_rate_ci95": wins.interval}
 
+    def win_gain(self, setup: Setup) -> Estimate:
+        """Of a difference of two performances."""
+        return estimate(self.wins, self._usual_win(setup))
 
-def _margin(by_deal: Floats) -> Margin:
-    found = estimate(by_deal)
+    def notes(self, setup: Setup) -> list[str]:
+        """Which of the intervals to doubt."""
+        deals, units = len(self.wins), "matches" if setup.match else "deals"
+        if self.is_mirror:
+            return []
+        if few_differ(self.margins):
+            found = f"{differing(self.margins)} of {deals:,} differ from the rest"
+            found = found if self.margins.any() else f"the two scored alike in all {deals:,}"
+            return [f"Too few {units} differ for the usual intervals: {found}. These are wider, and only rough."]
+        figures = {name: part for name, part in self._by_part(setup).items() if part.any()} | {"wins": self.wins}
+        rough = ", ".join(name for name, values in figures.items() if few_differ(values))
+        return [f"Too few {units} differ in these for their intervals to be more than rough: {rough}."] if rough else []
+
+
+def _margin(found: Estimate) -> Margin:
     return {"margin": found.mean, "ci95": found.interval}

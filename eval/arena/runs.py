@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
 from itertools import chain, count
 from pathlib import Path
 
@@ -12,27 +11,25 @@ import numpy as np
 
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
 from tindahan_env.core.setup import Setup
+from tindahan_env.eval.arena.style import Styles
 from tindahan_env.eval.arena.tasks import Outcome, Task, spans
 from tindahan_env.eval.results import ArenaHeader, RunHeader, header_of
 from tindahan_env.formats.outputs import RECORDS, check_outputs
 from tindahan_env.support.files import saving
 from tindahan_env.support.reading import read_file_path
-from tindahan_env.support.types import Floats, Ints, PathLike
+from tindahan_env.support.types import Ints, PathLike
 from tindahan_env.support.validation import whole_number
 from tindahan_env.workers.pool import Workers
 
 Progress = Callable[[int, int], None]  # deals done, and deals at most
+Write = Callable[[bytes], None]  # adds to a file
 
 
-@dataclass
 class Run:
-    lineup: Lineup
-    workers: Workers
-    records: Callable[[bytes], None] | None  # adds to the file of records
-    progress: Progress | None
-    deals: int = 0
-    seconds: list[Floats] = field(default_factory=list)
-    moves: list[Ints] = field(default_factory=list)
+    def __init__(self, lineup: Lineup, workers: Workers, records: Write | None, progress: Progress | None) -> None:
+        self.lineup, self.workers, self.records, self._progress = lineup, workers, records, progress
+        self.deals, self.styles = 0, Styles(lineup.labels, lineup.setup)
+        self._seconds, self._moves = np.zeros((2, len(lineup.labels)))
 
     def outcomes(self, tables: Ints, deals: int, size: int, step: int | None = None) -> Iterator[Outcome]:
         """Play every deal at the same tables [table, seat], `size` deals to a task.
@@ -43,26 +40,32 @@ class Run:
         tasks = (Task(span.start, np.tile(tables, (len(span), 1, 1)), record) for span in spans(deals, size))
         for _, whole in self.workers.in_order(tasks):
             for outcome in whole.split(step or size):
-                self.count(outcome, deals)
+                assert outcome.habits is not None
+                self.styles.add(np.tile(tables, (len(outcome.parts), 1, 1)), outcome.habits)
+                self.keep(outcome)
+                self.advance_to(self.deals + len(outcome.parts), deals)
                 yield outcome
 
-    def count(self, outcome: Outcome, most_deals: int) -> None:
-        self.deals += len(outcome.parts)
-        self.seconds.append(outcome.seconds)
-        self.moves.append(outcome.moves)
+    def keep(self, outcome: Outcome) -> None:
+        """Its times and its records. It may be from before the last agents joined."""
+        self._seconds[: len(outcome.seconds)] += outcome.seconds
+        self._moves[: len(outcome.moves)] += outcome.moves
         if self.records:
             self.records(outcome.records.encode())
-        if self.progress:
-            self.progress(self.deals, most_deals)
+
+    def advance_to(self, deals: int, most_deals: int) -> None:
+        self.deals = deals
+        if self._progress:
+            self._progress(deals, most_deals)
 
     def header(self, kind: str) -> RunHeader:
         lineup = self.lineup
         return {**header_of(kind, lineup.setup, lineup.seed), "match": lineup.setup.match, "agents": lineup.identities}
 
-    def timed_header(self, kind: str) -> ArenaHeader:
-        per_move = np.sum(self.seconds, axis=0) / np.maximum(np.sum(self.moves, axis=0), 1)
-        timing = dict(zip(self.lineup.labels, per_move.tolist(), strict=True))
-        return {**self.header(kind), "deals": self.deals, "seconds_per_move": timing}
+    def arena_header(self, kind: str, notes: list[str]) -> ArenaHeader:
+        timing = dict(zip(self.lineup.labels, (self._seconds / np.maximum(self._moves, 1)).tolist(), strict=True))
+        found = self.header(kind)
+        return {**found, "deals": self.deals, "seconds_per_move": timing, "style": self.styles.means(), "notes": notes}
 
 
 def checked_record_path(record: PathLike, lineup: Lineup, folder: Path | None = None) -> Path:
@@ -72,12 +75,12 @@ def checked_record_path(record: PathLike, lineup: Lineup, folder: Path | None = 
 
 
 @contextmanager
-def recording(path: Path) -> Iterator[Callable[[bytes], None]]:
+def recording(path: Path, keeps_unfinished: bool = True) -> Iterator[Write]:
     """If the run fails or is stopped, the finished deals are kept in a new file, which a note on the error names."""
     marks = chain([".partial"], (f".partial-{number}" for number in count(2)))
     partial = next(new for mark in marks if not os.path.lexists(new := path.with_stem(path.stem + mark)))
     try:
-        with saving(path, partial) as write:
+        with saving(path, partial if keeps_unfinished else None) as write:
             yield write
     except BaseException as error:
         if partial.exists():

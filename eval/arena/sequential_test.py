@@ -2,32 +2,61 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from tindahan_env.eval.results import SequentialTrace
 from tindahan_env.support import defaults
 from tindahan_env.support.types import Floats
-from tindahan_env.support.validation import real_number, whole_number
+from tindahan_env.support.validation import flag, one_of, real_number, whole_number
 
-# The variance counts one unseen deal with a difference of this many points. Bots that seldom differ then get
-# enough deals to show it, and bots that never do still get a verdict.
-_UNSEEN_DIFFERENCE = 20.0
+
+class _Measure(NamedTuple):
+    usual_min_margin: float
+    largest_min_margin: float
+    # The variance counts one unseen deal with so large a difference. Bots that seldom differ then get enough deals to
+    # show it, and bots that never do still get a verdict.
+    unseen_difference: float
+
+
+_MEASURES = {"margin": _Measure(defaults.MIN_MARGIN, 1000, 20.0), "win": _Measure(defaults.MIN_WIN_SHARE, 1, 1.0)}
+
+
+def verdicts(no_worse: bool) -> tuple[str, str]:
+    """At the lower bound, and at the upper."""
+    return ("worse", "no worse") if no_worse else ("not better", "better")
 
 
 @dataclass(frozen=True)
 class SequentialTest:
-    """Wald's test of "no gain" against "a gain of `min_margin`", with the variance estimated as it goes."""
+    """Wald's test, with the variance estimated as it goes.
+
+    It tests "no gain" against "a gain of `min_margin`", or with `no_worse`, "a loss of `min_margin`" against "no loss".
+    """
 
     min_margin: float = defaults.MIN_MARGIN
-    alpha: float = defaults.ALPHA  # how often an equal bot is called better
-    beta: float = defaults.BETA  # how often one that gains `min_margin` is called not better
+    alpha: float = defaults.ALPHA  # how often a bot passes at the first of those two
+    beta: float = defaults.BETA  # how often one fails at the second
     min_deals: int = defaults.MIN_DEALS
     max_deals: int = defaults.MAX_DEALS
+    no_worse: bool = False
+    by: str = defaults.COMPARE_BY
 
-    def __post_init__(self) -> None:
-        for name, top in (("min_margin", 1000), ("alpha", 0.5), ("beta", 0.5)):
-            object.__setattr__(self, name, real_number(name, getattr(self, name), 0, top, strict=True))
-        object.__setattr__(self, "min_deals", whole_number("min_deals", self.min_deals, 2))
-        object.__setattr__(self, "max_deals", whole_number("max_deals", self.max_deals, self.min_deals))
+    @classmethod
+    def checked(
+        cls, min_margin: float | None, alpha: float, beta: float, fewest: int, most: int, no_worse: bool, by: str
+    ) -> Self:
+        measure = _MEASURES[by := one_of("measure", by, _MEASURES)]
+        name = "min_margin, as a share of the wins," if by == "win" else "min_margin"
+        min_margin = measure.usual_min_margin if min_margin is None else min_margin
+        return cls(
+            real_number(name, min_margin, 0, measure.largest_min_margin, strict=True),
+            real_number("alpha", alpha, 0, 0.5, strict=True),
+            real_number("beta", beta, 0, 0.5, strict=True),
+            fewest := whole_number("min_deals", fewest, 2),
+            whole_number("max_deals", most, fewest),
+            flag("no_worse", no_worse),
+            by,
+        )
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -36,8 +65,9 @@ class SequentialTest:
 
     def evidence(self, gains: Floats) -> float:
         """The log of the likelihood ratio."""
-        variance = float(gains.var()) + _UNSEEN_DIFFERENCE**2 / len(gains)
-        return len(gains) * self.min_margin * (float(gains.mean()) - self.min_margin / 2) / variance
+        variance = float(gains.var()) + _MEASURES[self.by].unseen_difference ** 2 / len(gains)
+        midway = self.min_margin / (-2 if self.no_worse else 2)
+        return len(gains) * self.min_margin * (float(gains.mean()) - midway) / variance
 
     def verdict(self, gains: Floats) -> str | None:
         """None while the test needs more deals."""
@@ -46,7 +76,7 @@ class SequentialTest:
         evidence, (low, high) = self.evidence(gains), self.bounds
         if low < evidence < high:
             return "undecided" if len(gains) >= self.max_deals else None
-        return "better" if evidence >= high else "not better"
+        return verdicts(self.no_worse)[evidence >= high]
 
     def trace(self, evidence: list[list[float]]) -> SequentialTrace:
         return SequentialTrace(
@@ -55,6 +85,8 @@ class SequentialTest:
             beta=self.beta,
             min_deals=self.min_deals,
             max_deals=self.max_deals,
+            no_worse=self.no_worse,
+            by=self.by,
             bounds=list(self.bounds),
             evidence=evidence,
         )

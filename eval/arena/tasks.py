@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.faults import BotFault, legal_moves
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
+from tindahan_env.eval.arena.style import habits_in
 from tindahan_env.eval.results import Fault
 from tindahan_env.formats.records import records_of
 from tindahan_env.support.types import Bools, Document, Floats, Ints
@@ -39,6 +40,7 @@ class Outcome:
     moves: Ints  # by agent: how many moves those seconds made
     faults: list[Fault] = field(default_factory=list)
     records: str = ""
+    habits: Ints | None = None  # [deal, table, seat, habit]; the first release did not count them
 
     def split(self, size: int) -> Iterator[Self]:
         """Into outcomes of so many deals. The first has all the times."""
@@ -50,6 +52,7 @@ class Outcome:
                 self,
                 parts=self.parts[some],
                 forfeits=self.forfeits[some],
+                habits=None if self.habits is None else self.habits[some],
                 seconds=self.seconds * share,
                 moves=self.moves * share,
                 records="".join(lines[span.start * each : span.stop * each]),
@@ -60,10 +63,14 @@ class Outcome:
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
-        arrays: list[Any] = [np.array(document[key]) for key in ("parts", "forfeits", "seconds", "moves")]
-        parts, forfeits, seconds, moves = arrays
         return cls(
-            parts.astype(np.int64), forfeits.astype(bool), seconds, moves, document["faults"], document["records"]
+            parts=np.array(document["parts"], np.int64),
+            forfeits=np.array(document["forfeits"], bool),
+            seconds=np.array(document["seconds"], float),
+            moves=np.array(document["moves"], np.int64),
+            faults=document["faults"],
+            records=document["records"],
+            habits=np.array(document["habits"], np.int64) if "habits" in document else None,
         )
 
 
@@ -132,13 +139,14 @@ class _Tables:
 
 
 def _play(lineup: Lineup, task: Task) -> Outcome:
-    tables, parts, lines = _Tables(lineup, task), [], []
+    tables, parts, habits, lines = _Tables(lineup, task), [], [], []
     for deal in range(lineup.setup.deals):
         if deal:
             tables.deals.next_deal()
         hands = tables.deals.hands() if task.record else None
         tables.play_deal()
         parts.append(tables.deals.score_parts())
+        habits.append(habits_in(tables.deals))
         if hands is not None:
             lines.append(tables.record_lines(hands, parts[-1].sum(axis=2), deal))
     return Outcome(
@@ -146,6 +154,7 @@ def _play(lineup: Lineup, task: Task) -> Outcome:
         forfeits=(tables.seating == tables.stand_in).reshape(task.seating.shape),
         seconds=tables.seconds[:-1],
         moves=tables.moves[:-1],
+        habits=np.sum(habits, axis=0).reshape(*task.seating.shape, -1),
         faults=tables.faults,
         records="".join(line for table in zip(*lines, strict=True) for line in table),
     )

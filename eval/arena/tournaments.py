@@ -1,166 +1,180 @@
-"""Rate a field: mixed tables for the ratings, and each agent against a table of each other one."""
+"""Rank a field: mixed tables for the ratings, and each agent against a table of each other one."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import permutations
 
-import numpy as np
-
-from tindahan_env.agents.entrants import AgentLike, Entrant
+from tindahan_env.agents.entrants import AgentLike, Entrant, labelled
 from tindahan_env.core.cardplay.game import Rules
-from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval.arena.performance import Performance, penalties
-from tindahan_env.eval.arena.runs import Progress, Run, checked_record_path, running
-from tindahan_env.eval.arena.tasks import Outcome, Task, one_against_all, spans, task_size
+from tindahan_env.eval.arena.runs import Progress, Run, checked_record_path, recording, running
+from tindahan_env.eval.arena.schedule import Schedule, ScheduledTask
+from tindahan_env.eval.arena.scoreboard import Scoreboard
+from tindahan_env.eval.arena.tasks import task_size
 from tindahan_env.eval.arena.tournament_folder import TournamentFolder
-from tindahan_env.eval.results import Fault, Pair, Rating, Reported, TournamentResult
-from tindahan_env.eval.statistics import ratings
+from tindahan_env.eval.results import Reported, TournamentResult
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.files import saving
 from tindahan_env.support.reading import read_path
-from tindahan_env.support.types import Floats, Ints, PathLike
-from tindahan_env.support.validation import whole_number
+from tindahan_env.support.types import PathLike
+from tindahan_env.support.validation import flag, whole_number
+
+_MANY_TABLES = 500_000  # from here on, or from the next on, a tournament first says how large it is
+_MANY_TABLES_A_DEAL = 5000
 
 
 @dataclass(frozen=True, eq=False)
 class Standings(Reported[TournamentResult]):
-    """What `tournament` found: a rating for each agent, with its 95% interval."""
+    """What `tournament` found: a rating for each agent with its 95% interval, and the order head to head."""
 
-    ratings: dict[str, float]  # by label, best first, in points a deal or a match; they sum to 0
+    ratings: dict[str, float]  # by label, best first, in points a deal or a match; the retired come last
     ci95: dict[str, tuple[float, float]]
     deals: int
+    head_to_head: list[str]  # the labels, best first
+    retired: list[str]
 
 
-def mixed_tables(agents: int, players: int, seed: int, deal: int) -> Ints:
-    """[table, seat], with every agent equally often in every seat.
+@dataclass(frozen=True)
+class _Organizer:
+    run: Run
+    scoreboard: Scoreboard
+    folder: TournamentFolder | None
+    deals: int
+    keeps_records: bool
 
-    The agents stand in a ring, shuffled for each deal, and there is a table for each start and stride around it.
-    """
-    ring = np.random.default_rng([seed, deal]).permutation(agents)
-    stride, start, seat = np.ogrid[1:agents, :agents, :players]
-    tables: Ints = ring[(start + stride * seat) % agents].reshape(-1, players)
-    return tables
+    def play(self) -> None:
+        for task, outcome in self.folder.saved(self.run.lineup) if self.folder else ():
+            self.scoreboard.add(task, outcome)
+            self.run.keep(outcome)
+        _say_if_large(unplayed := [*self.scoreboard.unplayed()], self.run.lineup.setup)
+        while unplayed:
+            self._play_round(unplayed)
+            unplayed = [*self.scoreboard.unplayed()]
+        if self.run.deals < self.deals:  # as when nothing was left to play
+            self.run.advance_to(self.deals, self.deals)
 
+    def _tasks(self, deals: range, schedule: Schedule) -> Iterator[ScheduledTask]:
+        """They are cut at multiples of their size, so a run that is resumed has the same tasks as an unbroken one."""
+        lineup, players = self.run.lineup, self.run.lineup.setup.players
+        size = task_size(self.deals, schedule.tables(players), lineup)
+        for first in range(deals.start - deals.start % size, deals.stop, size):
+            span = range(max(first, deals.start), min(first + size, deals.stop))
+            seating = schedule.seating(span, players, lineup.seed)
+            yield ScheduledTask(span.start, seating, self.keeps_records, self.scoreboard.faults_left, schedule=schedule)
 
-class _Scoreboard:
-    def __init__(self, run: Run, deals: int, restarts: int, folder: TournamentFolder | None) -> None:
-        self.run, self.deals, self.folder = run, deals, folder
-        self.setup, self.labels = run.lineup.setup, run.lineup.labels
-        self.pairs = list(permutations(range(len(self.labels)), 2))
-        self.faults_left = [restarts + 1] * len(self.labels)
-        self.faults: list[Fault] = []
-        self.forfeits = np.zeros(len(self.labels), np.int64)
-        self.performances: list[list[Performance]] = [[] for _ in self.pairs]
-        self.mixed_seating: list[Ints] = []
-        self.mixed_margins: list[Floats] = []
-
-    def task(self, span: range) -> Task:
-        """In each deal the tables of the pairs come first, then as many mixed tables as there are pairs."""
-        agents, players = len(self.labels), self.setup.players
-        pairs = [one_against_all(agent, opponent, players) for agent, opponent in self.pairs]
-        seating = [np.concatenate([*pairs, mixed_tables(agents, players, self.run.lineup.seed, deal)]) for deal in span]
-        return Task(span.start, np.array(seating), self.run.records is not None, tuple(self.faults_left))
-
-    def outcomes(self) -> Iterator[tuple[Task, Outcome]]:
-        upcoming = list(spans(self.deals, task_size(self.deals, len(self.pairs) * (self.setup.players + 1))))
-        while self.folder and upcoming and (saved := self.folder.read(task := self.task(upcoming[0]))):
-            del upcoming[0]
-            yield task, saved
-        for task, outcome in self.run.workers.in_order(map(self.task, upcoming)):
+    def _play_round(self, unplayed: list[tuple[range, Schedule]]) -> None:
+        """It ends early if an agent is retired, since the others then need other mixed tables."""
+        board, field, done = self.scoreboard, self.scoreboard.field, self.deals - sum(len(one) for one, _ in unplayed)
+        if self.folder:
+            self.folder.begin_round()
+        for task, outcome in self.run.workers.in_order(task for one in unplayed for task in self._tasks(*one)):
             # A worker may have started before an earlier task's faults were counted. If that mattered, play again.
-            assert task.faults_left is not None
-            counts = zip(task.faults_left, self.faults_left, self.fault_counts(outcome), strict=True)
+            counts = zip(task.faults_left, board.faults_left, board.fault_counts(outcome), strict=True)
             if any(assumed != left and faults >= left for assumed, left, faults in counts):
-                outcome = self.run.workers.play(replace(task, faults_left=tuple(self.faults_left)))
+                outcome = self.run.workers.play(replace(task, faults_left=board.faults_left))
             if self.folder:
                 self.folder.write(task, outcome)
-            yield task, outcome
+            board.add(task, outcome)
+            self.run.keep(outcome)
+            if board.field != field:
+                return
+            self.run.advance_to(done := done + len(task.seating), self.deals)
 
-    def fault_counts(self, outcome: Outcome) -> list[int]:
-        return [sum(fault["agent"] == label for fault in outcome.faults) for label in self.labels]
 
-    def add(self, task: Task, outcome: Outcome) -> None:
-        players, mixed = self.setup.players, slice(-len(self.pairs), None)
-        for index, pieces in enumerate(self.performances):
-            tables = slice(index * players, (index + 1) * players)
-            pieces.append(Performance.of(outcome.parts[:, tables], self.setup, outcome.forfeits[:, tables]))
-        parts, forfeits = outcome.parts[:, mixed], outcome.forfeits[:, mixed]
-        self.mixed_seating.append(task.seating[:, mixed].astype(np.int16))
-        self.mixed_margins.append(payoffs(parts.sum(axis=3), "margin") + penalties(parts, forfeits, self.setup))
-        self.forfeits += np.bincount(task.seating[outcome.forfeits], minlength=len(self.labels))
-        self.faults += outcome.faults
-        self.faults_left = [
-            left - faults for left, faults in zip(self.faults_left, self.fault_counts(outcome), strict=True)
-        ]
-        self.run.count(outcome, self.deals)
+def _say_if_large(unplayed: list[tuple[range, Schedule]], setup: Setup) -> None:
+    sizes = [(len(deals), schedule.tables(setup.players)) for deals, schedule in unplayed]
+    tables = sum(deals * each for deals, each in sizes)
+    if tables >= _MANY_TABLES or any(each >= _MANY_TABLES_A_DEAL for _, each in sizes):
+        moves = tables * setup.deals * setup.players * setup.deck_spec.cards_each
+        warnings.warn(
+            f"This tournament has {tables:,} tables to play, with about {moves / 1e6:,.1f} million moves. "
+            f"If the agents take 0.1 ms a move, that is {moves / 6e5:,.1f} minutes on one core. "
+            "See --workers, --deals and --out.",
+            stacklevel=4,
+        )
 
-    def rating_rows(self) -> list[Rating]:
-        fitted = ratings(np.concatenate(self.mixed_seating), np.concatenate(self.mixed_margins), len(self.labels))
-        rows = [
-            Rating(agent=label, rating=rating.mean, ci95=rating.interval, forfeits=int(forfeits), retired=left <= 0)
-            for label, rating, forfeits, left in zip(self.labels, fitted, self.forfeits, self.faults_left, strict=True)
-        ]
-        return sorted(rows, key=lambda row: -row["rating"])
 
-    def pair_rows(self) -> list[Pair]:
-        return [
-            {
-                "agent": self.labels[agent],
-                "opponent": self.labels[opponent],
-                **Performance.joined(pieces).margin_and_wins(self.setup),
-            }
-            for (agent, opponent), pieces in zip(self.pairs, self.performances, strict=True)
-        ]
+def _entrants(agents: object) -> list[Entrant]:
+    if isinstance(agents, Mapping):
+        given = (one if isinstance(one, Entrant) else Entrant(one) for one in agents.values())
+        agents = [replace(entrant, label=str(label)) for label, entrant in zip(agents, given, strict=True)]
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
+        raise InputError("A tournament needs a list of at least two agents, or a dict of them by label.")
+    return labelled(agents)
+
+
+def _check_size(agents: int, deals: int, players: int) -> None:
+    if agents < 2:
+        raise InputError("A tournament needs a list of at least two agents.")
+    if agents > limits.ENTRANTS:
+        raise InputError(
+            f"A tournament may have at most {limits.ENTRANTS} agents, not {agents}, since every pair of them meets. "
+            "Play heats, and then a final."
+        )
+    if deals * (each := Schedule.whole(agents).tables(players)) > limits.TOURNAMENT_TABLES:
+        raise InputError(
+            f"A tournament may have at most {limits.TOURNAMENT_TABLES:,} tables, and {agents} agents need {each:,} for "
+            f"each deal. Play at most {limits.TOURNAMENT_TABLES // each:,} deals."
+        )
 
 
 def tournament(
-    agents: Sequence[AgentLike | Entrant],
+    agents: Sequence[AgentLike | Entrant] | Mapping[str, AgentLike | Entrant],
     *,
     game: str = defaults.GAME,
     num_players: int = defaults.PLAYERS,
-    deals: int = defaults.TOURNAMENT_DEALS,
+    deals: int | None = None,
     seed: int = 0,
     rules: Rules | None = None,
     match: bool = False,
     max_restarts: int = defaults.MAX_RESTARTS,
     out: PathLike | None = None,
     resume: bool = False,
+    extend: bool = False,
     workers: int = 1,
     ray: str | None = None,
     record: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Standings:
-    """Rate two or more agents on shared deals. Progress is kept in the folder `out`, for `resume=True` to go on from.
+    """Rank two or more agents, in a list or in a dict by label, on shared deals.
 
-    A bot's fault forfeits that seat, and one fault more than `max_restarts` forfeits all the rest.
+    Progress is kept in the folder `out`. `resume=True` goes on from there, and `extend=True` adds agents or deals.
+    `deals` is by default that folder's number, or else 1,000. A bot's fault forfeits that seat, and one fault more
+    than `max_restarts` retires the bot.
     """
-    setup, deals = Setup.checked(game, num_players, rules, match), whole_number("deals", deals, 2, limits.DEALS)
-    restarts = whole_number("max_restarts", max_restarts, 0)
-    if isinstance(agents, str) or len(agents) < 2:
-        raise InputError("A tournament needs a list of at least two agents.")
-    if resume and out is None:
-        raise InputError("To resume, name the tournament's folder with --out.")
-    with running(agents, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
-        settings = {**run.header("tournament"), "deals": deals, "max_restarts": restarts, "record": record is not None}
-        place = None if out is None else read_path("out", out)
-        record_path = None if record is None else checked_record_path(record, run.lineup, place)
-        folder = None if place is None else stack.enter_context(TournamentFolder(place, settings, resume))
-        if record_path is not None:  # only now, since it may be in the folder's folder
-            run.records = stack.enter_context(saving(record_path))
-        scoreboard = _Scoreboard(run, deals, restarts, folder)
-        for task, outcome in scoreboard.outcomes():
-            scoreboard.add(task, outcome)
+    setup, restarts = Setup.checked(game, num_players, rules, match), whole_number("max_restarts", max_restarts, 0)
+    entrants, path = _entrants(agents), None if out is None else read_path("out", out)
+    resume, extend, usual_deals = flag("resume", resume), flag("extend", extend), defaults.TOURNAMENT_DEALS
+    if resume or extend:
+        if path is None:
+            raise InputError(f"To {'extend' if extend else 'resume'}, name the tournament's folder with --out.")
+        entrants = TournamentFolder.entrants_in(path, entrants, extend)
+        usual_deals = TournamentFolder.stored_in(path)["deals"]
+    deals = whole_number("deals", usual_deals if deals is None else deals, 2, limits.DEALS)
+    _check_size(len(entrants), deals, setup.players)
+    with running(entrants, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
+        file = None if record is None else checked_record_path(record, run.lineup, path)
+        settings = {**run.header("tournament"), "deals": deals, "max_restarts": restarts, "record": file is not None}
+        folder = None if path is None else stack.enter_context(TournamentFolder(path, settings, resume, extend))
+        if file is not None:  # only now, since it may be in the folder's folder
+            run.records = stack.enter_context(recording(file, keeps_unfinished=folder is None))
+        board = Scoreboard(run.lineup, deals, restarts, run.styles)
+        _Organizer(run, board, folder, deals, folder.settings["record"] if folder else file is not None).play()
+        rows, (order, leads) = board.rating_rows(), board.head_to_head()
         found: TournamentResult = {
-            **run.timed_header("tournament"),
+            **run.arena_header("tournament", board.notes()),
             "max_restarts": restarts,
-            "ratings": scoreboard.rating_rows(),
-            "pairs": scoreboard.pair_rows(),
-            "faults": scoreboard.faults,
+            "ratings": rows,
+            "head_to_head": order,
+            "leads": leads,
+            "retired": [row["agent"] for row in rows if row["retired"]],
+            "pairs": board.pair_rows(),
+            "faults": board.faults,
         }
         if folder:
+            found["agents"] = folder.settings["agents"]
             folder.finish(found)
-    intervals = {row["agent"]: (row["ci95"][0], row["ci95"][1]) for row in found["ratings"]}
-    return Standings(found, {row["agent"]: row["rating"] for row in found["ratings"]}, intervals, deals)
+    ratings = {row["agent"]: row["rating"] for row in rows}
+    intervals = {row["agent"]: (row["ci95"][0], row["ci95"][1]) for row in rows}
+    return Standings(found, ratings, intervals, deals, [*order], [*found["retired"]])

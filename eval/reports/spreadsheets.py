@@ -33,16 +33,26 @@ def _csv_rows(result: ArenaResult) -> Iterator[list[object]]:
     performances: list[tuple[str, str, MarginAndWins]]
     if is_tournament(result):
         yield from ([row["agent"], "", "rating", row["rating"], *row["ci95"]] for row in result["ratings"])
+        for place, label in enumerate(result.get("head_to_head", ()), 1):
+            yield [label, "", "place head to head", place, "", ""]
+        yield from (
+            [one["agent"], one["opponent"], "lead", one["margin"], *one["ci95"]] for one in result.get("leads", ())
+        )
+        yield from ([label, "", "retired", 1, "", ""] for label in result.get("retired", ()))
         performances = [(pair["agent"], pair["opponent"], pair) for pair in result["pairs"]]
     elif is_comparison(result):
         yield [labels[0], labels[1], "verdict", result["verdict"], "", ""]
         yield from ([labels[0], labels[1], *row] for row in _measures(result, "gain"))
+        if "win_gain" in result:  # older results lack it, and the keys that are read with `get`
+            yield [labels[0], labels[1], "gain: win rate", result["win_gain"], *result["win_gain_ci95"]]
         performances = [(labels[0], labels[-1], result["new"]), (labels[1], labels[-1], result["old"])]
     else:
         assert is_evaluation(result)
         performances = [(labels[0], labels[1], result)]
     yield from ([agent, opponent, *row] for agent, opponent, entry in performances for row in _measures_and_wins(entry))
     yield from ([label, "", "seconds per move", time, "", ""] for label, time in result["seconds_per_move"].items())
+    for label, habits in result.get("style", {}).items():
+        yield from ([label, "", habit, count, "", ""] for habit, count in habits.items())
 
 
 def _as_text_cell(value: object) -> object:

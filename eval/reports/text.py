@@ -1,6 +1,9 @@
 """Pieces of text that several reports use."""
 
 from collections.abc import Iterator
+from operator import add
+
+from rich.cells import cell_len
 
 from tindahan_env.eval.results import RunHeader
 from tindahan_env.formats.documents import SetupDocument
@@ -27,5 +30,9 @@ def duration(seconds: float) -> str:
 
 def aligned(rows: list[list[str]]) -> list[str]:
     cells = [[" ".join(cell.split()) for cell in row] for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return ["  " + "   ".join([name.ljust(first), *map(str.rjust, figures, widths)]) for name, *figures in cells]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    gaps = [[" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells]
+    return [
+        "  " + "   ".join([name + after, *map(add, before, figures)])
+        for (name, *figures), (after, *before) in zip(cells, gaps, strict=True)
+    ]

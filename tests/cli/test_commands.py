@@ -87,6 +87,8 @@ def test_a_label_cannot_drive_the_terminal(tindahan):
     [
         ("greedy random", "better", 0),
         ("greedy greedy", "not better", 1),
+        ("greedy greedy --no-worse", "no worse", 0),
+        ("random greedy --no-worse --by Win", "worse", 1),
         ("greedy greedy --max-deals 200", "undecided", 3),
     ],
 )
@@ -133,6 +135,9 @@ def test_exploit_reports_a_best_responses_margin(tindahan, tmp_path):
         ("eval random random --csv .", "is a folder"),
         ("eval random random --csv r --html r", "the same file"),
         ("compare random random --alpha 2", "alpha must be"),
+        ("compare random random --by win --min-margin 2", "as a share of the wins"),
+        ("compare random random --by points", "Choose from: margin, win"),
+        ("tournament random --extend", "To extend, .*--out"),
         ("tournament random", "at least two"),
         ("tournament random greedy --resume", "--out"),
         ("tournament random greedy --out none --resume", "no run to resume"),

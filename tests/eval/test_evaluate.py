@@ -1,5 +1,6 @@
 import hashlib
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -100,6 +101,43 @@ def test_compare_reaches_each_verdict(game, match):
     assert (alike.verdict, alike.margin, alike.deals) == ("not better", 0, 500)
     unclear = compare(agents.load("random", seed=1), "random", **terms, max_deals=70)
     assert (unclear.verdict, unclear.deals) == ("undecided", 70)
+
+
+@pytest.mark.parametrize(("by", "deals"), [("margin", 500), ("win", 250)])
+def test_the_gate_passes_an_unchanged_or_better_bot_and_stops_a_worse_one(by, deals):
+    unchanged = compare("greedy", "greedy", no_worse=True, by=by)
+    assert (unchanged.verdict, unchanged.deals) == ("no worse", deals)
+    assert compare("heuristic", "greedy", no_worse=True, by=by).verdict == "no worse"
+    assert compare("greedy", "heuristic", no_worse=True, by=by).verdict == "worse"
+
+
+def test_by_win_tests_the_wins_and_not_the_points():
+    test = {"min_deals": 50, "max_deals": 50}
+    found = compare("heuristic", "greedy", by="win", min_margin=0.9, **test).to_dict()
+    assert (found["verdict"], compare("heuristic", "greedy", min_margin=0.9, **test).verdict) == (
+        "not better",
+        "better",
+    )
+    assert found["win_gain"] == pytest.approx(found["new"]["win_rate"] - found["old"]["win_rate"])
+
+
+@pytest.mark.parametrize("match", [False, True])
+def test_the_style_follows_from_the_records(tmp_path, game, match):
+    result = evaluate("heuristic", "random", game, deals=40, match=match, record=tmp_path / "r")
+    records, counted = list(read_records(tmp_path / "r")), Counter()
+    ends = batch_from_records(
+        [{k: v for k, v in one.items() if k not in ("totals", "deal", "match")} for one in records]
+    ).view()
+    for row, record in enumerate(records):
+        seat = record["agents"].index("heuristic")
+        own = Counter(
+            move.partition(":")[0] for move, by in zip(record["moves"], ends.movers[row], strict=False) if by == seat
+        )
+        counted += own + Counter(abstentions=int(not own["seller"] and not ends.tricks[row, seat]))
+    names = {"tindahan": ["seller", "trump", "abstentions"], "bastos": ["declare", "raise", "lower"]}[game]
+    style = result.to_dict()["style"]["heuristic"]
+    assert list(style.values()) == pytest.approx([counted[name] / len(records) for name in names])
+    assert all(style.values())
 
 
 def test_compare_seats_both_bots_alike_against_the_field():

@@ -1,15 +1,18 @@
 import csv
 import io
 import json
+import re
 from html.parser import HTMLParser
 
 import pytest
+from rich.cells import cell_len
 
 from helpers import DATA, program
 from tindahan_env.agents.entrants import Entrant
 from tindahan_env.eval import compare, evaluate, tournament
 from tindahan_env.eval.reports.arena_page import as_html
 from tindahan_env.eval.reports.arena_text import as_text, summarize
+from tindahan_env.eval.reports.labels import short_labels
 from tindahan_env.eval.reports.spreadsheets import as_csv
 
 NAMES = ["=1+1 <script>alert('x')</script>", '@$\\frac{[bold]"']
@@ -63,7 +66,11 @@ def test_csv_holds_the_figures_as_numbers():
 
 def test_a_tournaments_report_tells_of_faults():
     result = tournament([Entrant(program("crash"), "shaky"), "greedy"], deals=8, max_restarts=0).to_dict()
-    for text in (as_text(summarize(result)), "".join(Page(as_html(result)).texts)):
+    lines = as_text(summarize(result)).splitlines()
+    assert lines[1].startswith("Retired: shaky")
+    position = lines[lines.index("The position:") + 1 : lines.index("The end of its standard error:")]
+    assert json.loads("\n".join(position)) == result["faults"][0]["position"]
+    for text in ("\n".join(lines), "".join(Page(as_html(result)).texts)):
         assert all(words in text for words in ("was retired", "shaky exited with status 7", "my last words"))
 
 
@@ -73,3 +80,51 @@ def test_stored_results_of_version_1_open_and_todays_keep_their_keys(kind):
     assert "greedy" in as_text(summarize(stored))
     assert shape(stored) <= shape(RUNS[kind](["random", "greedy"]).to_dict())
     assert as_csv(stored).splitlines() == (DATA / "v1" / f"{kind}.csv").read_text().splitlines()
+
+
+LONG_NAMES = {
+    "paths": [
+        f"submissions/autumn-term/{name}/final-version/bot.py:choose"
+        for name in ["ana", "ben", "carlos", "d", "eve", "fe", "gil", "hu"]
+    ],
+    "settings": [f"experiments/a-very-long-folder-name/bot.py:RuleBot:depth=3,seller_bonus=0.{n}" for n in range(8)],
+    "two differences": [f"{n // 4} {'x' * 70} {n % 4}" for n in range(8)],
+    "wide letters": ["\u30dc\u30c3\u30c8" * 12 + str(n) for n in range(8)],
+}
+
+
+@pytest.mark.parametrize("kind", LONG_NAMES)
+def test_eight_long_names_fit_a_terminal_and_stay_distinct(kind, game):
+    result = tournament(
+        dict(zip(LONG_NAMES[kind], ["random", "greedy"] * 4, strict=True)), game=game, deals=3
+    ).to_dict()
+    summary = summarize(result)
+    assert max(map(cell_len, as_text(summary).splitlines())) <= 100
+    for section in summary.sections:
+        for names in ([row[0] for row in section.rows], [bar.label.partition(" ")[2] for bar in section.bars]):
+            assert len(set(names)) == len(names)
+
+
+def test_a_short_label_keeps_the_part_that_differs():
+    assert "/carlos/" in short_labels(LONG_NAMES["paths"], 26)[LONG_NAMES["paths"][2]]
+    assert short_labels(LONG_NAMES["settings"], 26)[LONG_NAMES["settings"][5]].endswith("seller_bonus=0.5")
+
+
+@pytest.mark.parametrize(
+    ("run", "opening"),
+    [
+        (lambda: evaluate("random", "greedy", deals=50), "random is worse than greedy, by {} points a deal."),
+        (lambda: evaluate("greedy", "greedy", deals=9), "Neither is clearly better: greedy gains +{} points a deal"),
+        (lambda: compare("greedy", "random", by="win"), "greedy is better than random: it gains {} wins in 100 deals."),
+        (lambda: compare("random", "greedy"), "random is worse than greedy: it loses {} points a deal."),
+        (lambda: compare("greedy", "greedy", no_worse=True), "greedy is no worse than greedy #2, to within 0.1"),
+        (
+            lambda: tournament(["random", "greedy"], deals=50),
+            "greedy is the best head to head: it beats the next, random, by {}",
+        ),
+    ],
+)
+def test_a_report_opens_with_its_answer(run, opening):
+    text = as_text(summarize(run().to_dict()))
+    assert re.sub(r"[\d.]+ ± [\d.]+", "{}", text).startswith(opening)
+    assert all(words in text for words in ("95%", "sellers placed", "abstentions"))

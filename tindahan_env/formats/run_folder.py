@@ -11,7 +11,6 @@ from tindahan_env.support.files import remove_drafts, write_json
 from tindahan_env.support.types import Document
 
 _LOCK = ".lock"
-_FREE_TO_CHANGE = ("version", "package", "libraries")
 
 
 class RunFolder:
@@ -19,6 +18,7 @@ class RunFolder:
 
     SETTINGS_FILE: ClassVar[str]  # the file's name
     VERSION: ClassVar[int]
+    FREE_TO_CHANGE: ClassVar[tuple[str, ...]] = ("version", "package", "libraries")  # when it is resumed
 
     def __init__(self, path: Path, settings: Document, resume: bool) -> None:
         self.path, self._settings, self._resume = path, settings, resume
@@ -40,8 +40,8 @@ class RunFolder:
         if self._resume:
             before = self.settings_stored_in(self.path)
             for key, value in self._settings.items():
-                if key not in _FREE_TO_CHANGE and before.get(key, value) != value:  # older runs lack newer settings
-                    was, now = _first_difference(before.get(key), value)
+                if key not in self.FREE_TO_CHANGE and before.get(key, value) != value:  # older runs lack newer keys
+                    key, was, now = _first_difference(key, before.get(key), value)
                     raise InputError(
                         f"The run in {self.path} has {key} {brief(was, 200)}, not {brief(now, 200)}. "
                         "Resume it with the same settings, or start one in another folder."
@@ -74,7 +74,9 @@ class RunFolder:
         self._lock.release()
 
 
-def _first_difference(was: object, now: object) -> tuple[object, object]:
+def _first_difference(key: str, was: object, now: object) -> tuple[str, object, object]:
+    if isinstance(was, dict) and isinstance(now, dict) and was.keys() == now.keys():
+        return next(_first_difference(f"{key}.{one}", was[one], now[one]) for one in was if was[one] != now[one])
     if isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
-        return next(pair for pair in zip(was, now, strict=True) if pair[0] != pair[1])
-    return was, now
+        return next((key, *pair) for pair in zip(was, now, strict=True) if pair[0] != pair[1])
+    return key, was, now

@@ -14,7 +14,9 @@ TOURNAMENT_DEALS = 1000
 MAX_RESTARTS = 5
 
 # The sequential test of `compare`.
+COMPARE_BY = "margin"
 MIN_MARGIN = 0.1
+MIN_WIN_SHARE = 0.01
 ALPHA = 0.05
 BETA = 0.05
 MIN_DEALS = 200
