@@ -31,7 +31,7 @@ class ArenaHeader(RunHeader):
     deals: int
     seconds_per_move: dict[str, float]  # by label
     style: dict[str, dict[str, float]]  # by label: how often it does each thing in a deal
-    notes: list[str]  # on intervals that are only rough
+    notes: list[str]  # on what could mislead, such as intervals that are only rough
 
 
 class Margin(TypedDict):

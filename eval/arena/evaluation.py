@@ -50,6 +50,12 @@ def evaluate(
         outcomes = run.outcomes(tables, deals, task_size(deals, len(tables), run.lineup))
         pieces = [Performance.of(outcome.parts, setup) for outcome in outcomes]
         performance = Performance.joined(pieces, run.lineup.are_same(0, 1))
-        found: EvalResult = {**run.arena_header("eval", performance.notes(setup)), **performance.margin_and_wins(setup)}
+        notes = performance.notes(setup)
+        if record is not None and performance.is_mirror:
+            notes.append(
+                f"An agent against itself plays alike in every seating, so the records hold {setup.players} copies of "
+                f"each deal. Those in which {run.lineup.labels[0]} has seat 0 are one of each."
+            )
+        found: EvalResult = {**run.arena_header("eval", notes), **performance.margin_and_wins(setup)}
     low, high = found["ci95"]
     return Result(found, found["margin"], (low, high), found["win_rate"], deals, performance.margins)

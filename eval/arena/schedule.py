@@ -32,6 +32,11 @@ class Schedule:
     def whole(cls, agents: int) -> Self:
         return cls(tuple((one, other) for one, other in permutations(range(agents), 2)), tuple(range(agents)))
 
+    @staticmethod
+    def tables_for(agents: int, players: int) -> int:
+        """Those of the whole schedule, without listing them."""
+        return agents * (agents - 1) * (players + 1)
+
     def tables(self, players: int) -> int:
         return len(self.pairs) * players + len(self.field) * (len(self.field) - 1)
 

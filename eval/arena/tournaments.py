@@ -105,14 +105,13 @@ def _entrants(agents: object) -> list[Entrant]:
 
 
 def _check_size(agents: int, deals: int, players: int) -> None:
-    if agents < 2:
-        raise InputError("A tournament needs a list of at least two agents.")
+    each = Schedule.tables_for(agents, players)
     if agents > limits.ENTRANTS:
         raise InputError(
-            f"A tournament may have at most {limits.ENTRANTS} agents, not {agents}, since every pair of them meets. "
-            "Play heats, and then a final."
+            f"A tournament may have at most {limits.ENTRANTS} agents, not {agents}. Every pair of them meets, so these "
+            f"would need {each:,} tables for each deal. Play heats, and then a final."
         )
-    if deals * (each := Schedule.whole(agents).tables(players)) > limits.TOURNAMENT_TABLES:
+    if deals * each > limits.TOURNAMENT_TABLES:
         raise InputError(
             f"A tournament may have at most {limits.TOURNAMENT_TABLES:,} tables, and {agents} agents need {each:,} for "
             f"each deal. Play at most {limits.TOURNAMENT_TABLES // each:,} deals."
@@ -152,7 +151,10 @@ def tournament(
         entrants = TournamentFolder.entrants_in(path, entrants, extend)
         usual_deals = TournamentFolder.stored_in(path)["deals"]
     deals = whole_number("deals", usual_deals if deals is None else deals, 2, limits.DEALS)
-    _check_size(len(entrants), deals, setup.players)
+    if len(entrants) < 2:
+        raise InputError("A tournament needs a list of at least two agents.")
+    if extend or not resume:  # one that began before there were limits may still be finished
+        _check_size(len(entrants), deals, setup.players)
     with running(entrants, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
         file = None if record is None else checked_record_path(record, run.lineup, path)
         settings = {**run.header("tournament"), "deals": deals, "max_restarts": restarts, "record": file is not None}

@@ -140,6 +140,16 @@ def test_the_style_follows_from_the_records(tmp_path, game, match):
     assert all(style.values())
 
 
+@pytest.mark.parametrize("match", [False, True])
+def test_records_of_an_agent_against_itself_say_how_to_get_distinct_deals(tmp_path, match):
+    result = evaluate("random", "random", deals=3, match=match, record=tmp_path / "r")
+    assert "4 copies of each deal. Those in which random has seat 0" in result.to_dict()["notes"][0]
+    records = list(read_records(tmp_path / "r"))
+    distinct = [tuple(record["moves"]) for record in records if record["agents"][0] == "random"]
+    assert Counter(tuple(record["moves"]) for record in records) == dict.fromkeys(distinct, 4)
+    assert len(distinct) == len(records) / 4
+
+
 def test_compare_seats_both_bots_alike_against_the_field():
     result = compare("heuristic", "greedy", "random", min_deals=100, max_deals=100)
     new, old = (evaluate(bot, "random", deals=100).margin for bot in ("heuristic", "greedy"))

@@ -166,7 +166,7 @@ def test_a_retired_bot_moves_nobodys_rating_even_in_a_run_that_is_stopped(tmp_pa
 
 
 def test_a_tournament_that_is_too_large_is_refused_and_a_large_one_says_so_first():
-    with pytest.raises(ValueError, match="at most 128 agents, not 200"):
+    with pytest.raises(ValueError, match=r"at most 128 agents, not 200\. .* 199,000 tables for each deal"):
         tournament(["random"] * 200, deals=2)
     with pytest.raises(ValueError, match="Play at most 10,000,000 deals"):
         tournament(["random"] * 2, deals=10**7 + 1)
