@@ -6,6 +6,7 @@ python benchmarks/cluster.py [RAY ADDRESS]
 import sys
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import cloudpickle
 import numpy as np
@@ -18,9 +19,10 @@ from tindahan_env.eval.arena.performance import Performance
 from tindahan_env.eval.arena.runs import running
 from tindahan_env.eval.arena.tasks import Task, one_against_all, task_size
 from tindahan_env.train.learner import Plan
-from tindahan_env.train.selfplay.distributed import rollouts
+from tindahan_env.train.selfplay.distributed import Rollout
 from tindahan_env.train.selfplay.ppo import SelfPlayLearner
 from tindahan_env.train.settings import Settings
+from tindahan_env.train.snapshots import Snapshots
 
 SETUP = Setup.checked("tindahan", 4, None, False)
 TABLES = one_against_all(0, 1, SETUP.players)
@@ -67,10 +69,10 @@ def evaluation(agent, deals, record=False):
 def self_play():
     settings = Settings.checked({})
     model = Model(settings.game, Architecture(settings.network, {"width": settings.width, "depth": settings.depth}))
-    tasks = rollouts(settings, SETUP, model, 0, np.full((settings.deals, SETUP.players), LEARNER), 0)
+    tasks = Rollout(settings, SETUP, model, [], 0, np.full((settings.deals, SETUP.players), LEARNER), 0).tasks()
     with running([], SETUP, 0, 1, None, None) as run, using_threads(1):
         outcome, seconds = timed(lambda: run.workers.play(tasks[0]))
-        learner = SelfPlayLearner(Plan(settings, [SETUP], model, []))
+        learner = SelfPlayLearner(Plan(settings, [SETUP], model, [], Snapshots(Path(), 0)))
         whole = timed(lambda: learner.play(0, 0.0))[1]
         learning = timed(lambda: learner.learn(0.0))[1]
     row("`train`", len(tasks[0].seating), tasks[0], outcome, seconds, learning / len(tasks))

@@ -107,7 +107,7 @@ def environment_share():
 
         return patch.object(owner, name, call)
 
-    calls = ("restart", "advance", "masks", "observe", "seen_by", "total_rewards")
+    calls = ("restart", "advance", "masks", "observe", "seen_by", "scores")
     patches = [timed(Deals, name, "environment") for name in calls] + [timed(rollout, "other_hands", "environment")]
     patches += [timed(ppo.SelfPlayLearner, name, "all") for name in ("play", "learn")]
     for each in patches:

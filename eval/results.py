@@ -52,6 +52,13 @@ class Training(TypedDict):
     steps: int
     seconds: float
     init: str
+    failed_to_learn: bool
+
+
+class Response(Margin):
+    """How one of `exploit`'s responses did on the deals that chose among them."""
+
+    deals: int
 
 
 class EvalResult(ArenaHeader, MarginAndWins):
@@ -59,7 +66,47 @@ class EvalResult(ArenaHeader, MarginAndWins):
 
 
 class ExploitResult(EvalResult):
+    chosen: str
+    responses: dict[str, Response]
     training: Training
+
+
+class ExactResult(RunHeader):
+    nodes: int
+    margins: list[float]  # by seat, when all seats play as the agent does
+    best_responses: list[float]  # by seat
+    nash_conv: float
+
+
+class AcrossSeeds(TypedDict):
+    margin: float
+    ci95: list[float] | None  # None for a single seed
+
+
+class CurvePoint(AcrossSeeds):
+    steps: int
+
+
+class ArmResult(AcrossSeeds):
+    by_seed: list[float]
+    difference: AcrossSeeds | None  # from the first arm
+    curve: list[CurvePoint]
+    seconds: float  # for a run
+
+
+class ExperimentResult(TypedDict):
+    version: int
+    kind: str
+    package: str
+    game: str
+    players: list[int]
+    rules: Document
+    match: bool
+    seeds: list[int]
+    steps: int
+    against: str
+    deals: int
+    arms: dict[str, ArmResult]
 
 
 class SequentialTrace(TypedDict):
@@ -134,6 +181,10 @@ def is_tournament(result: ArenaResult) -> TypeGuard[TournamentResult]:
 
 def is_evaluation(result: ArenaResult) -> TypeGuard[EvalResult]:
     return result["kind"] == "eval"
+
+
+def is_exploit(result: ArenaResult) -> TypeGuard[ExploitResult]:
+    return "responses" in result
 
 
 class AdvisedMove(TypedDict):

@@ -1,57 +1,52 @@
-"""Train your own torch module by self-play on `Batch`, and measure it: python examples/own_network.py [ROUNDS]"""
+"""A recurrent network over the latest moves, trained by self-play: python examples/own_network.py [STEPS] [FOLDER]
 
-import sys
+The command line takes it too: tindahan train --out runs/gru --network examples/own_network.py:Gru:width=96
+"""
 
-import numpy as np
+import argparse
+
 import torch
 from torch import nn
 
-from tindahan_env import Batch, agents
+from tindahan_env import agents
 from tindahan_env.eval import evaluate
-
-rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 200
-torch.manual_seed(0)
-batch = Batch(num_players=4, size=256)
-features, actions = batch.observe().shape[1], batch.action_mask().shape[1]
-# Any module will do. This one gives a logit for each action, and then a value.
-module = nn.Sequential(nn.Linear(features, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU(), nn.Linear(128, actions + 1))
-optimizer = torch.optim.Adam(module.parameters(), 1e-3)
+from tindahan_env.train import train
 
 
-def judge(observations, masks):
-    output = module(torch.as_tensor(observations).float())
-    logits = output[:, :-1].masked_fill(~torch.as_tensor(masks), -1e9)
-    return torch.distributions.Categorical(logits=logits, validate_args=False), output[:, -1]
+class Gru(nn.Module):
+    uses_history = True
+
+    def __init__(self, spec, width=128, memory=32, window=8):
+        super().__init__()
+        self.window = window
+        self.move = nn.Embedding(spec.actions + 2, memory)  # -2 is a face-down card, and -1 no move
+        self.mover = nn.Embedding(6, memory)
+        self.gru = nn.GRUCell(memory, memory)
+        self.body = nn.Sequential(
+            nn.Linear(spec.features + memory, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+        )
+        self.policy = nn.Linear(width, spec.actions)
+        self.critic = nn.Sequential(nn.Linear(width + 4 * 50, width), nn.ReLU(), nn.Linear(width, 1))
+
+    def forward(self, observation, moves, movers):
+        latest = (movers >= 0).sum(1, keepdim=True) + torch.arange(-self.window, 0, device=moves.device)
+        moves, movers = (torch.where(latest < 0, -1, each.gather(1, latest.clamp(min=0))) for each in (moves, movers))
+        state = None
+        for step in (self.move(moves + 2) + self.mover(movers + 1)).unbind(1):
+            state = self.gru(step, state)
+        memo = self.body(torch.cat([observation, state], dim=1))
+        return self.policy(memo), memo
+
+    def value(self, memo, hands):
+        return self.critic(torch.cat([memo, hands.flatten(1).float()], dim=1))[:, 0]
 
 
-@torch.no_grad()
-def self_play():
-    """Each decision is credited along its own seat's decisions, never with another seat's reward."""
-    batch.reset()
-    payoffs, turns = np.zeros((batch.size, 4)), []
-    while len(rows := np.flatnonzero(~batch.done)):
-        seen, masks, moves = batch.observe()[rows], batch.action_mask()[rows], np.zeros(batch.size, int)
-        policy, values = judge(seen, masks)
-        moves[rows] = policy.sample().numpy()
-        turns.append((rows, batch.to_move[rows], values.numpy(), seen, masks, moves[rows]))
-        batch.step(moves)
-        payoffs += batch.rewards() / 4
-    experience = []
-    for rows, seats, values, *decision in reversed(turns):
-        experience.append((*decision, payoffs[rows, seats], values))
-        payoffs[rows, seats] += 0.3 * (values - payoffs[rows, seats])  # a lambda-return
-    return [torch.from_numpy(np.concatenate(column)) for column in zip(*experience, strict=True)]
-
-
-for _ in range(rounds):
-    seen, masks, moves, returns, expected = self_play()
-    for some in torch.randperm(len(moves)).chunk(8):
-        policy, values = judge(seen[some], masks[some])
-        gain = (returns - expected)[some] * policy.log_prob(moves[some]) + 0.02 * policy.entropy()
-        optimizer.zero_grad()
-        ((values - returns[some]).square() - gain).mean().backward()
-        optimizer.step()
-
-agent = agents.from_policy(lambda observations, masks: judge(observations, masks)[0].mode.numpy())
-for bot in ("random", "greedy"):
-    print(bot, evaluate(agent, bot, deals=500))
+if __name__ == "__main__":  # loading the model later imports this file for its class
+    parser = argparse.ArgumentParser()
+    parser.add_argument("steps", nargs="?", default=2_000_000)
+    parser.add_argument("folder", nargs="?", default="runs/gru")
+    asked = parser.parse_args()
+    run = train(asked.folder, network=Gru, steps=asked.steps, deals=256)
+    agent = agents.load(run.path, trust_code=True)
+    for bot in ("random", "greedy"):
+        print(bot, evaluate(agent, bot, deals=500))

@@ -20,6 +20,8 @@ GAMES = list(games.GAMES)
 TABLES = [(name, players) for name, game in games.GAMES.items() for players in game.players]
 GOLDEN = [json.loads(line) for line in (DATA / "golden.jsonl").read_text().splitlines()]
 FRUITS = "BDMPR"
+TINY_RUN = {"steps": 4000, "deals": 32, "minibatch": 128, "threads": 1}
+TINY_RUN |= {"evals": 2, "eval_deals": 4, "eval_against": "random"}
 
 
 class Deal:
@@ -132,3 +134,12 @@ def small_model(game="tindahan", width=8, depth=1, kind="fruit"):
     from tindahan_env.agents.neural.model import Architecture, Model  # it loads torch
 
     return Model(game, Architecture(kind, {"width": width, "depth": depth}))
+
+
+def weights(run):
+    return (run / "model.safetensors").read_bytes()
+
+
+def stop_halfway(done, most):
+    if done > 0.45 * most:
+        raise KeyboardInterrupt

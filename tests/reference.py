@@ -16,7 +16,7 @@ from tindahan_env.eval.analysis.advice import Choice
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "reference.md"
-MODULES = ("tindahan_env", "tindahan_env.agents", "tindahan_env.eval", "tindahan_env.openspiel")
+MODULES = ("tindahan_env", "tindahan_env.agents", "tindahan_env.eval", "tindahan_env.train", "tindahan_env.openspiel")
 MADE_BY_USERS = ("Batch", "Ismcts")  # other classes only come back from calls
 HEAD = """# Reference
 

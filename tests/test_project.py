@@ -79,8 +79,14 @@ def test_the_stock_maskable_ppo_example_learns(monkeypatch, capsys):
     assert float(re.search(r"against random: (\S+)", capsys.readouterr().out)[1]) > 1
 
 
-def test_the_own_network_example_learns(monkeypatch):
-    assert evaluate(run_example("own_network.py", monkeypatch, "10")["agent"], "random", deals=100).ci95[0] > 1
+@pytest.mark.slow
+def test_the_own_network_example_learns(tmp_path, monkeypatch):
+    agent = run_example("own_network.py", monkeypatch, "60000", str(tmp_path))["agent"]
+    assert evaluate(agent, "random", deals=100).ci95[0] > 1
+
+
+def test_the_batch_loop_example_learns(monkeypatch):
+    assert evaluate(run_example("batch_loop.py", monkeypatch, "10")["agent"], "random", deals=100).ci95[0] > 1
 
 
 def test_the_rule_bot_example_beats_greedy():

@@ -1,6 +1,6 @@
 """Reinforcement-learning environments for the card games Tindahan and Bastos.
 
-The public names are those in `__all__` here and in the submodules `agents`, `eval` and `openspiel`.
+The public names are those in `__all__` here and in the submodules `agents`, `eval`, `train` and `openspiel`.
 """
 
 from importlib import import_module as _import_module
@@ -58,7 +58,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name in ("agents", "eval"):
+    if name in ("agents", "eval", "train"):
         return _import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,1 +1,25 @@
-"""Everything that learns. Private: use `tindahan train`."""
+"""Everything that learns."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tindahan_env.train.experiments.running import Experiment, experiment
+    from tindahan_env.train.training import Run, train
+
+__all__ = ["Experiment", "Run", "experiment", "train"]
+
+# Loaded on first use, so that the command line can list the settings without importing torch.
+_HOMES = dict.fromkeys(("Experiment", "experiment"), "experiments.running") | dict.fromkeys(
+    ("Run", "train"), "training"
+)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(_import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

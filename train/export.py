@@ -1,11 +1,12 @@
 """A network as one ONNX file, for play without Python. docs/export.md describes it."""
 
+import io
 import json
 import logging
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ from tindahan_env.core.view import View, view_of
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.formats.outputs import ONNX, check_outputs
 from tindahan_env.support import defaults
-from tindahan_env.support.errors import InputError
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import write_atomically
 from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document, Floats, Ints
@@ -115,7 +116,7 @@ def _quietly() -> Iterator[None]:
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
         logging.disable(before)
@@ -132,16 +133,23 @@ def _inputs(own: NetworkAgent, view: View) -> dict[str, NDArray[np.float32]]:
 
 def _as_onnx(own: NetworkAgent, view: View, about: Document) -> bytes:
     inputs, rows, player = _inputs(own, view), torch.export.Dim("batch"), _Player(own.model, deals_of(view).setup)
-    with _quietly():
-        program = torch.onnx.export(
-            (_Sampler(player, own.temperature) if own.temperature else player).eval(),
-            tuple(map(torch.from_numpy, inputs.values())),
-            input_names=list(inputs),
-            output_names=["move", "logits"],
-            dynamic_shapes=[{0: rows}] * len(inputs),
-            opset_version=_OPSET,
-            verbose=False,
-        )
+    try:
+        with _quietly():
+            program = torch.onnx.export(
+                (_Sampler(player, own.temperature) if own.temperature else player).eval(),
+                tuple(map(torch.from_numpy, inputs.values())),
+                input_names=list(inputs),
+                output_names=["move", "logits"],
+                dynamic_shapes=[{0: rows}] * len(inputs),
+                opset_version=_OPSET,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise InputError(
+            f"torch cannot export {own.name}: {brief(cause, 200)}. Its forward must use torch operations alone, and "
+            "no branch, loop or shape in it may depend on the values in a tensor or on the number of rows."
+        ) from error
     assert program is not None
     proto = program.model_proto
     proto.ir_version, graph = _IR_VERSION, proto.graph

@@ -1,8 +1,9 @@
 """What a training algorithm is to the run around it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import torch
 
@@ -11,7 +12,10 @@ from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
 from tindahan_env.train.settings import Settings
+from tindahan_env.train.snapshots import Snapshots
 from tindahan_env.workers.pool import Workers
+
+Minibatch = TypeVar("Minibatch")
 
 
 class Diverged(InputError):
@@ -27,6 +31,7 @@ class Plan:
     setups: list[Setup]
     model: Model
     opponents: list[Agent]
+    snapshots: Snapshots
     workers: Workers | None = None  # where self-play's deals are played, if not in one batch here
 
     def learning_rate(self, fraction: float) -> float:
@@ -43,5 +48,13 @@ class Learner(Protocol):
     def play(self, iteration: int, fraction: float) -> int:
         """Gather experience, changing no weight, and say how many decisions. `fraction` of the run is done."""
 
-    def learn(self, fraction: float) -> dict[str, float]:
-        """Learn from that experience, and give the figures to log."""
+    def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
+        """Learn from that experience, or from the `first_share` of its minibatches, and give the figures to log."""
+
+
+def first_share(minibatches: Iterable[Minibatch], share: float) -> Iterable[Minibatch]:
+    """It lets a run stop at an exact step without taking a noisy gradient step on a few decisions."""
+    if share == 1:
+        return minibatches
+    every = list(minibatches)
+    return every[: math.ceil(share * len(every))]

@@ -1,22 +1,24 @@
 """Stable-Baselines3's MaskablePPO, training our network against fixed opponents."""
 
-from typing import Any
+import itertools
+from typing import Any, cast
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecMonitor
 from torch import Tensor, nn
 
-from tindahan_env.agents.neural.contract import POINTS
+from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.core.cardplay.cards import CARDS, SEATS
 from tindahan_env.core.setup import Setup
 from tindahan_env.envs.sb3 import make_sb3_vec_env
 from tindahan_env.support.errors import InputError
-from tindahan_env.train.learner import Plan
+from tindahan_env.train.learner import Plan, first_share
 
 _STEPS_A_ROW = 16  # about one deal
 
@@ -30,9 +32,9 @@ class _Body(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         no_hands = observations.new_zeros((len(observations), SEATS - 1, CARDS), dtype=torch.bool)
-        with self._model.fast():
-            logits, memo = self._model.forward(Inputs(observations, observations.new_empty(0)), self._setup)
-            return logits.float(), self._model.value(memo, no_hands).float()[:, None] * POINTS
+        inputs = Inputs(observations, observations.new_empty(0))
+        logits, values = self._model.logits_and_values(inputs, self._setup, no_hands)
+        return logits, values[:, None] * CRITIC_UNITS[self._model.reward]
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self.forward(observations)[0]
@@ -51,6 +53,18 @@ class _Policy(MaskableActorCriticPolicy):
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5)
 
 
+class _Buffer(MaskableRolloutBuffer):
+    share = 1.0
+
+    def get(self, batch_size: int | None = None) -> Any:  # type: ignore[override]
+        return first_share(super().get(batch_size), self.share)
+
+
+def _batch_size(wanted: int, rows: int) -> int:
+    """The next size that leaves no minibatch of one row, whose advantages have no deviation to divide by."""
+    return next(size for size in itertools.count(min(wanted, rows)) if rows % size != 1)
+
+
 class MaskablePpoLearner:
     """`MaskablePPO.learn` alternates `collect_rollouts` and `train`. We call those two, so that a run can save."""
 
@@ -61,18 +75,25 @@ class MaskablePpoLearner:
         self._plan = plan
         self._env = VecMonitor(
             make_sb3_vec_env(
-                settings.deals, setup.name, setup.players, setup.rules, setup.match, opponents=plan.opponents
+                settings.deals,
+                setup.name,
+                setup.players,
+                setup.rules,
+                setup.match,
+                reward=settings.reward,
+                opponents=plan.opponents,
             )
         )
         self._model = MaskablePPO(
             _Policy,
             self._env,
             n_steps=_STEPS_A_ROW,
-            batch_size=min(settings.minibatch, settings.deals * _STEPS_A_ROW),
+            batch_size=_batch_size(settings.minibatch, settings.deals * _STEPS_A_ROW),
             n_epochs=1,
             gamma=1.0,
             gae_lambda=settings.gae_lambda,
-            vf_coef=1 / POINTS**2,
+            vf_coef=1 / CRITIC_UNITS[settings.reward] ** 2,
+            rollout_buffer_class=_Buffer,
             stats_window_size=settings.deals,
             policy_kwargs={"body": _Body(plan.model, setup)},
             device=plan.model.device,
@@ -89,11 +110,13 @@ class MaskablePpoLearner:
         model.collect_rollouts(self._env, self._callback, model.rollout_buffer, _STEPS_A_ROW)
         return _STEPS_A_ROW * self._env.num_envs
 
-    def learn(self, fraction: float) -> dict[str, float]:
+    def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
         model = self._model
         model.lr_schedule = lambda _: self._plan.learning_rate(fraction)
         model.ent_coef = self._plan.entropy(fraction)
+        cast(_Buffer, model.rollout_buffer).share = share
         model.train()
+        self._plan.model.network.eval()
         figures = {name: float(value) for name, value in model.logger.name_to_value.items()}
         if model.ep_info_buffer:
             figures["rollout/ep_rew_mean"] = float(np.mean([episode["r"] for episode in model.ep_info_buffer]))

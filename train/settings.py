@@ -14,7 +14,12 @@ from tindahan_env.support.reading import by_plain_name, plain, read_list
 from tindahan_env.support.validation import flag, one_of, real_number, whole_number
 
 DEFAULT_MINUTES = 2.0
-ALGORITHMS = ("selfplay", "maskable-ppo")
+ALGORITHMS = ("selfplay", "maskable-ppo", "imitation")
+REWARDS = ("margin", "score", "win")
+LENGTHS = ("minutes", "steps")
+HARDWARE = ("device", "threads")  # the settings that a resumed run may change
+LEAGUE_SNAPSHOTS = 10
+MOST_SEED = 2**31
 # Its own defaults. It has Adam alone, which wants smaller steps.
 _MASKABLE_PPO: dict[str, Any] = {
     "opponents": ("random", "greedy", "heuristic"),
@@ -23,7 +28,17 @@ _MASKABLE_PPO: dict[str, Any] = {
     "learning_rate": 2e-3,
     "entropy": 0.05,
 }
-_SELF_PLAY_ONLY = ("learn_share", "weight_decay", "revive")
+_USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3}  # which Adam alone trains too, as a rule
+_IMITATION = {"minibatch": 512}
+# The values that turn these off, which are what a run did before they existed.
+SWITCHED_OFF = {"learn_share": 1.0, "weight_decay": 0.0, "revive": False}
+# The settings that only some trainers have.
+_TRAINERS_OF = {
+    **dict.fromkeys(("learn_share", "revive", "league", "self_share"), ("selfplay",)),
+    **dict.fromkeys(("records", "imitate"), ("imitation",)),
+    "weight_decay": ("selfplay", "imitation"),
+    "opponents": ("selfplay", "maskable-ppo"),
+}
 
 
 def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
@@ -32,20 +47,29 @@ def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf)
 
 @dataclass(frozen=True)
 class Settings:
-    algo: str = _setting("selfplay", "The trainer: selfplay or maskable-ppo.")
+    algo: str = _setting("selfplay", "The trainer: selfplay, maskable-ppo or imitation.")
     game: str = _setting(defaults.GAME, "The game: tindahan or bastos.")
     players: tuple[int, ...] = _setting(
         (defaults.PLAYERS,), "The number of players. Self-play takes several, as in 3,4,5."
     )
     rules: Mapping[str, Any] = field(default_factory=dict)
     match: bool = _setting(False, "Train on whole matches.")
-    seed: int = _setting(0, "Fixes the deals and the first weights.", high=2**31)
+    reward: str = _setting(defaults.REWARD, "What the learner is paid: margin, score or win.")
+    seed: int = _setting(0, "Fixes the deals and the first weights.", high=MOST_SEED)
     minutes: float = _setting(0.0, f"How long to train. Without this or --steps, it is {DEFAULT_MINUTES:g}.")
     steps: int = _setting(0, "How many of the learner's decisions to train on.")
     opponents: tuple[str, ...] = _setting((), "An agent for the other seats; repeat it for a mix.")
     self_share: float = _setting(0.0, "With --opponent: the share of tables that stay pure self-play.", high=1)
+    snapshots: int = _setting(0, "Keep this many models, evenly spaced, in snapshots/.", high=limits.SNAPSHOTS)
+    league: float = _setting(
+        0.0,
+        f"The share of tables where the other seats are the run's earlier snapshots ({LEAGUE_SNAPSHOTS}, unless set).",
+        high=1,
+    )
+    records: str = _setting("", "For imitation: the .jsonl file whose moves to learn.")
+    imitate: str = _setting("", "For imitation: learn only the moves of the agent with this label.")
     init: str = _setting("", "A model to start from, whose network, width and depth it takes.")
-    network: str = _setting("relative", "The type of network: relative, or the older fruit.")
+    network: str = _setting("relative", "relative, the older fruit, or your own class as file.py:Name or module:Name.")
     device: str = _setting("cpu", "cpu, cuda, cuda:N, mps, or auto for a GPU if there is one.")
     threads: int = _setting(2, "CPU threads for the network.", low=1, high=limits.THREADS)
     width: int = _setting(96, "Features for each fruit in the network.", low=2, high=limits.WIDTH)
@@ -71,6 +95,16 @@ class Settings:
     )
     weight_decay: float = _setting(0.0, "Decoupled weight decay for the inner matrices, in self-play.", high=1)
     revive: bool = _setting(False, "Re-initialize the network's dead units now and then, in self-play.")
+    # An experiment's runs are: each is evaluated from step 0, at exactly the same steps, and on the same deals.
+    comparable: bool = False
+
+    @property
+    def has_users_network(self) -> bool:
+        return ":" in self.network
+
+    @property
+    def evaluation_seed(self) -> int:
+        return 0 if self.comparable else self.seed
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
@@ -82,6 +116,7 @@ class Settings:
             name: value if name == "rules" else _checked(name, value, known[name]) for name, value in given.items()
         }
         values["algo"] = one_of("algo", values.get("algo", cls.algo), ALGORITHMS)
+        values["reward"] = one_of("reward", values.get("reward", cls.reward), REWARDS)
         values["game"] = plain(values.get("game", cls.game))
         if values.get("minutes") and values.get("steps"):
             raise InputError("Give --minutes or --steps, not both.")
@@ -89,23 +124,38 @@ class Settings:
             if "minutes" in given or "steps" in given:
                 raise InputError("There is nothing to train in no time. Give --minutes or --steps above 0.")
             values["minutes"] = DEFAULT_MINUTES
-        if values["algo"] == "maskable-ppo":
-            values = _MASKABLE_PPO | {name: value for name, value in values.items() if value != ()}
-            if len(values.get("players", ())) > 1 or values.get("self_share"):
-                raise InputError("maskable-ppo takes one number of players, and no self-play. Use --algo selfplay.")
-            for name in _SELF_PLAY_ONLY:
-                if values.get(name, known[name].default) != known[name].default:
-                    raise InputError(f"{name} is a setting of self-play. Leave it out, or use --algo selfplay.")
-        if values.get("revive") and len(values.get("players", ())) > 1:  # a unit may be idle at one count alone
-            raise InputError("revive takes one number of players. Give one, or leave it out.")
-        return cls(**values)
+        own_defaults = {"maskable-ppo": _MASKABLE_PPO, "imitation": _IMITATION}.get(values["algo"], {})
+        own_defaults = (_USERS_NETWORK if ":" in values.get("network", "") else {}) | own_defaults
+        own_defaults |= {"snapshots": LEAGUE_SNAPSHOTS} if values.get("league") else {}
+        settings = cls(**own_defaults | {name: value for name, value in values.items() if value != ()})
+        _check_together(settings)
+        return settings
 
     def document(self) -> dict[str, Any]:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
 
 
+def _check_together(settings: Settings) -> None:
+    for name, trainers in _TRAINERS_OF.items():
+        is_set = getattr(settings, name) not in (getattr(Settings, name), SWITCHED_OFF.get(name))
+        if is_set and settings.algo not in trainers:
+            raise InputError(f"{name} is not a setting of {settings.algo}. Leave it out, or use --algo {trainers[0]}.")
+    if len(settings.players) > 1 and settings.algo == "maskable-ppo":
+        raise InputError("maskable-ppo takes one number of players. Give one, or use --algo selfplay.")
+    if len(settings.players) > 1 and settings.revive:  # a unit may be idle at one count alone
+        raise InputError("revive takes one number of players. Give one, or leave it out.")
+    if settings.league and settings.snapshots < 2:
+        raise InputError("A league plays earlier snapshots, and the last comes at the end. Give --snapshots 2 or more.")
+    if settings.algo == "imitation" and not settings.records:
+        raise InputError("Imitation needs moves to learn. Name a file of them with --records.")
+    if settings.algo == "imitation" and settings.match:
+        raise InputError("Imitation learns deal by deal, even from the deals of matches. Leave --match out.")
+    if settings.comparable and settings.evals > settings.steps:
+        raise InputError("Runs are compared at the same steps, not minutes. Give steps, and at least as many as evals.")
+
+
 def _checked(name: str, value: Any, item: Any) -> Any:
-    default, low, high = item.default, item.metadata["low"], item.metadata["high"]
+    default, low, high = item.default, item.metadata.get("low"), item.metadata.get("high")
     if name == "players":
         counts = read_list(value) if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
         return tuple(whole_number("The number of players", count, 0) for count in counts or [value])

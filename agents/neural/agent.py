@@ -13,6 +13,7 @@ from tindahan_env.agents.neural.compute import masked, sample
 from tindahan_env.agents.neural.critic import expected_rewards
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.neural.model_files import read_model
+from tindahan_env.agents.neural.user_networks import network_files
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import derive
 from tindahan_env.core.rows import deals_of
@@ -45,7 +46,10 @@ class NetworkAgent:
 
     @property
     def files(self) -> list[Path]:
-        return [self._file] if self._file else []
+        architecture = self.model.architecture
+        return ([self._file] if self._file else []) + (
+            network_files(architecture.type) if architecture.is_users else []
+        )
 
     def check_fit(self, setup: Setup) -> None:
         if setup in self._checked:
@@ -75,7 +79,7 @@ class NetworkAgent:
         deals = deals_of(view)
         self.check_fit(deals.setup)
         logits, _ = self.model.forward(self.model.inputs(deals, deals.all_rows), deals.setup)
-        return masked(logits, torch.from_numpy(deals.masks()).to(logits.device))
+        return masked(logits.float(), torch.from_numpy(deals.masks()).to(logits.device))
 
     def act(self, view: View) -> Ints:
         if not self.temperature:

@@ -6,6 +6,7 @@ also declare any of these:
 - `uses_history = True`: `forward` also gets `moves` and `movers`, each int64[rows, length] and padded with -1. Seats
   are counted clockwise from the mover's, and another seat's face-down card is -2.
 - `uses_setup = True`: `forward` also gets the keyword `setup`, with the number of players and the rules.
+- `uses_bfloat16 = True`: training and search run it under autocast, on hardware where that is faster.
 - the methods of `HasMuonMatrices` and `Revivable`.
 """
 
@@ -36,7 +37,7 @@ class Network(Protocol):
         """The module's `forward`: from float32[rows, features], a logit for every action, and a memo for `value`."""
 
     def value(self, memo: Any, hands: Tensor) -> Tensor:
-        """float[rows]: the mover's final margin, in `POINTS`. `hands` is bool[rows, 4, 50], the other seats' cards."""
+        """float[rows]: the mover's reward, in `CRITIC_UNITS`. `hands` is bool[rows, 4, 50], the other seats' cards."""
 
 
 @runtime_checkable

@@ -31,6 +31,7 @@ class FruitNetwork(nn.Module):
     """It takes the observation as it is. Inside, tensors are [fruit, row, feature]."""
 
     uses_setup = True
+    uses_bfloat16 = True
     scale: Tensor
 
     def __init__(self, spec: Spec, width: int, depth: int) -> None:

@@ -32,6 +32,11 @@ def check_size(width: object, depth: object) -> None:
     whole_number("depth", depth, 0, limits.DEPTH)
 
 
+def fewest_weights(width: int, depth: int) -> int:
+    """Any of our networks of this size has more."""
+    return width**2 * (2 * depth + 1) // 2
+
+
 def matrices_in(*layers: nn.Module) -> list[nn.Parameter]:
     return [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]
 

@@ -7,14 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tindahan_env.agents.neural.compute import BLOCK, has_fast_bfloat16, padded
+from tindahan_env.agents.neural.compute import BLOCK, has_fast_bfloat16, padded, seeded
 from tindahan_env.agents.neural.contract import Network, Spec
 from tindahan_env.agents.neural.fruit_network import FruitNetwork
 from tindahan_env.agents.neural.relative_network import RelativeNetwork
+from tindahan_env.agents.neural.user_networks import SentClass, network_class
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support import defaults
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Ints
 
 # By the `type` in a model file. A type that has been released keeps its layer names and its arithmetic for good.
@@ -22,8 +24,34 @@ NETWORKS: dict[str, Callable[..., nn.Module]] = {"relative": RelativeNetwork, "f
 
 
 class Architecture(NamedTuple):
-    type: str
+    type: str  # a key of `NETWORKS`, or the name of a user's class
     options: Mapping[str, Any]  # the keyword arguments of its class
+
+    @property
+    def is_users(self) -> bool:
+        return self.type not in NETWORKS
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (self.type, self.options, SentClass(self.type) if self.is_users else None)
+
+    def build(self, spec: Spec) -> nn.Module:
+        if not self.is_users:
+            return NETWORKS[self.type](spec, **self.options)
+        make = network_class(self.type)
+        try:
+            network = make(spec, **self.options)
+        except Exception as error:
+            raise InputError(
+                f"Cannot make {self.type}: {type(error).__name__}: {error}. Its __init__ must take spec, which has "
+                "game, features and actions, and then the settings in its name."
+            ) from error
+        if not isinstance(network, nn.Module) or next(network.parameters(), None) is None:
+            raise InputError(f"{self.type} is not a torch.nn.Module with weights. Name a class that is.")
+        return network
+
+
+def _received(kind: str, options: Mapping[str, Any], _: SentClass | None) -> Architecture:
+    return Architecture(kind, options)
 
 
 class Inputs(NamedTuple):
@@ -39,12 +67,21 @@ class Model:
         self.game, self.architecture = game, architecture
         self.trained_on: tuple[Setup, ...] = ()
         self.algo, self.reward = "", defaults.REWARD  # how it was trained, and so what its critic predicts
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            self.network = NETWORKS[architecture.type](Spec.of(game), **architecture.options)
+        with seeded(seed):
+            self.network = architecture.build(Spec.of(game)).eval()  # it is in training mode for gradient steps alone
         self._contract = cast(Network, self.network)
         self.uses_history: bool = getattr(self.network, "uses_history", False)
         self._uses_setup: bool = getattr(self.network, "uses_setup", False)
+        self._uses_bfloat16: bool = getattr(self.network, "uses_bfloat16", False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is built anew where it arrives, since another process may know a user's class by no such module."""
+        weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
+        return Model, (self.game, self.architecture), (weights, self.trained_on, self.algo, self.reward)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        weights, self.trained_on, self.algo, self.reward = state
+        self.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
     @property
     def device(self) -> torch.device:
@@ -56,9 +93,9 @@ class Model:
         return (self.algo, self.reward) == ("selfplay", "margin")
 
     def fast(self) -> torch.autocast:
-        """Compute in bfloat16 within this block, on hardware where that is faster."""
+        """Compute in bfloat16 within this block, if the network allows it and the hardware is faster at it."""
         device = self.device
-        return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+        return torch.autocast(device.type, torch.bfloat16, enabled=self._uses_bfloat16 and has_fast_bfloat16(device))
 
     def inputs(self, deals: Deals, rows: Ints) -> Inputs:
         history = np.empty((len(rows), 2, 0), np.int8)
@@ -77,18 +114,25 @@ class Model:
     def value(self, memo: Any, hands: Tensor) -> Tensor:
         return self._contract.value(memo, hands)
 
+    def logits_and_values(self, inputs: Inputs, setup: Setup, hands: Tensor) -> tuple[Tensor, Tensor]:
+        """Both in float32, with their gradients."""
+        with self.fast():
+            logits, memo = self.forward(inputs, setup)
+            return logits.float(), self.value(memo, hands).float()
+
     @torch.no_grad()
     def infer(
         self, inputs: Inputs, setup: Setup, hands: Tensor | None = None, block: int = BLOCK
     ) -> tuple[Tensor, Tensor]:
         """The logits, and with `hands` the values too. It works in blocks, and in bfloat16 where that is faster."""
         logits, values = [], [torch.empty(0, device=inputs.observations.device)]
+        pad: Callable[[Tensor], Tensor] = padded if self._uses_bfloat16 else lambda rows: rows
         with self.fast():
             for start in range(0, len(inputs.observations), block):
                 some = slice(start, start + block)
                 count = len(inputs.observations[some])
-                found, memo = self.forward(Inputs(*(padded(part[some]) for part in inputs)), setup)
+                found, memo = self.forward(Inputs(*(pad(part[some]) for part in inputs)), setup)
                 logits.append(found[:count].float())
                 if hands is not None:
-                    values.append(self.value(memo, padded(hands[some]))[:count].float())
+                    values.append(self.value(memo, pad(hands[some]))[:count].float())
         return torch.cat(logits), torch.cat(values)

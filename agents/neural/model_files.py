@@ -2,24 +2,38 @@
 
 from pathlib import Path
 
+from torch import Tensor
+
 from tindahan_env.agents.faults import Unfit
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
+from tindahan_env.agents.neural.layers import check_size, fewest_weights
 from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
+from tindahan_env.agents.neural.user_networks import class_checksum, relocated, warn_if_edited
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
+from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.trust import trusts_code
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import one_of
 from tindahan_env.version import __version__
 
 VERSION = 1
 MODEL_FILE = "model.safetensors"
+_USERS = "class"  # the type of a network that is a user's own
+
+
+def _described(architecture: Architecture) -> Document:
+    kind, options = architecture
+    if architecture.is_users:
+        return {"type": _USERS, "name": kind, "options": options, "sha256": class_checksum(kind)}
+    return {"type": kind, **options}
 
 
 def save_model(path: Path, model: Model, training: Document) -> None:
-    setups = model.trained_on
+    setups, reward = model.trained_on, {} if model.reward == defaults.REWARD else {"reward": model.reward}
     about = {
         "kind": "model",
         "version": VERSION,
@@ -28,8 +42,8 @@ def save_model(path: Path, model: Model, training: Document) -> None:
         "players": [setup.players for setup in setups],
         "match": setups[0].match,
         "observation_version": setups[0].game.layout.version,
-        "network": {"type": model.architecture.type, **model.architecture.options},
-        "training": training,
+        "network": _described(model.architecture),
+        "training": {"algo": model.algo, **reward, **training},
     }
     write_tensors(path, model.network.state_dict(), about)
 
@@ -42,20 +56,51 @@ def model_file(path: Path) -> Path:
     return path / MODEL_FILE
 
 
+def read_weights(path: Path) -> dict[str, Tensor]:
+    return read_tensors(path, "model", VERSION)[0]
+
+
+def _users_model(path: Path, game: str, network: Document, tensors: dict[str, Tensor]) -> Model:
+    name, options = str(network["name"]), dict(network["options"])
+    if not trusts_code():
+        raise Unfit(
+            f"{path} needs the class {brief(name, 200)}, and importing that runs its code. If you trust its source, "
+            "pass --trust-code (in Python, agents.load(path, trust_code=True))."
+        )
+    name = relocated(name, [path.parent, Path()])
+    try:
+        model = Model(game, Architecture(name, options))
+        model.network.load_state_dict(tensors)
+    except InputError as error:
+        raise Unfit(f"{path} needs its network's class, where it was or beside it. {error}") from error
+    except RuntimeError:
+        raise Unfit(f"The weights in {path} do not fit {name}. Put the class back as it was in training.") from None
+    warn_if_edited(name, network.get("sha256"))
+    return model
+
+
+def _our_model(path: Path, game: str, network: Document, tensors: dict[str, Tensor]) -> Model:
+    if (kind := network.pop("type")) not in NETWORKS:
+        raise Unfit(f"{path} has a network of type {brief(kind)}, which this release lacks. Upgrade tindahan-env.")
+    check_size(network["width"], network["depth"])
+    if fewest_weights(network["width"], network["depth"]) > sum(map(Tensor.numel, tensors.values())):
+        raise ValueError  # before a small file can make us build a huge network
+    model = Model(game, Architecture(kind, network))
+    model.network.load_state_dict(tensors)
+    return model
+
+
 def read_model(path: Path) -> Model:
     tensors, about = read_tensors(path, "model", VERSION)
     try:
-        game, options = game_named(about["game"]), dict(about["network"])
+        game, network = game_named(about["game"]), dict(about["network"])
         if about["observation_version"] != game.layout.version:
             raise Unfit(
                 f"{path} was trained on {game.name} observations of version {about['observation_version']}, and this "
                 f"release has version {game.layout.version}. Upgrade tindahan-env."
             )
         setups = [Setup.checked(game.name, players, about["rules"], about["match"]) for players in about["players"]]
-        if (kind := options.pop("type")) not in NETWORKS:
-            raise Unfit(f"{path} has a network of type {brief(kind)}, which this release lacks. Upgrade tindahan-env.")
-        model = Model(game.name, Architecture(kind, options))
-        model.network.load_state_dict(tensors)
+        model = (_users_model if network["type"] == _USERS else _our_model)(path, game.name, network, tensors)
         model.trained_on, model.algo = tuple(setups), about["training"].get("algo", "")
         model.reward = one_of("reward", about["training"].get("reward", model.reward), CRITIC_UNITS)
     except Unfit:
@@ -64,4 +109,6 @@ def read_model(path: Path) -> Model:
         raise InputError(
             f"{path} is damaged: its weights and its description disagree. Copy or train it again."
         ) from None
+    if not all(weight.isfinite().all() for weight in model.network.parameters()):
+        raise InputError(f"{path} is damaged: some of its weights are infinite. Train it again.")
     return model

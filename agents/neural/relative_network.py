@@ -44,6 +44,7 @@ class RelativeNetwork(nn.Module):
     """Every fruit goes through the same layers. The critic gets one block of its own for every three of `depth`."""
 
     uses_setup = True
+    uses_bfloat16 = True
 
     def __init__(self, spec: Spec, width: int, depth: int) -> None:
         super().__init__()

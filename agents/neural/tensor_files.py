@@ -23,7 +23,7 @@ def _checksum(tensors: Mapping[str, Tensor]) -> str:
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], about: Document) -> None:
-    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}  # layers may be tied
     write_atomically(path, safetensors.torch.save(plain, {_KEY: json.dumps({**about, "checksum": _checksum(plain)})}))
 
 
@@ -44,6 +44,6 @@ def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Tensor],
         raise InputError(f"{path}: {error}") from None
     if about.get("checksum") != checksum:
         raise InputError(f"{path} is damaged: its weights do not match their checksum. Copy or train it again.")
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if any(tensor.isnan().any() for tensor in tensors.values()):  # an attention mask may hold infinities
         raise InputError(f"{path} is damaged: some of its weights are not numbers. Train it again.")
     return tensors, about

@@ -14,8 +14,9 @@ from tindahan_env.eval.reports.arena_summary import (
     comparison_summary,
     evaluation_summary,
 )
+from tindahan_env.eval.reports.exploit_text import exploit_summary
 from tindahan_env.eval.reports.text import aligned, identities
-from tindahan_env.eval.results import ArenaResult, is_comparison, is_evaluation, is_tournament
+from tindahan_env.eval.results import ArenaResult, is_comparison, is_evaluation, is_exploit, is_tournament
 
 COLUMNS = 100
 
@@ -25,6 +26,8 @@ def summarize(result: ArenaResult) -> Summary:
         return tournament_summary(result)
     if is_comparison(result):
         return comparison_summary(result)
+    if is_exploit(result):
+        return exploit_summary(result)
     assert is_evaluation(result)
     return evaluation_summary(result)
 

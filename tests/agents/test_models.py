@@ -8,7 +8,12 @@ import torch
 from helpers import DATA, in_every_phase, small_model
 from tindahan_env import Batch, agents, observation_layout
 from tindahan_env.agents.neural.compute import has_fast_bfloat16, masked, sample
+from tindahan_env.agents.neural.critic import other_hands
+from tindahan_env.agents.neural.layers import fewest_weights
+from tindahan_env.agents.neural.model import NETWORKS
+from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
+from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval import evaluate
 
@@ -19,6 +24,34 @@ def test_the_stored_model_of_version_1_plays_as_it_did():
     expected = json.loads((DATA / "v1" / "model_logits.json").read_text())
     logits = agents.load(STORED.parent).logits(in_every_phase({}, size=8).view())
     assert np.allclose(logits[logits > -1e8], expected, atol=1e-4)
+
+
+def test_the_stored_relative_models_give_the_logits_and_values_that_they_did(game):
+    expected = json.loads((DATA / "v1" / "relative" / f"{game}.json").read_text())
+    model, deals = (
+        read_model(DATA / "v1" / "relative" / f"{game}.safetensors"),
+        deals_of(in_every_phase({"game": game}, 36)),
+    )
+    logits, memo = model.forward(model.inputs(deals, deals.all_rows), deals.setup)
+    assert logits[deals.masks()].tolist() == pytest.approx(expected["logits"], abs=1e-3)
+    values = model.value(memo, other_hands(deals, deals.all_rows, model.device))
+    assert values.tolist() == pytest.approx(expected["values"], abs=1e-3)
+
+
+def test_a_small_file_that_claims_a_huge_network_is_refused_before_it_is_built(tmp_path, monkeypatch):
+    tensors, about = read_tensors(STORED, "model", 1)
+    claim = {"network": {"type": "fruit", "width": 2048, "depth": 32}}
+    write_tensors(tmp_path / "model.safetensors", tensors, {**about, **claim})
+    monkeypatch.setitem(NETWORKS, "fruit", lambda *_, **__: pytest.fail("it was built"))
+    with pytest.raises(ValueError, match="disagree"):
+        agents.load(tmp_path)
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+@pytest.mark.parametrize(("width", "depth"), [(2, 0), (3, 32), (301, 0), (301, 4)])
+def test_no_true_model_is_too_small_for_its_size(kind, width, depth):
+    weights = small_model("tindahan", width, depth, kind).network.parameters()
+    assert sum(map(torch.numel, weights)) >= fewest_weights(width, depth)
 
 
 @pytest.mark.parametrize(

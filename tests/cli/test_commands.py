@@ -114,6 +114,35 @@ def test_exploit_reports_a_best_responses_margin(tindahan, tmp_path):
     result = json.loads(out)
     assert (status, result["training"]["init"], list(tmp_path.iterdir())) == (0, "pretrained", [])
     assert 0 < result["ci95"][0] < result["margin"]
+    assert list(result["responses"]) == ["pretrained", "trained"]
+
+
+def test_exploit_prefers_a_ready_made_response_to_one_that_failed_to_learn(tindahan):
+    status, out, _ = tindahan("exploit", [DATA / "v1" / "run"], "--steps 1 --train-deals 2 --deals 40 --threads 1")
+    assert (status, "failed to learn" in out, "its own network" in out) == (0, True, True)
+    assert float(re.search(r"Margin: (\S+)", out)[1]) > 3
+
+
+def test_exploit_is_exact_in_the_small_game(tindahan):
+    status, out, _ = tindahan("exploit random --exact --players 3 --rule ranks=2 --rule sellers=1")
+    assert (status, out.splitlines()[1][:18]) == (0, "NashConv: 4.818366")
+
+
+def test_an_experiment_prints_its_table_and_its_runs_are_agents(tindahan):
+    status, out, _ = tindahan("experiment --out e", [DATA / "v1" / "experiment.toml"])
+    assert (status, bool(re.search(r"^  wide( +\S+ +\S+ to \S+){2} +\d+$", out, re.MULTILINE))) == (0, True)
+    assert tindahan("compare e/runs/wide/seed-0 e/runs/usual/seed-1 --min-deals 2 --max-deals 2")[0] != 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["eval {} random --deals 2", "train --out run --init {} --steps 1 --deals 2 --eval-deals 2 --eval-against random"],
+)
+def test_a_model_with_a_users_class_needs_trust_code(tindahan, command):
+    words = [word.format(DATA / "v1" / "own_network") for word in command.split()]
+    status, _, errors = tindahan(words)
+    assert (status, "--trust-code" in errors) == (2, True)
+    assert tindahan(words, "--trust-code")[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -145,6 +174,9 @@ def test_exploit_reports_a_best_responses_margin(tindahan, tmp_path):
         ("train --out run --config none.toml", "Cannot read none.toml"),
         ("train --out run --resume", "no run to resume"),
         ("exploit clever", "Unknown agent"),
+        ("exploit random --exact", "too large"),
+        ("exploit random --exact --minutes 1", "no use for --minutes"),
+        ("experiment none.toml --out e", "Cannot read none.toml"),
         ("replay none.jsonl", "Cannot read none.jsonl"),
     ],
 )

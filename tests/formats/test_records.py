@@ -95,7 +95,9 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     for count in (1, 600, 1800):
         path = tmp_path / f"{count}.jsonl"
         path.write_text(changed() * count)
-        peaks.append(peak_memory(lambda path=path: sum(1 for _ in decisions_from_records(read_records(path)))))
+        peaks.append(
+            peak_memory(lambda path=path: sum(1 for _ in decisions_from_records(read_records(path), details=True)))
+        )
     assert peaks[2] < 1.25 * peaks[1]
 
 
@@ -132,6 +134,30 @@ def test_imitation_arrays_are_what_the_agent_saw_and_did(tmp_path, game, match):
     evaluate(agents.from_policy(teacher), "random", game, deals=3, match=match, record=tmp_path / "deals.jsonl")
     ((observations, masks, moves),) = decisions_from_records(read_records(tmp_path / "deals.jsonl"), agent="teacher")
     assert set(zip(map(bytes, observations), map(bytes, masks), moves.tolist(), strict=True)) == seen
+
+
+def test_details_say_whose_each_move_was_and_how_the_deal_ended_for_them():
+    records = [record | {"agents": list("abcde")[: record["players"]]} for record in GOLDEN[::12]]
+    found = []
+    for _, _, actions, details in decisions_from_records(records, "b", details=True):
+        assert {len(column) for column in details.values()} == {len(actions)}
+        found += [dict(zip(details, row, strict=True)) for row in zip(*details.values(), strict=True)]
+    for number, record in enumerate(records):
+        rows, scores = [row for row in found if row["record"] == number], record["scores"]
+        movers = batch_from_records([record]).view().movers[0]
+        assert [row["index"] for row in rows] == [index for index, seat in enumerate(movers) if seat == 1]
+        assert [row["move"] for row in rows] == [record["moves"][row["index"]] for row in rows]
+        assert [row["last"] for row in rows] == [False] * (len(rows) - 1) + [True]
+        margin = scores[1] - (sum(scores) - scores[1]) / (len(scores) - 1)
+        outcome = (1, scores[1], margin, (scores[1] == max(scores)) / scores.count(max(scores)))
+        assert all([row[key] for key in ("seat", "score", "margin", "win")] == pytest.approx(outcome) for row in rows)
+    assert {row["agent"] for row in found} == {"b"}
+    assert {("card", "B1"), ("seller", "seller"), ("trump", "trump:D")} <= {(row["kind"], row["move"]) for row in found}
+
+
+def test_a_mistyped_agent_is_an_error_before_any_rows_come():
+    with pytest.raises(ValueError, match=r"has the agent 'A'\. Their labels: a, b, c\."):
+        next(decisions_from_records([GOLDEN[0] | {"agents": ["a", "b", "c"]}] * 300, agent="A"))
 
 
 def test_a_story_tells_each_trick_and_the_points():

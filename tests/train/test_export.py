@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import typer.main
 
-from helpers import DATA, ROOT, in_every_phase
-from tindahan_env import agents
+from helpers import DATA, ROOT, advanced, in_every_phase
+from tindahan_env import Batch, agents
 from tindahan_env.cli import app
 from tindahan_env.support import extras
 from tindahan_env.support.errors import InputError
@@ -49,6 +49,28 @@ def test_pretrained_becomes_one_file_that_picks_the_same_moves(tmp_path, capsys)
     assert (metadata["model"], json.loads(metadata["moves"])[60]) == (agents.load("pretrained").name, "declare")
     assert bytes(ROOT) not in file.read_bytes()
     assert export.onnx.load(file).ir_version == 8
+
+
+@pytest.mark.slow
+def test_a_users_recurrent_network_becomes_a_file_that_takes_the_history(tmp_path):
+    network = f"{ROOT}/examples/own_network.py:Gru:width=8,memory=4,window=2"
+    train(Settings.checked(TINY | {"game": "bastos", "network": network}), tmp_path / "run")
+    tindahan_export(tmp_path / "run", "--onnx", tmp_path / "gru.onnx", "--trust-code")
+    session, view = opened(tmp_path / "gru.onnx"), advanced(Batch("bastos", size=9), 11).view()
+    movers = np.where(view.movers < 0, -1, (view.movers - view.seat[:, None]) % 4)
+    inputs = {"observation": view.observe(), "mask": view.action_mask(), "history": np.stack([view.moves, movers], 1)}
+    (moves,) = session.run(["move"], {key: np.float32(rows) for key, rows in inputs.items()})
+    assert moves.tolist() == agents.load(tmp_path / "run", trust_code=True).act(view).tolist()
+
+
+@pytest.mark.slow
+def test_a_network_that_torch_cannot_export_is_refused_with_the_cause(tmp_path, capfd):
+    folder = shutil.copytree(DATA / "v1" / "own_network", tmp_path / "run")
+    source = (folder / "tiny.py").read_text()
+    (folder / "tiny.py").write_text(source.replace("(observation)", "(observation if observation.any() else 0)"))
+    with pytest.warns(UserWarning, match="edited"), pytest.raises(InputError, match=r"cannot export.*data-dependent"):
+        tindahan_export(folder, "--onnx", tmp_path / "tiny.onnx", "--trust-code")
+    assert (capfd.readouterr(), list(tmp_path.iterdir())) == (("", ""), [folder])
 
 
 def assert_samples_like(file, name, **table):

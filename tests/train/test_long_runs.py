@@ -8,7 +8,7 @@ from helpers import advanced, small_model
 from tindahan_env import Batch
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.core.rows import deals_of
-from tindahan_env.train.selfplay.muon import Muon
+from tindahan_env.train.muon import Muon
 from tindahan_env.train.selfplay.revival import revive
 
 

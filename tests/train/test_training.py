@@ -6,29 +6,23 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from helpers import DATA, small_model
+from helpers import DATA, TINY_RUN, small_model, weights
 from tindahan_env import Batch, agents
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.contract import POINTS
 from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
+from tindahan_env.train.muon import _orthogonal
 from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.run.start import train
-from tindahan_env.train.selfplay.distributed import rollouts
-from tindahan_env.train.selfplay.muon import _orthogonal
+from tindahan_env.train.selfplay.distributed import Rollout
 from tindahan_env.train.selfplay.rollout import Coaching, advantages_of, collect
 from tindahan_env.train.settings import Settings, read_settings
 
-TINY = {"width": 16, "depth": 1, "deals": 32, "minibatch": 128, "threads": 1, "evals": 2, "eval_deals": 4}
-
 
 def settings(**given):
-    return Settings.checked(TINY | {"steps": 4000, "eval_against": "random"} | given)
-
-
-def weights(run):
-    return (run / "model.safetensors").read_bytes()
+    return Settings.checked(TINY_RUN | {"width": 16, "depth": 1} | given)
 
 
 def stop_halfway(fraction, progress):
@@ -37,7 +31,7 @@ def stop_halfway(fraction, progress):
 
 
 @pytest.mark.parametrize("algo", ["selfplay", "maskable-ppo"])
-def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, game, algo):
+def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, game, algo, pictures):
     given = {"opponents": ["random"], "minibatch": 256, "learning_rate": 0.003} if algo == "maskable-ppo" else {}
     progress = train(settings(algo=algo, game=game, seed=5, steps=60_000, deals=64, width=32, **given), tmp_path)
     assert evaluate(tmp_path, "random", game, deals=300).ci95[0] > 0.5
@@ -63,6 +57,7 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
     ],
     ids=["alone", "mixed counts", "as for a long run", "matches against bots"],
 )
+@pytest.mark.filterwarnings("ignore:.* is ignored")
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given, monkeypatch):
     monkeypatch.setattr("tindahan_env.train.selfplay.ppo.REVIVE_EVERY", 2)
     asked = settings(**given, steps=8000)
@@ -93,6 +88,7 @@ def test_the_stored_run_of_version_1_resumes(tmp_path):
     assert read_model(out / "model.safetensors").architecture.type == "fruit"
 
 
+@pytest.mark.filterwarnings("ignore:.* is ignored")
 def test_a_run_starts_from_a_model(tmp_path):
     train(settings(init="pretrained", learning_rate=0, steps=1), tmp_path)
     assert not evaluate(tmp_path, "pretrained", deals=10).margins.any()
@@ -107,7 +103,7 @@ def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
     before = weights(tmp_path)
     with pytest.raises(ValueError, match="already holds a run"):
         train(settings(steps=1), tmp_path)
-    with pytest.raises(ValueError, match=r"has entropy 0\.15, not 0\.5"):
+    with pytest.raises(ValueError, match=rf"has entropy {Settings.entropy}, not 0\.5"):
         train(settings(steps=1, entropy=0.5), tmp_path, resume=True)
     with pytest.raises(ValueError, match="not an empty folder"):
         train(settings(), tmp_path / "tensorboard")
@@ -123,7 +119,7 @@ def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
         ({"players": "4,6"}, "from 3 to 5, not 6"),
         ({"players": "four"}, "whole number"),
         ({"players": "3,4", "algo": "maskable-ppo"}, "one number of players"),
-        ({"learn_share": 0.5, "algo": "maskable-ppo"}, "learn_share is a setting of self-play"),
+        ({"learn_share": 0.5, "algo": "maskable-ppo"}, "learn_share is not a setting of maskable-ppo"),
         ({"revive": True, "players": "3,4"}, "revive takes one number of players"),
         ({"learn_share": 0}, "from 0.01 to 1"),
         ({"entropy": float("nan")}, "entropy must be a number"),
@@ -132,6 +128,9 @@ def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
         ({"opponents": ["clever"]}, "Unknown agent"),
         ({"opponents": [str(DATA / "v1" / "run")], "game": "bastos"}, "a model for tindahan"),
         ({"init": "greedy"}, "not one of our networks"),
+        ({"reward": "dense"}, "margin, score, win"),
+        ({"league": 0.5, "snapshots": 0}, "--snapshots 2 or more"),
+        ({"width": 2048, "depth": 32, "deals": 65536, "minibatch": 4096}, r"about \d\d GB of memory.*Lower --width"),
         ({"device": "cuda:99"}, "no device 'cuda:99'"),
     ],
 )
@@ -210,6 +209,7 @@ def test_a_run_that_lost_its_checkpoint_keeps_its_model(tmp_path):
     assert weights(tmp_path) == before
 
 
+@pytest.mark.filterwarnings("ignore:.* is ignored")
 def test_a_run_resumes_after_the_model_that_it_started_from_is_gone(tmp_path):
     source, out = shutil.copytree(DATA / "v1" / "run", tmp_path / "source"), tmp_path / "run"
     with pytest.raises(KeyboardInterrupt):
@@ -239,7 +239,7 @@ def test_a_run_goes_on_with_other_workers_and_ends_alike(tmp_path):
 
 def test_the_tasks_of_an_iteration_hold_each_deal_once_and_bar_the_same_rows():
     seating, setup = np.arange(600 * 4).reshape(600, 4), deals_of(Batch()).setup
-    tasks = rollouts(settings(), setup, small_model("tindahan", 16, 1), 1200, seating, 250)
+    tasks = Rollout(settings(), setup, small_model("tindahan", 16, 1), [], 1200, seating, 250).tasks()
     deals = [(task.first_deal + row, row < task.barred_rows) for task in tasks for row in range(len(task.seating))]
     assert (len(tasks), deals) == (3, [(1200 + row, row < 250) for row in range(600)])
     assert (np.concatenate([task.seating for task in tasks]) == seating).all()

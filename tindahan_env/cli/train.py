@@ -10,7 +10,9 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import Stopped, complain, printable, progress_bar
-from tindahan_env.train.settings import Settings, read_settings
+from tindahan_env.support.trust import trusts_code
+from tindahan_env.train.settings import HARDWARE, Settings, read_settings
+from tindahan_env.train.snapshots import Snapshots
 
 
 def watcher(show: Callable[[float, str], None], against: str) -> Callable[[float, Any], None]:
@@ -19,6 +21,13 @@ def watcher(show: Callable[[float, str], None], against: str) -> Callable[[float
         show(fraction, f"{progress.steps:,} decisions{margin}")
 
     return watch
+
+
+def say_how_to_go_on(command: list[str], out: Path, trust_pickle: bool, **unstored: object) -> None:
+    words = ["tindahan", *command, "--out", str(out), "--resume"]
+    words += [word for name, value in unstored.items() if value for word in (f"--{name}", str(value))]
+    words += ["--trust-pickle"] * trust_pickle + ["--trust-code"] * trusts_code()
+    complain(f"Stopped and saved. To go on: {shlex.join(words)}")
 
 
 def _train(
@@ -35,31 +44,21 @@ def _train(
     **flags: Any,
 ) -> None:
     """Train an agent. The folder of the run then serves as the agent's name."""
-    from tindahan_env.agents.entrants import Entrant
-    from tindahan_env.agents.names import split_label
     from tindahan_env.agents.neural.model_files import MODEL_FILE
+    from tindahan_env.train.resolving import resolve
     from tindahan_env.train.run.folder import CURVE_FILE, TrainingFolder
-    from tindahan_env.train.run.start import train
+    from tindahan_env.train.run.start import entrant_reader, train
 
-    def entrant_named(text: str) -> Entrant:
-        return Entrant(split_label(text)[1], trust_pickle=trust_pickle)
-
-    given = TrainingFolder.settings_in(out) if resume else {}
-    for layer in (read_settings(config) if config else {}, {k: v for k, v in flags.items() if v is not None}):
-        if "minutes" in layer or "steps" in layer:
-            given = {key: value for key, value in given.items() if key not in ("minutes", "steps")}
-        given |= layer
-    given["rules"] = {**given.get("rules", {}), **options.rules_from(rule)}
-    settings = Settings.checked(given)
+    layers = read_settings(config) if config else {}, flags | {"rules": options.rules_from(rule)}
+    settings = resolve(*layers, stored=TrainingFolder.settings_in(out) if resume else None)
     try:
         with progress_bar("training") as show:
             watch = watcher(show, settings.eval_against)
-            progress = train(settings, out, resume, entrant_named, watch, workers, ray)
+            progress = train(settings, out, resume, entrant_reader(trust_pickle), watch, workers, ray)
     except Stopped:
         if (out / MODEL_FILE).exists():
-            where = (["--workers", str(workers)] if workers else []) + (["--ray", ray] if ray else [])
-            again = shlex.join(["tindahan", "train", "--out", str(out), "--resume", *where])
-            complain(f"Stopped and saved. To go on: {again}")
+            hardware = {name: flags[name] for name in HARDWARE if resume}
+            say_how_to_go_on(["train"], out, trust_pickle, workers=workers, ray=ray, **hardware)
         raise
 
     last = progress.curve[-len(settings.players) :]
@@ -71,7 +70,10 @@ def _train(
     for point in last:
         margin = "{:+.2f} (95%: {:+.2f} to {:+.2f})".format(point["margin"], *point["ci95"])
         lines.append(f"Against a table of {settings.eval_against}, {point['players']} players: {margin}")
-    print(printable("\n".join([*lines, f"Model: {out / MODEL_FILE}", f"Learning curve: {out / CURVE_FILE}"])))
+    lines.append("An interval here leaves out the variance between seeds. To compare settings, use `experiment`.")
+    lines += [f"Model: {out / MODEL_FILE}", f"Learning curve: {out / CURVE_FILE}"]
+    lines += [f"Snapshots: {Snapshots(out, settings.snapshots).folder}"] if settings.snapshots else []
+    print(printable("\n".join(lines)))
 
 
 def _flags() -> Iterator[inspect.Parameter]:

@@ -18,7 +18,7 @@ from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import check_writable
 
 _HEAD = 1024  # bytes, which tell the kinds apart
-_MARKS_OF_A_RUN = ("run.json", "tournament.json")
+_MARKS_OF_A_RUN = ("run.json", "tournament.json", "experiment.json")
 _FILES_OF_A_RUN = (
     *_MARKS_OF_A_RUN,
     *("result.json", "progress.json", "deals-*.json", "*.safetensors", "learning_curve.png"),

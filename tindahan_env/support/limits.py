@@ -13,6 +13,11 @@ WIDTH = 2048  # of a network
 DEPTH = 32
 TEMPERATURE = 1000
 TRAINING_DEALS = 1 << 16  # in one iteration
+LEARNING_BYTES = 16 * 10**9  # for a network, its optimizers and one gradient step
+SNAPSHOTS = 1000
+IMITATED_DEALS = 2_000_000
+EXPERIMENT_RUNS = 1000
+EXACT_NODES = 5_000_000  # in a game tree that is walked whole
 
 FILE_BYTES = 1_000_000  # of a position, a file of settings, a line of records, or a file opened in the browser
 BUNDLE_BYTES = 256 << 20  # of agents' files, sent to each worker of a cluster

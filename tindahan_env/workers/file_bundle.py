@@ -79,7 +79,7 @@ def _files_behind(entrant: Entrant, agent: Agent) -> Iterator[Path]:
                 yield from filter(Path.is_file, path.parent.glob("*.py"))  # it may import them only once it plays
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
+def stamp(path: Path) -> tuple[int, ...]:
     """Equal only for one and the same file, unchanged, or one and the same folder."""
     try:
         found = path.stat()
@@ -121,14 +121,14 @@ class FileBundle:
             obstacle = f"the agents' files are over {limits.BUNDLE_BYTES >> 20} MB"
         first = [*takewhile(lambda entry: not _is_installed(entry), sys.path)]
         last = [entry for entry in sys.path[len(first) :] if not _is_installed(entry)]
-        stamps = {path: _stamp(path) for path in (*files, *map(_absolute, folders))}
+        stamps = {path: stamp(path) for path in (*files, *map(_absolute, folders))}
         contents = {} if obstacle else {path: path.read_bytes() for path in files}
         search_path = [*map(_absolute, first)], [*map(_absolute, last)]
         return cls(Path.cwd(), search_path, named, programs, stamps, contents, obstacle)
 
     def unpack(self, stack: ExitStack) -> Callable[[Entrant], Entrant]:
         """Make this process see the driver's files, until `stack` closes. Gives each entrant its name here."""
-        is_shared = all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+        is_shared = all(stamp(path) == known for path, known in self.stamps.items())
         if self.obstacle and not is_shared:
             raise InputError(
                 f"The node {platform.node()} does not see this run's files, and they cannot be sent: {self.obstacle}. "

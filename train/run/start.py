@@ -1,39 +1,44 @@
 """Start or resume a training run: check its settings, load what they name, and hand over to the loop."""
 
 import platform
-from collections.abc import Callable
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch.utils.tensorboard.writer import SummaryWriter
 
 from tindahan_env.agents.entrants import Entrant, Lineup
-from tindahan_env.agents.loading import load_neural_agent
+from tindahan_env.agents.names import split_label
 from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import using_threads
-from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
-from tindahan_env.agents.protocols import NeuralAgent, check_fit, close
+from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.neural.user_networks import class_checksum, warn_if_edited
+from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit, close
 from tindahan_env.agents.seating import playout
 from tindahan_env.core.batch import as_batch
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.validation import one_of
+from tindahan_env.support.files import sha256
+from tindahan_env.support.reading import read_path
+from tindahan_env.train.imitation import ImitationLearner
 from tindahan_env.train.learner import Diverged, Learner, Plan
 from tindahan_env.train.run.checkpoint import CHECKPOINT_FILE, TrainingProgress
+from tindahan_env.train.run.first_model import first_model
 from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.run.loop import TrainingLoop, Watcher
 from tindahan_env.train.selfplay.ppo import SelfPlayLearner
 from tindahan_env.train.settings import Settings
+from tindahan_env.train.snapshots import Snapshots
 from tindahan_env.version import __version__
 from tindahan_env.workers.pool import Workers
 
+EntrantNamed = Callable[[str], Entrant]
 _LIBRARIES = ("numpy", "numba", "torch", "gymnasium", "pettingzoo", "stable-baselines3", "sb3-contrib")
 
 
@@ -47,26 +52,89 @@ def _device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def _first_model(settings: Settings, setup: Setup, out: Path, resume: bool) -> Model:
-    if not settings.init or (resume and (out / CHECKPOINT_FILE).exists()):
-        size = {"width": settings.width, "depth": settings.depth}
-        return Model(setup.name, Architecture(one_of("network", settings.network, NETWORKS), size), settings.seed)
-    return load_neural_agent(settings.init).model_for(setup)
-
-
 def _learner(plan: Plan) -> Learner:
-    if plan.settings.algo == "selfplay":
-        return SelfPlayLearner(plan)
-    from tindahan_env.train.maskable_ppo import MaskablePpoLearner  # slow to import
+    if plan.settings.algo == "maskable-ppo":
+        from tindahan_env.train.maskable_ppo import MaskablePpoLearner  # slow to import
 
-    return MaskablePpoLearner(plan)
+        return MaskablePpoLearner(plan)
+    return ImitationLearner(plan) if plan.settings.algo == "imitation" else SelfPlayLearner(plan)
+
+
+def entrant_reader(trust_pickle: bool) -> EntrantNamed:
+    """For the agents in a run's settings, whose names may have labels in front."""
+    return lambda text: Entrant(split_label(text)[1], trust_pickle=trust_pickle)
+
+
+def _folder(settings: Settings, model: Model, out: Path, resume: bool) -> TrainingFolder:
+    description = {"package": __version__, **settings.document(), "rules": write_setup(model.trained_on[0])["rules"]}
+    if settings.records:
+        description["records_sha256"] = sha256(read_path("records", settings.records))
+    if model.architecture.is_users:
+        description["network_sha256"] = class_checksum(model.architecture.type)
+        if resume:
+            warn_if_edited(model.architecture.type, TrainingFolder.settings_stored_in(out).get("network_sha256"))
+    libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+    return TrainingFolder(out, description | {"libraries": libraries}, resume)
+
+
+def _try_out(agents: Sequence[Agent], model: Model, seed: int) -> None:
+    """Play a deal with each agent, which also compiles what it needs before the clock starts."""
+    for agent in (*agents, NetworkAgent(model, "learner")):
+        for setup in model.trained_on:
+            check_fit(agent, setup)
+            if isinstance(agent, NeuralAgent):
+                agent.model_for(setup).network.to(model.device)
+            playout(as_batch(Deals.dealt(setup, seed, np.arange(1))), agent)
+
+
+class Prepared(NamedTuple):
+    folder: TrainingFolder
+    plan: Plan
+    learner: Learner
+    rival: Agent  # in the evaluations
+
+
+@contextmanager
+def prepared(
+    settings: Settings,
+    out: Path,
+    resume: bool,
+    entrant_named: EntrantNamed,
+    workers: int | None = None,
+    ray: str | None = None,
+) -> Iterator[Prepared]:
+    """Check all input and load all that it names. Nothing is written."""
+    is_spread = workers is not None or ray is not None
+    if is_spread and settings.algo != "selfplay":
+        raise InputError(f"--workers and --ray are for self-play, not {settings.algo}. Leave them out.")
+    setups = [Setup.checked(settings.game, count, settings.rules, settings.match) for count in settings.players]
+    device = _device(settings.device)
+    needs_init = settings.init and not (resume and (out / CHECKPOINT_FILE).exists())
+    model, settings = first_model(settings, setups, str(entrant_named(settings.init).source) if needs_init else "")
+    model.network.to(device)
+    folder = _folder(settings, model, out, resume)
+    folder.check()
+    with ExitStack() as stack:
+        agents = []
+        for name in (settings.eval_against, *settings.opponents):
+            agents.append(entrant_named(name).load(settings.seed if agents else settings.evaluation_seed))
+            stack.callback(close, agents[-1])
+        _try_out(agents, model, settings.seed)
+        stack.enter_context(using_threads(settings.threads))
+        pool = None
+        if is_spread:
+            lineup = Lineup([*map(entrant_named, settings.opponents)], setups[0], settings.seed)
+            stack.enter_context(closing(lineup))
+            pool = stack.enter_context(Workers(lineup, 1 if workers is None else workers, ray))
+        plan = Plan(settings, setups, model, agents[1:], Snapshots(out, settings.snapshots), pool)
+        yield Prepared(folder, plan, _learner(plan), agents[0])
 
 
 def train(
     settings: Settings,
     out: Path,
     resume: bool = False,
-    entrant_named: Callable[[str], Entrant] = Entrant,
+    entrant_named: EntrantNamed = Entrant,
     watch: Watcher = lambda fraction, progress: None,
     workers: int | None = None,
     ray: str | None = None,
@@ -75,40 +143,8 @@ def train(
 
     With `workers` or `ray`, self-play's deals are played as tasks, which give the same weights wherever they run.
     """
-    is_spread = workers is not None or ray is not None
-    if is_spread and settings.algo != "selfplay":
-        raise InputError(f"--workers and --ray are for self-play, not {settings.algo}. Leave them out.")
-    setups = [Setup.checked(settings.game, count, settings.rules, settings.match) for count in settings.players]
-    libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
-    model = _first_model(settings, setups[0], out, resume)
-    model.network.to(_device(settings.device))
-    model.trained_on = tuple(setups)
-    settings = replace(settings, network=model.architecture.type, **model.architecture.options)
-    description = settings.document() | {"rules": write_setup(setups[0])["rules"]}
-    folder = TrainingFolder(out, {"package": __version__, **description, "libraries": libraries}, resume)
-    folder.check()
     with ExitStack() as stack:
-        rival, *opponents = agents = [
-            entrant_named(name).load(settings.seed) for name in (settings.eval_against, *settings.opponents)
-        ]
-        for agent in agents:
-            stack.callback(close, agent)
-        for agent in (*agents, NetworkAgent(model, "learner")):
-            for setup in setups:
-                check_fit(agent, setup)
-                if isinstance(agent, NeuralAgent):
-                    agent.model_for(setup).network.to(model.device)
-                playout(
-                    as_batch(Deals.dealt(setup, settings.seed, np.arange(1))), agent
-                )  # which also compiles, before the clock starts
-        stack.enter_context(using_threads(settings.threads))
-        pool = None
-        if is_spread:
-            lineup = Lineup([*map(entrant_named, settings.opponents)], setups[0], settings.seed)
-            stack.enter_context(closing(lineup))
-            pool = stack.enter_context(Workers(lineup, 1 if workers is None else workers, ray))
-        plan = Plan(settings, setups, model, opponents, pool)
-        learner = _learner(plan)
+        folder, plan, learner, rival = stack.enter_context(prepared(settings, out, resume, entrant_named, workers, ray))
         stack.enter_context(folder)
         training = TrainingLoop(plan, learner, rival, out)
         progress = training.progress

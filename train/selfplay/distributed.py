@@ -1,7 +1,8 @@
-"""An iteration's deals as tasks, for `--workers` and `--ray`."""
+"""An iteration's deals, played in one batch or cut into tasks for `--workers` and `--ray`."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.neural.compute import using_threads
-from tindahan_env.agents.neural.model import Architecture, Model
+from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Ints
+from tindahan_env.train.selfplay.league import as_opponents
 from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
 from tindahan_env.train.settings import Settings
 from tindahan_env.workers.pool import Workers
@@ -26,40 +29,37 @@ Arrays = list[NDArray[Any]]
 
 @dataclass(frozen=True)
 class Rollout:
-    """Some deals, played with these weights. The lineup holds the fixed opponents."""
+    """Some deals, played by this model. The lineup holds the fixed opponents, and `league` those after them."""
 
     settings: Settings
     setup: Setup
-    architecture: Architecture
-    weights: dict[str, NDArray[Any]]
+    model: Model
+    league: Sequence[Model]
     first_deal: int
     seating: Ints  # [deal, seat]
     barred_rows: int | None  # None without the coach
 
+    def experience(self, opponents: Sequence[Agent], rng: np.random.Generator) -> Experience:
+        seed, numbers = self.settings.seed, self.first_deal + np.arange(len(self.seating))
+        deals = Deals.dealt(self.setup, stream(seed, "training"), numbers)
+        coaching = None if self.barred_rows is None else Coaching(Coach(seed), self.barred_rows)
+        others = [*opponents, *as_opponents(self.league, seed)]
+        return collect(deals, self.model, self.seating, others, coaching, self.settings.gae_lambda, rng)
+
+    def tasks(self) -> list["Rollout"]:
+        """Their models are on the CPU, so they play alike here and in a worker."""
+        model, *league = (one if one.device.type == "cpu" else copy.copy(one) for one in (self.model, *self.league))
+        whole, tasks, start = replace(self, model=model, league=league), [], 0
+        for some in np.array_split(self.seating, -(-len(self.seating) // TASK_DEALS)):
+            barred = None if self.barred_rows is None else self.barred_rows - start
+            tasks.append(replace(whole, first_deal=self.first_deal + start, seating=some, barred_rows=barred))
+            start += len(some)
+        return tasks
+
     def run(self, lineup: Lineup) -> Arrays:
-        settings = self.settings
-        model = Model(settings.game, self.architecture)
-        model.network.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights.items()})
-        deals = Deals.dealt(
-            self.setup, stream(settings.seed, "training"), self.first_deal + np.arange(len(self.seating))
-        )
-        coaching = None if self.barred_rows is None else Coaching(Coach(settings.seed), self.barred_rows)
-        rng = np.random.default_rng([stream(settings.seed, "rollout"), self.first_deal])
+        rng = np.random.default_rng([stream(self.settings.seed, "rollout"), self.first_deal])
         with using_threads(1):
-            experience = collect(deals, model, self.seating, lineup.agents, coaching, settings.gae_lambda, rng)
-        return [column.numpy() for column in experience]
-
-
-def rollouts(
-    settings: Settings, setup: Setup, model: Model, first_deal: int, seating: Ints, barred_rows: int | None
-) -> list[Rollout]:
-    weights = {name: tensor.cpu().numpy() for name, tensor in model.network.state_dict().items()}
-    tasks, start = [], 0
-    for some in np.array_split(seating, -(-len(seating) // TASK_DEALS)):
-        barred = None if barred_rows is None else barred_rows - start
-        tasks.append(Rollout(settings, setup, model.architecture, weights, first_deal + start, some, barred))
-        start += len(some)
-    return tasks
+            return [column.numpy() for column in self.experience(lineup.agents, rng)]
 
 
 def gather(workers: Workers, tasks: Sequence[Rollout], device: torch.device) -> Experience:

@@ -8,12 +8,13 @@ import torch
 from torch import Tensor
 
 from tindahan_env.agents.neural.compute import BLOCK, masked, sample
-from tindahan_env.agents.neural.contract import POINTS
+from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.agents.seating import move_opponents
 from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
 from tindahan_env.support.types import Floats, Ints
@@ -43,9 +44,9 @@ class Coaching(NamedTuple):
     barred_rows: int  # in the first so many rows, the move that the coach warns against is masked
 
 
-def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, gae_lambda: float) -> list[Floats]:
+def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], rewards: Floats, gae_lambda: float) -> list[Floats]:
     """Undiscounted GAE along each seat's own decisions. A turn is the rows, seats and values of one step."""
-    next_value, next_advantage = payoffs.copy(), np.zeros_like(payoffs)
+    next_value, next_advantage = rewards.copy(), np.zeros_like(rewards)
     advantages = []
     for rows, seats, values in reversed(turns):
         advantage = next_value[rows, seats] - values + gae_lambda * next_advantage[rows, seats]
@@ -54,7 +55,6 @@ def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], payoffs: Floats, g
     return advantages[::-1]
 
 
-@torch.no_grad()
 def collect(
     deals: Deals,
     model: Model,
@@ -93,7 +93,8 @@ def collect(
                 raise Diverged
         deals.advance(live, moves)
 
-    advantages = np.concatenate(advantages_of(turns, deals.total_rewards() / POINTS, gae_lambda))
+    rewards = payoffs(deals.scores(), model.reward) / CRITIC_UNITS[model.reward]
+    advantages = np.concatenate(advantages_of(turns, rewards, gae_lambda))
     returns = advantages + np.concatenate([values for _, _, values in turns])
     targets = (torch.from_numpy(array).float().to(device) for array in (advantages, returns))
     return Experience(*(torch.cat(column) for column in zip(*decisions, strict=True)), *targets)

@@ -31,8 +31,9 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for shape in {matrix.shape for matrix in group["params"]}:  # together, since a GPU pays for each call
-                matrices = [matrix for matrix in group["params"] if matrix.shape == shape]
+            used = [matrix for matrix in group["params"] if matrix.grad is not None]
+            for shape in {matrix.shape for matrix in used}:  # together, since a GPU pays for each call
+                matrices = [matrix for matrix in used if matrix.shape == shape]
                 steps = _orthogonal(torch.stack([self._direction(matrix) for matrix in matrices]))
                 for matrix, step in zip(matrices, steps, strict=True):
                     matrix.mul_(1 - group["lr"] * self._weight_decay)

@@ -1,0 +1,1 @@
+"""Exact best responses, in a game that is small enough to walk whole."""

@@ -1,0 +1,1 @@
+"""Settings times seeds: many runs, measured alike and compared."""

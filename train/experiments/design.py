@@ -1,0 +1,86 @@
+"""An experiment's design: its seeds, and each arm's settings."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from tindahan_env.support import limits
+from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import by_plain_name, read_file_path
+from tindahan_env.support.types import PathLike
+from tindahan_env.support.validation import whole_number
+from tindahan_env.train.resolving import resolve
+from tindahan_env.train.settings import MOST_SEED, Settings, read_settings
+
+DEFAULT_SEEDS = 3
+# How the runs are measured, which is the same for all of them.
+SHARED = ("steps", "evals", "eval_against", "eval_deals", "game", "players", "rules", "match")
+_ARM_NAME = re.compile(r"\w([\w .,+=-]{0,58}\w)?")  # it names a folder too
+
+
+@contextmanager
+def naming_arm(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In the arm {name}: {error}") from error
+
+
+def _seeds(given: object) -> list[int]:
+    if not isinstance(given, list | tuple | range | np.ndarray):
+        return list(range(whole_number("seeds, unless it is a list,", given, 1, limits.EXPERIMENT_RUNS)))
+    seeds = [whole_number("Each of seeds", seed, 0, MOST_SEED) for seed in given[: limits.EXPERIMENT_RUNS + 1]]
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise InputError(f"seeds must be a list of different numbers, such as [0, 1, 2], not {brief(given)}.")
+    return seeds
+
+
+def _check_names(arms: object) -> Mapping[str, Any]:
+    if not isinstance(arms, Mapping) or not arms:
+        raise InputError("An experiment needs arms. Add a table such as [arms.usual] for each, with its settings.")
+    for name, arm in arms.items():
+        if not isinstance(name, str) or not _ARM_NAME.fullmatch(name):
+            raise InputError(f"{brief(name)} cannot name an arm's folder. Use up to 60 letters, digits, - and _.")
+        if not isinstance(arm, Mapping):
+            raise InputError(f"The arm {name} must be a table of settings, as under [arms.{name}], not {brief(arm)}.")
+    if len({name.casefold() for name in arms}) < len(arms):
+        raise InputError("Two arms differ only in letter case, and some disks would give them one folder. Rename one.")
+    return arms
+
+
+def _settings(shared: Mapping[str, Any], own: Mapping[str, Any]) -> Settings:
+    if "seed" in {*shared, *by_plain_name(own.items(), "setting")}:
+        raise InputError("seed is set for each run. List them all at the top, as in seeds = [0, 1, 2].")
+    return resolve({"threads": 1}, shared, own, {"comparable": True})
+
+
+@dataclass(frozen=True)
+class Design:
+    seeds: list[int]
+    arms: dict[str, Settings]  # the others are compared with the first
+
+    @classmethod
+    def read(cls, source: PathLike | Mapping[str, Any]) -> Self:
+        if isinstance(source, Mapping):
+            shared = by_plain_name(source.items(), "setting")
+        else:
+            shared = read_settings(read_file_path("An experiment's file", source))
+        seeds, given = _seeds(shared.pop("seeds", DEFAULT_SEEDS)), _check_names(shared.pop("arms", None))
+        if len(seeds) * len(given) > limits.EXPERIMENT_RUNS:
+            raise InputError(f"An experiment may have up to {limits.EXPERIMENT_RUNS:,} runs. Give fewer seeds or arms.")
+        arms = {}
+        for name, own in given.items():
+            with naming_arm(name):
+                arms[name] = _settings(shared, own)
+                first = next(iter(arms.values()))
+                for key in (key for key in SHARED if getattr(arms[name], key) != getattr(first, key)):
+                    raise InputError(f"{key} differs from the first arm's. All are measured alike: set it at the top.")
+        return cls(seeds, arms)
+
+    @property
+    def first(self) -> Settings:
+        return next(iter(self.arms.values()))

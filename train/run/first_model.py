@@ -1,0 +1,58 @@
+"""The model that a run starts from: a new network, ours or a user's, or the one that `init` names."""
+
+import warnings
+from dataclasses import replace
+
+from tindahan_env.agents.loading import load_neural_agent
+from tindahan_env.agents.neural.compute import seeded
+from tindahan_env.agents.neural.contract import HasMuonMatrices
+from tindahan_env.agents.neural.contract_check import check_contract
+from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
+from tindahan_env.agents.neural.user_networks import parse_network, spell_network
+from tindahan_env.core.setup import Setup
+from tindahan_env.support.errors import InputError
+from tindahan_env.support.validation import one_of
+from tindahan_env.train.run.memory import check_memory
+from tindahan_env.train.settings import Settings
+
+
+def architecture_of(settings: Settings) -> Architecture:
+    if settings.has_users_network:
+        return Architecture(*parse_network(settings.network))
+    try:
+        kind = one_of("network", settings.network, NETWORKS)
+    except InputError as error:
+        raise InputError(f"{error} Or name your own class, as in net.py:Net.") from None
+    return Architecture(kind, {"width": settings.width, "depth": settings.depth})
+
+
+def _as_in(model: Model, settings: Settings) -> Settings:
+    """The settings, with the network that `init` brings."""
+    kind, options = model.architecture
+    if architecture_of(settings) == model.architecture:
+        return settings
+    own = {"network": spell_network(kind, options)} if model.architecture.is_users else {"network": kind, **options}
+    for name, value in own.items():
+        if getattr(settings, name) not in (value, getattr(Settings, name)):
+            warnings.warn(f"--{name} is ignored: a run keeps that of its --init, which is {value}.", stacklevel=2)
+    return replace(settings, **own)
+
+
+def first_model(settings: Settings, setups: list[Setup], init: str) -> tuple[Model, Settings]:
+    """`init` is the name of a model, or empty for random weights. It also gives the settings as they then stand."""
+    largest = max(setups, key=lambda setup: setup.players)
+    if model := load_neural_agent(init).model_for(setups[0]) if init else None:
+        settings = _as_in(model, settings)
+    architecture = architecture_of(settings)
+    if not architecture.is_users:
+        check_memory(settings, largest)
+    model = model or Model(setups[0].name, architecture, settings.seed)
+    if architecture.is_users:
+        with seeded(settings.seed):  # a lazy layer draws its weights on its first call
+            for setup in setups:
+                check_contract(model, setup)
+        check_memory(settings, largest, model.network)
+        if settings.weight_decay != Settings.weight_decay and not isinstance(model.network, HasMuonMatrices):
+            warnings.warn("--weight-decay is ignored: this network has no muon_matrices().", stacklevel=2)
+    model.trained_on, model.algo, model.reward = tuple(setups), settings.algo, settings.reward
+    return model, settings if architecture.is_users else replace(settings, network=architecture.type)
