@@ -54,15 +54,10 @@ class NetworkAgent:
     def check_fit(self, setup: Setup) -> None:
         if setup in self._checked:
             return
-        known = self.model_for(setup).trained_on
+        changes = self.model_for(setup).unfamiliar(setup)
         self._checked.append(setup)
-        if known and self._file:
-            counts = [other.players for other in known]
-            changes = [f"{key}={value}" for key, value in known[0].rules.items() if setup.rules[key] != value]
-            changes += [] if setup.players in counts else [f"{' or '.join(map(str, counts))} players"]
-            if changes:
-                message = f"{self.name} was trained with {', '.join(changes)}, and may play worse here."
-                warnings.warn(message, stacklevel=3)
+        if changes and self._file:
+            warnings.warn(f"{self.name} was trained with {', '.join(changes)}, and may play worse here.", stacklevel=3)
 
     def model_for(self, setup: Setup) -> Model:
         if setup.name != self.model.game:

@@ -92,6 +92,14 @@ class Model:
         """Whether its critic has learnt, from all the hands, the margin that the network's own play goes on to make."""
         return (self.algo, self.reward) == ("selfplay", "margin")
 
+    def unfamiliar(self, setup: Setup) -> list[str]:
+        """The rules and player counts that it was trained with, where this set-up has others."""
+        if not self.trained_on:
+            return []
+        counts = [known.players for known in self.trained_on]
+        rules = [f"{key}={value}" for key, value in self.trained_on[0].rules.items() if setup.rules[key] != value]
+        return rules if setup.players in counts else [*rules, f"{' or '.join(map(str, counts))} players"]
+
     def fast(self) -> torch.autocast:
         """Compute in bfloat16 within this block, if the network allows it and the hardware is faster at it."""
         device = self.device

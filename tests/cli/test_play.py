@@ -5,12 +5,14 @@ import signal
 import socket
 import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 from tindahan_env import read_records
 from tindahan_env.cli import main
 from tindahan_env.play import hints
+from tindahan_env.play.frames import frames_of
 from tindahan_env.support import extras
 
 
@@ -20,6 +22,7 @@ def tindahan(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda number, handler: signal.getsignal(number))
     monkeypatch.setattr(sys, "path", list(sys.path))
+    real_input = input
 
     def run(flags, typing="", *more):
         printed = []
@@ -28,9 +31,8 @@ def tindahan(capsys, monkeypatch, tmp_path):
             printed.append(capsys.readouterr().out)
             return typing(printed[-1])
 
-        if callable(typing):
-            monkeypatch.setattr("builtins.input", answer)
-        else:
+        monkeypatch.setattr("builtins.input", answer if callable(typing) else real_input)
+        if not callable(typing):
             monkeypatch.setattr(sys, "stdin", io.StringIO(typing))
         monkeypatch.setattr(sys, "argv", ["tindahan", *flags.split(), *more])
         with pytest.raises(SystemExit) as caught:
@@ -60,7 +62,7 @@ def test_a_whole_match_is_played_scored_and_saved(tindahan, game):
 
 
 def test_mistakes_are_explained_and_asked_again(tindahan, tmp_path):
-    typed = "dorian\n\x1b[2J\n\nseller\nreview\n  Trump Mangosteen \r\nP8\nundo\nundo\nscore\n"
+    typed = "dorian\n\x1b[2J\n\nseller\nreview\n  Marker to Mangosteen \r\nP8\nundo\nundo\nscore\n"
     status, out, _ = tindahan("play --seed 1 --opponent greedy", typed)
     for words in (
         "'dorian' is not a move of tindahan",
@@ -84,6 +86,46 @@ def test_a_hint_ranks_the_legal_moves_and_a_review_follows_the_deal(tindahan, mo
     assert ranked == sorted(ranked, key=lambda row: -float(row[1]))
     assert "clearly cost points" in tindahan("play --seed 1 --players 3 --difficulty 2", first_move(["review", "q"]))[1]
     assert next(read_records("played.jsonl"))["agents"][1].endswith(":level=2")
+
+
+def last_table(out):
+    return out.rpartition("Tindahan, trump")[2].partition("(or hint")[0]
+
+
+def for_a_while(turns, then=lambda: "quit"):
+    """A person who plays the first move listed, deal after deal, and leaves after so many lines."""
+    person, left = first_move([""] * turns), iter(range(turns))
+    return lambda out: then() if next(left, None) is None else person(out)
+
+
+def test_a_match_goes_on_at_the_same_move_however_the_program_ended(tindahan):
+    def crash():
+        raise SystemExit(9)
+
+    left = tindahan("play --players 3 --match --opponent greedy", for_a_while(14, crash))[1]
+    assert "deal 2 of 3" in last_table(left)
+    out = tindahan("play --game bastos --opponent random", "games\nresume 2\nresume\n")[1]
+    assert "Type resume to go on with an unfinished game: Tindahan for 3, a match against greedy. Deal 2 of 3" in out
+    assert "from 1 to 1" in out
+    assert (last_table(out), "--resume" in out) == (last_table(left), True)
+    assert "won the match" in tindahan("play --resume --opponent random", first_move(["", "quit"]))[1]
+    assert [record["deal"] for record in read_records("played.jsonl")] == [0, 1, 2]
+    assert [path.name for path in Path().iterdir()] == ["played.jsonl"]
+
+
+def test_a_costly_move_is_tried_again_and_the_try_is_not_recorded(tindahan, monkeypatch):
+    def second_move_is_costly(record, seat):
+        index = [place for place, frame in enumerate(frames_of(record, seat, "ABCD")) if frame["to_move"] == seat][1]
+        move = record.document()["moves"][index]
+        return [{"index": index, "move": move, "best": "seller", "marked": True, "why": "A reason."}]
+
+    monkeypatch.setattr(hints, "verdicts", second_move_is_costly)
+    out = tindahan("play --seed 1 --opponent greedy", first_move(["again", "", "quit"]))[1]
+    first, _, second = out.partition("Costly move 1 of 1.")
+    assert re.findall("Your hand: .*", second) == re.findall("Your hand: .*", first)[1:]
+    assert "That is the same move as before. A reason." in second
+    assert "Back to your game." in second
+    assert len(list(read_records("played.jsonl"))) == 1
 
 
 def test_the_terminal_shows_no_hidden_card(tindahan, game):
@@ -129,6 +171,7 @@ def test_a_bots_fault_ends_the_game(tindahan):
     ("flags", "message"),
     [
         ("play --seat 4", "With 4 players, --seat must be a whole number from 0 to 3"),
+        ("play --resume", "There is no unfinished game beside played.jsonl"),
         ("play --difficulty 7", "from 1 to 6"),
         ("play --difficulty 2 --opponent random", "Give one of them"),
         ("play --opponent random --opponent greedy", "one opponent for all seats, or 3"),

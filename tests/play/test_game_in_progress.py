@@ -15,14 +15,16 @@ from tindahan_env.formats.records import parse_record
 from tindahan_env.play.frames import frames_of
 from tindahan_env.play.game_in_progress import GameInProgress
 from tindahan_env.play.opponents import Opponent, of_difficulty
+from tindahan_env.play.practice import Practice
+from tindahan_env.render.scene import scene_of
 from tindahan_env.support.errors import InputError
 
 NAMES = "ABCDE"
 
 
-def sit(game="tindahan", num_players=4, seat=0, against=("random",), match=False, file=None):
+def sit(game="tindahan", num_players=4, seat=0, against=("random",), match=False):
     opponents = [Opponent(Entrant(agent), 0) for agent in against]
-    return GameInProgress(Setup.checked(game, num_players, None, match), seat, opponents, 1, NAMES, file)
+    return GameInProgress(Setup.checked(game, num_players, None, match), seat, opponents, 1, NAMES)
 
 
 def finish(ongoing):
@@ -31,15 +33,15 @@ def finish(ongoing):
     return ongoing
 
 
-def test_a_match_is_the_seeds_match_and_each_deal_is_saved(table, tmp_path):
-    file, players = tmp_path / "played.jsonl", table["num_players"]
-    ongoing = finish(sit(**table, seat=1, match=True, file=file))
+def test_a_match_is_the_seeds_match_and_each_deal_has_a_record(table):
+    players = table["num_players"]
+    ongoing = finish(sit(**table, seat=1, match=True))
     for _ in range(players - 1):
         assert not ongoing.winners
         ongoing.next_deal()
         finish(ongoing)
 
-    records, batch = list(read_records(file)), Batch(**table, seed=1, match=True)
+    records, batch = [record.document() for record in ongoing.records], Batch(**table, seed=1, match=True)
     for deal, record in enumerate(records):
         assert (record["deal"], record["leader"], record["totals"]) == (deal, deal, batch.scores()[0].tolist())
         assert record["agents"][:3] == ["random-v1", "human", "random-v1"]
@@ -78,9 +80,55 @@ def test_undo_goes_back_move_by_move_and_the_same_moves_get_the_same_replies(gam
         assert ongoing.frames == frames
     with pytest.raises(InputError, match="nothing to undo"):
         ongoing.undo()
-    assert finish(ongoing).record == finish(sit(game, seat=2)).record
+    assert finish(ongoing).record.moves == finish(sit(game, seat=2)).record.moves
     with pytest.raises(InputError, match="its score stands"):
         ongoing.undo()
+
+
+def test_a_record_names_the_decisions_that_had_a_hint_or_an_undo():
+    ongoing, places = sit(), []
+    for turn in range(5):
+        places.append(len(ongoing.frames) - 1)
+        if turn == 1:
+            ongoing.view_for_a_hint()
+        ongoing.play(ongoing.legal[-1])
+    ongoing.undo()
+    ongoing.undo()
+    assert finish(ongoing).record.extras["assisted"] == [places[1], places[3], places[4]]
+    ongoing.next_deal()
+    assert finish(ongoing).record.extras["assisted"] == []
+
+
+def test_a_second_try_starts_before_each_costly_move_and_says_how_it_went():
+    first = finish(sit(seat=1))
+    places = [place for place, frame in enumerate(first.frames) if frame["to_move"] == 1][:3]
+    verdicts = [
+        {
+            "index": place,
+            "move": first.frames[place + 1]["move"],
+            "best": "B1",
+            "marked": place != places[1],
+            "why": ".",
+        }
+        for place in places
+    ]
+    practice = Practice(first.record, 1, list(first.opponents.values()), NAMES, verdicts)
+    assert (practice.frames, practice.feedback()) == (first.frames[: places[0] + 1], None)
+    finish(practice).back_to(places[2])
+    assert (practice.frames, practice.record) == (first.frames[: places[2] + 1], None)
+    practice.play(verdicts[2]["move"])
+    assert practice.feedback() == "That is the same move as before. ."
+    with pytest.raises(InputError, match="marks no move"):
+        practice.back_to(places[1])
+
+
+def test_the_marker_on_a_fruit_that_is_not_in_play_makes_no_trump():
+    setup = Setup.checked("tindahan", 3, {"all_stalls": True})
+    for fruit, is_trump in (("M", True), ("P", False)):
+        ongoing = GameInProgress(setup, 0, [Opponent(Entrant("random"), 0)], 1, NAMES)
+        frame = ongoing.play(f"trump:{fruit}")[0]
+        assert (frame["trump"], frame["has_trump"]) == (fruit, is_trump)
+        assert scene_of(ongoing._moments[1].deals, 0).title.endswith("mangosteen" if is_trump else "none")
 
 
 def test_an_opponents_fault_changes_nothing():
@@ -147,9 +195,3 @@ def test_deals_are_not_added_to_a_file_where_they_would_be_lost(tmp_path, conten
     with pytest.raises(InputError, match=message):
         check_appendable(file)
     assert file.read_bytes() == content
-
-
-def test_a_deal_that_cannot_be_saved_says_so_and_keeps_its_record(tmp_path):
-    ongoing = finish(sit(file=tmp_path / "removed" / "played.jsonl"))
-    assert ongoing.unsaved.startswith("This deal was not saved. Cannot write")
-    assert ongoing.finished().scores == ongoing.sheet[0]

@@ -9,44 +9,17 @@ import numpy as np
 import pytest
 
 from helpers import GOLDEN
+from sites import SEATING, Site
 from tindahan_env import agents, move_number
-from tindahan_env.agents.entrants import Entrant
 from tindahan_env.core.cardplay.cards import CARD_NAMES, SEATS, members
 from tindahan_env.formats.records import parse_record
 from tindahan_env.play import hints
 from tindahan_env.play.frames import frame_of
-from tindahan_env.play.opponents import Opponent
 from tindahan_env.support import limits
 from tindahan_env.web import tables
-from tindahan_env.web.app import LARGEST_REQUEST, make_app
+from tindahan_env.web.app import LARGEST_REQUEST
 
-SEED = 987_654_321
-SEATING = {"game": "tindahan", "players": 4, "seat": 0, "opponents": ["random"]}
 CARD = re.compile(r"\b(?:([BDMPR])|([bdmpr])(?:anana|urian|angosteen|ineapple|ambutan) )(\d+)\b")
-
-
-class Site:
-    def __init__(self, agent="random"):
-        self.tables, self.complaints = tables.Tables(SEED, None), []
-        self.app = make_app([Opponent(Entrant(agent, "random"), 0)], SEATING, self.tables, self.complaints.append)
-        self.client = self.app.test_client()
-
-    def sit(self, **choices):
-        return self.client.post("/api/tables", json=SEATING | choices).json
-
-    def post(self, state, step, **more):
-        return self.app.test_client().post(f"/api/tables/{state['id']}/{step}", json={"turn": state["turn"], **more})
-
-    def get(self, state, rest=""):
-        return self.app.test_client().get(f"/api/tables/{state['id']}{rest}?turn={state['turn']}")
-
-    def upload(self, content):
-        return self.client.post("/api/records", data=content, content_type="application/octet-stream")
-
-
-@pytest.fixture
-def site():
-    return Site()
 
 
 def cards_in(reply):
@@ -76,8 +49,9 @@ def redealt(ongoing, moment, rng):
 
 def questions(site, state, cards):
     """The reply to everything that can be asked in mid-deal without changing it."""
-    replies = [site.get(state), site.get(state, "/record"), *(site.post(state, s) for s in ("hint", "review", "next"))]
-    assert [reply.status_code for reply in replies] == [200, 400, 200, 400, 400]
+    replies = [site.get(state), site.get(state, "/record"), site.get(state, "/records")]
+    replies += [*(site.post(state, s) for s in ("hint", "review", "next"))]
+    assert [reply.status_code for reply in replies] == [200, 400, 400, 200, 400, 400]
     refusals = [site.post(state, "move", move=card).json["error"].replace(card, "it", 1) for card in cards]
     return [*(reply.json for reply in replies), {"refusals": refusals}]
 
@@ -86,7 +60,7 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
     rng, seat = np.random.default_rng(0), table["num_players"] - 2
     state = site.sit(game=table["game"], players=table["num_players"], seat=seat, match=True)
     held = site.tables[state["id"]]
-    ongoing = held._ongoing
+    ongoing = held._game.ongoing
     for deal in range(2):
         heard = []  # each reply, and each of its frames, with how many moves were made by then
         for turn in count():
@@ -98,10 +72,10 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
                 wrong = rng.choice([card for card in CARD_NAMES if card not in state["legal"]], 6).tolist()
                 replies = questions(site, state, wrong)
                 heard += [(made, reply) for reply in replies]
-                held._ongoing, held._thought = copy.copy(ongoing), None
-                held._ongoing._moments = [*ongoing._moments[:-1], redealt(ongoing, ongoing._moments[-1], rng)]
+                held._game.ongoing, held._thought = copy.copy(ongoing), None
+                held._game.ongoing._moments = [*ongoing._moments[:-1], redealt(ongoing, ongoing._moments[-1], rng)]
                 assert questions(site, state, wrong) == replies
-                held._ongoing = ongoing
+                held._game.ongoing = ongoing
             state = site.post(state, "undo" if turn in (1, 8) else "move", move=state["legal"][-1]).json
         assert [redealt(ongoing, moment, rng).frame for moment in ongoing._moments] == ongoing.frames
         if deal == 0 and table == {"game": "bastos", "num_players": 3}:
@@ -150,7 +124,7 @@ def test_a_move_does_not_wait_for_a_hint_and_the_hint_names_its_own_turn(site, m
     def slow(view):
         begun.set()
         assert released.wait(60)
-        return int(view.hand.sum())
+        return {"moves": int(view.hand.sum())}
 
     monkeypatch.setattr(hints, "hint", slow)
     state = site.sit()
@@ -194,7 +168,7 @@ def test_requests_are_bounded_and_must_be_json(site):
         assert reply.json == {"error": "The request must be a JSON object."}
 
 
-def test_tables_are_bounded_and_only_an_abandoned_one_makes_room(site):
+def test_tables_that_are_not_saved_are_bounded_and_only_an_abandoned_one_makes_room(site):
     first, second, third, *_ = [site.sit() for _ in range(limits.TABLES)]
     assert "tables are in use" in site.sit()["error"]
     site.tables[second["id"]].used -= tables.ABANDONED_AFTER

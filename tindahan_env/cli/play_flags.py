@@ -40,7 +40,10 @@ class PlayFlags:
     match: Annotated[bool, typer.Option("--match", help="Play whole matches: a deal for each player.")] = False
     seed: Annotated[int | None, typer.Option(help="Fixes the deals. Without it they are new each time.")] = None
     record: Annotated[
-        Path, typer.Option(metavar="FILE", help="The file of records that finished deals are added to.")
+        Path,
+        typer.Option(
+            metavar="FILE", help="Finished deals are added to this file, and unfinished games kept beside it."
+        ),
     ] = Path("played.jsonl")
     trust_pickle: options.TrustPickle = False
     move_timeout: options.MoveTimeout = None
@@ -70,12 +73,11 @@ class PlayFlags:
 @contextmanager
 def loaded(entrants: "list[Entrant]", seed: int) -> "Iterator[list[Opponent]]":
     """On the way out, this ends the programs among them."""
-    from tindahan_env.core.engine.rng import stream
     from tindahan_env.play.opponents import Opponent
 
     with ExitStack() as stack:
         opponents = []
         for entrant in entrants:
-            opponents.append(Opponent(entrant, stream(seed, "opponents") % 2**32))  # no clue to the cards
+            opponents.append(Opponent(entrant, seed))
             stack.callback(opponents[-1].close)
         yield opponents

@@ -21,8 +21,9 @@ def command(
     """Play in a browser. The flags fill in the page's form, and each --opponent joins the six difficulties there."""
     require("web", "flask", "waitress")
     setup, seed = flags.checked()
-    from tindahan_env.play import hints
+    from tindahan_env.play import compiling, hints
     from tindahan_env.play.opponents import DIFFICULTIES, of_difficulty
+    from tindahan_env.play.saved_games import SavedGames
     from tindahan_env.web.app import make_app
     from tindahan_env.web.server import listening, make_server
     from tindahan_env.web.tables import Tables
@@ -32,15 +33,16 @@ def command(
     with (
         closing(listening(whole_number("--port", port, 0, 65535))) as listener,
         loaded(levels + (chosen if flags.opponent else []), seed) as opponents,
+        compiling.watching(complain) as compiler,
     ):
         labels = [opponent.label for opponent in opponents]
         for label in {label for label in labels if labels.count(label) > 1}:
             raise InputError(f"Two opponents are called {label}. Name each once, or label one: --opponent LABEL=AGENT.")
-        complain("Laying the table (the first run compiles for a while)...")
+        complain("Laying the table...")
         hints.warm_up(setup)
         first = {"game": setup.name, "players": setup.players, "rules": setup.rules, "match": setup.match}
         first |= {"seat": flags.seat, "opponents": labels[len(levels) :] or [str(chosen[0].label)]}
-        app = make_app(opponents, first, Tables(seed, flags.record), complain)
+        app = make_app(Tables(seed, SavedGames(flags.record), opponents), first, complain, compiler)
         for number in STOP_SIGNALS:  # waitress lets its requests finish on KeyboardInterrupt, and may swallow others
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)

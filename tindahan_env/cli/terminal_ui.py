@@ -7,45 +7,62 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tindahan_env.cli.output import printable
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import plain
+from tindahan_env.support.validation import whole_number
 
 if TYPE_CHECKING:
     from tindahan_env.play.game_in_progress import GameInProgress
+    from tindahan_env.play.kept_game import KeptGame
+    from tindahan_env.play.practice import Practice
+    from tindahan_env.play.saved_games import SavedGames
+
+Outcome = TypeVar("Outcome")
 
 _PAUSE = 0.45  # seconds before each opponent's move, on a terminal
 _COLOURS = {"B": "yellow", "D": "green", "M": "magenta", "P": "dark_orange", "R": "red"}
 _HELP = """Type a move as it is listed. D7, 7d and durian 7 are the same card.
 {other_moves}
-  hint     rank your moves by expected margin
+  hint     rank your moves, and say why the first is best
   undo     take back your last move
   score    the points as they stand, part by part
   log      every move of this deal
   table    show the table again
   review   after a deal: the moves that cost you most
+  again    after a deal: play it again from before each of those moves
   next     after a deal: deal again (or just press Enter)
-  quit     leave; finished deals are saved already"""
+  games    list your other unfinished games
+  resume   go on with the first of them, or type resume 2 for the second
+  quit     leave; every move is saved already"""
 
 
 class TerminalUI:
-    def __init__(self, ongoing: "GameInProgress", file: Path) -> None:
+    def __init__(self, game: "KeptGame", saved_games: "SavedGames", resumed: "Callable[[str], KeptGame]") -> None:
+        """`resumed` sets up the saved game of a name."""
         from rich.console import Console
 
-        self._ongoing, self._file, self._console = ongoing, file, Console(soft_wrap=True)
+        self._game, self._saved_games, self._resumed = game, saved_games, resumed
+        self._practice: Practice | None = None  # while it lasts, it takes the place of the game
+        self._console = Console(soft_wrap=True)
         self._commands: dict[str, Callable[[], None]] = {
             "hint": self._hint,
             "undo": self._undo,
             "score": self._score,
-            "log": lambda: self._tell(ongoing.frames, paced=False),
+            "log": lambda: self._tell(self._ongoing.frames, paced=False),
             "table": self._table,
             "review": self._review,
-            "next": lambda: self._begin(ongoing.next_deal()),
+            "again": self._again,
+            "next": self._next,
+            "games": self._games,
             "help": self._help,
         }
+
+    @property
+    def _ongoing(self) -> "GameInProgress":
+        return self._practice or self._game.ongoing
 
     def run(self) -> None:
         from tindahan_env.agents.faults import BotFault
@@ -53,10 +70,9 @@ class TerminalUI:
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # noqa: F401 (it gives `input` editing and history)
-        ongoing = self._ongoing
-        others = ", ".join(f"{ongoing.names[seat]} is {one.label}" for seat, one in sorted(ongoing.opponents.items()))
-        self._say(f"You are in seat {ongoing.seat}; {others}. Type help for the commands.")
-        self._begin(ongoing.frames)
+        self._sit_down()
+        if others := self._other_games():
+            self._say(f"Type resume to go on with an unfinished game: {next(iter(others.values()))}")
         while (line := self._ask()).lower() not in ("quit", "q", "exit"):
             try:
                 self._answer(line)
@@ -64,6 +80,21 @@ class TerminalUI:
                 raise
             except InputError as error:
                 self._say(f"{error}\n{self._choices()}")
+        if self._get_up() and self._game.is_on_disk:
+            self._say("Your game is saved. Go on with it by adding --resume to the command.")
+
+    def _sit_down(self) -> None:
+        ongoing = self._ongoing
+        others = ", ".join(f"{ongoing.names[seat]} is {one.label}" for seat, one in sorted(ongoing.opponents.items()))
+        self._say(f"You are in seat {ongoing.seat}; {others}. Type help for the commands.")
+        self._begin(ongoing.frames, paced=not self._game.turn)
+
+    def _get_up(self) -> bool:
+        """Gives whether the game is kept."""
+        self._game.catch_up()
+        if not self._game.is_worth_keeping:
+            self._game.discard()
+        return self._game.is_worth_keeping
 
     def _ask(self) -> str:
         try:
@@ -76,15 +107,31 @@ class TerminalUI:
 
     def _answer(self, line: str) -> None:
         word = {"h": "hint", "u": "undo", "?": "help"}.get(plain(line), plain(line))
-        if word in self._commands:
+        if self._game.catch_up() and not self._practice:
+            self._say("This game has moved on in another window, so nothing was done. This is how it stands now.")
+            self._show()
+        elif word in self._commands:
             self._commands[word]()
+        elif word.startswith("resume"):
+            self._resume(word.removeprefix("resume") or 1)
         elif line:
-            self._tell(self._ongoing.play(line))
-            (self._table if self._ongoing.record is None else self._result)()
+            move = re.sub(r"^marker( to\b)?", "trump", word) if word.startswith("marker") else line
+            self._tell(self._change(lambda ongoing: ongoing.play(move)))
+            self._show()
+            if self._practice and (feedback := self._practice.feedback()):
+                self._say(feedback, "Play on, or type again for the next costly move, or next to go back to your game.")
         elif self._ongoing.record is None:
             self._say(self._choices())
         else:
             self._commands["next"]()
+
+    def _change(self, step: "Callable[[GameInProgress], Outcome]") -> Outcome:
+        if self._practice:
+            return step(self._practice)
+        before, outcome = self._game.unsaved, self._game.change(step)
+        if self._game.unsaved not in (None, before) and self._ongoing.record is None:
+            self._say(str(self._game.unsaved))
+        return outcome
 
     def _say(self, *lines: str) -> None:
         from rich.text import Text
@@ -104,13 +151,41 @@ class TerminalUI:
     def _choices(self) -> str:
         if self._ongoing.record is None:
             return f"Your moves: {' '.join(self._ongoing.legal)}  (or hint, undo, help)"
+        if self._practice:
+            return "Press Enter to go back to your game, or type again for the next costly move."
         coming = "match" if self._ongoing.setup.match and self._ongoing.winners else "deal"
         return f"Press Enter for the next {coming}, or type review or quit."
 
-    def _begin(self, frames: Sequence[dict[str, Any]]) -> None:
+    def _begin(self, frames: Sequence[dict[str, Any]], paced: bool = True) -> None:
         self._say("", "The cards are dealt.")
-        self._tell(frames)
-        self._table()
+        self._tell(frames, paced)
+        self._show()
+
+    def _show(self) -> None:
+        (self._table if self._ongoing.record is None else self._result)()
+
+    def _next(self) -> None:
+        if self._practice:
+            self._practice = None
+            self._say("Back to your game.", self._choices())
+        else:
+            self._begin(self._change(lambda ongoing: ongoing.next_deal()))
+
+    def _other_games(self) -> dict[str, str]:
+        games = self._saved_games.unfinished()[0]
+        return {name: f"{game.title}. {game.standing}" for name, game in games.items() if name != self._game.name}
+
+    def _games(self) -> None:
+        listed = [f"  {number}  {words}" for number, words in enumerate(self._other_games().values(), 1)]
+        self._say(*(listed or ["You have no other unfinished game."]), *self._saved_games.unfinished()[1])
+
+    def _resume(self, number: object) -> None:
+        if not (names := list(self._other_games())):
+            raise InputError("You have no other unfinished game.")
+        game = self._resumed(names[whole_number("The number of the game", number, 1, len(names)) - 1])
+        self._get_up()
+        self._game, self._practice = game, None
+        self._sit_down()
 
     def _table(self) -> None:
         from tindahan_env.render.scene import scene_of
@@ -159,10 +234,12 @@ class TerminalUI:
         if ongoing.winners:
             who = " and ".join(ongoing.names[seat] for seat in ongoing.winners)
             self._say(f"{who} won the {'match' if ongoing.setup.match else 'deal'}.")
-        if ongoing.unsaved:
-            self._say(f"{ongoing.unsaved} Here is its record:", json.dumps(ongoing.finished().document()))
+        if self._practice:
+            self._say(f"The first time, you scored {self._practice.original.scores[ongoing.seat]}.")
+        elif self._game.unsaved:
+            self._say(f"{self._game.unsaved} Here is its record:", json.dumps(ongoing.finished().document()))
         else:
-            self._say(f"Saved in {self._file}.")
+            self._say(f"Saved in {self._saved_games.records}.")
         self._say(self._choices())
 
     def _help(self) -> None:
@@ -172,28 +249,51 @@ class TerminalUI:
     def _hint(self) -> None:
         from tindahan_env.play.hints import hint
 
-        rows = [["move", "expected margin", ""]]
-        for rank, one in enumerate(hint(self._ongoing.view())):
+        advice = hint((self._practice or self._game).view_for_a_hint())
+        in_a_match = "win" in advice["moves"][0]
+        rows = [["move", "expected margin", *(["chance of winning"] * in_a_match), ""]]
+        for rank, one in enumerate(advice["moves"]):
+            win = [f"{one['win']:.1%}"] if in_a_match else []
             note = "may be as good" if rank and one["close"] else ""
-            rows.append([one["move"], f"{one['value']:+.2f} +/- {one['error']:.2f}", note])
+            rows.append([one["move"], f"{one['value']:+.2f} +/- {one['error']:.2f}", *win, note])
         self._columns(rows)
+        self._say(advice["why"])
 
     def _undo(self) -> None:
-        self._ongoing.undo()
+        self._change(lambda ongoing: ongoing.undo())
         self._say("Your last move is taken back.")
         self._table()
 
     def _review(self) -> None:
-        from tindahan_env.play.hints import verdicts
+        from tindahan_env.play.hints import match_chances, verdicts
 
-        record, frames = self._ongoing.finished(), self._ongoing.frames
+        record, frames, seat = self._ongoing.finished(), self._ongoing.frames, self._ongoing.seat
         self._say("Going through your moves...")
-        judged = verdicts(record, self._ongoing.seat)
-        rows = [
-            [frames[one["index"]]["stage"], one["move"], one["best"], f"{one['cost']:.2f} +/- {one['error']:.2f}"]
-            for one in judged
-            if one["marked"]
-        ]
-        self._say(f"Of your {len(judged)} choices, {len(rows) or 'none'} clearly cost points.")
-        if rows:
-            self._columns([["when", "you played", "better", "cost"], *rows])
+        judged = verdicts(record, seat)
+        marked = [one for one in judged if one["marked"]]
+        self._say(f"Of your {len(judged)} choices, {len(marked) or 'none'} clearly cost points.")
+        for one in marked:
+            cost = f"{one['cost']:.2f} +/- {one['error']:.2f}"
+            self._say(
+                f"  {frames[one['index']]['stage']}: you played {one['move']}. {one['best']} was better by {cost}."
+            )
+            self._say(f"    {one['why']}")
+        if chances := match_chances(record, seat):
+            self._say("Your chance of winning the match went from {:.0%} to {:.0%} in this deal.".format(*chances))
+        if marked:
+            self._say("Type again to go back to before each of these moves.")
+
+    def _again(self) -> None:
+        from tindahan_env.play.hints import verdicts
+        from tindahan_env.play.practice import Practice
+
+        if practice := self._practice:
+            following = (practice.costly.index(practice.verdict) + 1) % len(practice.costly)
+            practice.back_to(practice.costly[following]["index"])
+        else:
+            ongoing, record = self._ongoing, self._ongoing.finished()
+            opponents, judged = list(ongoing.opponents.values()), verdicts(record, ongoing.seat)
+            practice = self._practice = Practice(record, ongoing.seat, opponents, ongoing.names, judged)
+        place = f"{practice.costly.index(practice.verdict) + 1} of {len(practice.costly)}"
+        self._say("", f"Costly move {place}. You played {practice.verdict['move']} here. This try counts for nothing.")
+        self._table()

@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from tindahan_env.formats.documents import parse_json
 from tindahan_env.formats.records import AT_ONCE, BadRecord, Record, parse_record, replayed
@@ -16,26 +17,34 @@ from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document
 
 
+def numbered_lines(raw: "io.BufferedReader[Any]") -> Iterator[tuple[int, str]]:
+    """Those that are not blank."""
+    text = decoded(raw, errors="surrogateescape")
+    lines = enumerate(iter(lambda: text.readline(limits.FILE_BYTES + 1), ""), 1)
+    return ((number, line) for number, line in lines if _content(line) or len(line) > limits.FILE_BYTES)
+
+
 def _lines(path: Path, content: bytes | None) -> Iterator[tuple[int, str]]:
     try:
         with path.open("rb") if content is None else io.BufferedReader(io.BytesIO(content)) as raw:
-            text = decoded(raw, errors="surrogateescape")
-            yield from enumerate(iter(lambda: text.readline(limits.FILE_BYTES + 1), ""), 1)
+            yield from numbered_lines(raw)
     except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from None
 
 
-def _parse(line: str) -> Record | None:
+def _content(line: str) -> str:
+    return line.lstrip("\ufeff").strip()  # files that were joined have marks in the middle
+
+
+def parse_line(line: str) -> Any:
     if len(line.rstrip("\n").encode(errors="replace")) > limits.FILE_BYTES:
         raise InputError(f"it is over {limits.FILE_BYTES:,} bytes long. A record file has one deal a line.")
-    text = line.lstrip("\ufeff").strip()  # files that were joined have marks in the middle
-    if not text:
-        return None
+    text = _content(line)
     if text.startswith("["):
         raise InputError("it starts a JSON list. A record file has one deal a line, with no brackets around them all.")
     try:
         text.encode()
-        document = parse_json(text, is_typed=True)
+        return parse_json(text, is_typed=True)
     except UnicodeError:
         raise InputError("it is not UTF-8 text. Save the file as UTF-8.") from None
     except ValueError as error:
@@ -45,7 +54,6 @@ def _parse(line: str) -> Record | None:
             ) from None
         moves = text.partition('"moves"')[2].partition("]")[0].count('"') // 2
         raise InputError(f"it is cut off after move {moves}. Remove the line, or write the file again.") from None
-    return parse_record(document)
 
 
 def _first_fault(held: list[tuple[int, Record]]) -> tuple[int, str] | None:
@@ -71,12 +79,11 @@ def checked_records(path: Path, content: bytes | None = None) -> Iterator[tuple[
         held, fault = [], None
         for number, line in lines:
             try:
-                record = _parse(line)
+                record = parse_record(parse_line(line))
             except InputError as error:
                 fault = number, f"{',' if str(error).startswith('move') else ':'} {error}"
                 break
-            if record is not None:
-                held.append((number, record))
+            held.append((number, record))
             if len(held) == AT_ONCE:
                 break
         fault = _first_fault(held) or fault

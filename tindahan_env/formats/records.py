@@ -21,7 +21,7 @@ from tindahan_env.support.validation import one_a_row
 VERSION = 1
 PERSON = "human"  # among a record's agents
 AT_ONCE = 256  # records in memory while streaming
-_KEYS = (*documents.SHARED_KEYS, "hands", "scores", "agents", "match")
+_KEYS = (*documents.SHARED_KEYS, "hands", "scores", "agents", "match", "played_at", "assisted")
 
 
 class BadRecord(InputError):
@@ -42,7 +42,7 @@ class Record:
     trump: int | None
     moves: list[int]
     scores: list[int]
-    extras: Document  # agents, match, deal, totals
+    extras: Document  # agents, match, deal, totals, played_at, assisted
 
     def document(self) -> Document:
         names = self.setup.game.move_names
@@ -64,18 +64,32 @@ def _by_seat(document: Mapping[str, Any], key: str, what: str, players: int, kin
     return values
 
 
-def parse_record(document: object) -> Record:
-    record = documents.read_document(document, "record", VERSION, _KEYS, own_keys=True)
-    setup = documents.read_setup(record)
-    hands = hand_numbers(documents.required(record, "hands"), setup)
-    setup.card_sets([hands], 1)
+def standard_keys(document: object) -> Document:
+    return documents.read_document(document, "record", VERSION, _KEYS, own_keys=True)
+
+
+def read_outcome(record: Mapping[str, Any], setup: Setup) -> tuple[list[int], Document]:
+    """A record's scores and extras, which are much quicker to read than its cards."""
     extras = {key: record[key] for key in ("agents", "match", "deal") if record.get(key) is not None}
     if "agents" in extras:
         extras["agents"] = [*map(str, _by_seat(record, "agents", "names", setup.players, str))]
     if "totals" in record:
         extras["deal"], extras["totals"] = documents.read_match(record, setup)
+    # In any other form, these two are keys of the user's own.
+    if isinstance(record.get("played_at"), str):
+        extras["played_at"] = record["played_at"]
+    if isinstance(places := record.get("assisted"), list) and all(type(place) is int for place in places):
+        extras["assisted"] = places
+    return documents.read_points("scores", _by_seat(record, "scores", "whole numbers", setup.players)), extras
+
+
+def parse_record(document: object) -> Record:
+    record = standard_keys(document)
+    setup = documents.read_setup(record)
+    hands = hand_numbers(documents.required(record, "hands"), setup)
+    setup.card_sets([hands], 1)
     moves = move_numbers(documents.required_list(record, "moves"), setup.name)
-    scores = documents.read_points("scores", _by_seat(record, "scores", "whole numbers", setup.players))
+    scores, extras = read_outcome(record, setup)
     return Record(setup, hands, *documents.read_start(record, setup), moves, scores, extras)
 
 

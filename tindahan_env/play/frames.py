@@ -19,7 +19,7 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.formats.moves import fruit_number
 from tindahan_env.formats.positions import spellings
 from tindahan_env.formats.records import Record, dealt, turns
-from tindahan_env.render.scene import in_order
+from tindahan_env.render.scene import has_trump, in_order
 from tindahan_env.support.types import Document
 
 Frame = Document
@@ -78,8 +78,10 @@ def frame_of(deals: Deals, viewer: int | None, names: Sequence[str]) -> Frame:
         "said": _said(deal, game, names, closed),
         "closed": closed,
         "stage": "The end" if deal.over else "Laying down" if is_laying else f"Trick {deal.trick_count + 1}",
+        "tricks_played": int(deal.trick_count),
         "to_move": None if deal.over else int(deals.to_move()[0]),
         "trump": letters[deal.trump],
+        "has_trump": has_trump(deal),
         "led": letters[deal.led],
         "led_by": next((seat for seat, move in in_order(deal, deal.trick, deal.leader) if move < CARDS), None),
         "hands": [

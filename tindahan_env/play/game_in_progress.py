@@ -1,7 +1,7 @@
 """One person at a table of agents, deal after deal. The terminal and the browser both play through this."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,6 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.formats.moves import move_number
-from tindahan_env.formats.record_files import append_record
 from tindahan_env.formats.records import PERSON, Record, records_of
 from tindahan_env.play.frames import Frame, frame_of
 from tindahan_env.play.opponents import Opponent
@@ -23,17 +22,29 @@ from tindahan_env.support.types import Document, Ints
 from tindahan_env.support.validation import whole_number
 
 
+class PlayedDeal(NamedTuple):
+    """What has happened in one deal. The cards follow from the seed."""
+
+    moves: Sequence[int] = ()
+    assisted: Sequence[int] = ()  # the places among `moves` at which the person has had a hint, or has undone
+    played_at: str | None = None  # when it ended
+
+
 class _Moment(NamedTuple):
     deals: Deals
     frame: Frame
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 class GameInProgress:
     """The opponents move at once, so it is always the person's turn, or else the deal is over.
 
-    A call that raises, even for an opponent's fault, changes nothing. A finished deal is final, and is added to `file`.
-    `opponents` is one for all the other seats, or one for each, clockwise from the person's left. `names` is what to
-    call each seat when it is not the person's.
+    A call that raises, even for an opponent's fault, changes nothing. A finished deal is final. `opponents` is one for
+    all the other seats, or one for each, clockwise from the person's left. `names` is what to call each seat when it is
+    not the person's. The game starts at the seed's single deal or match numbered `episode`, after the moves `so_far`.
     """
 
     def __init__(
@@ -43,7 +54,8 @@ class GameInProgress:
         opponents: Sequence[Opponent],
         seed: int,
         names: Sequence[str],
-        file: Path | None = None,
+        episode: int = 0,
+        so_far: Sequence[PlayedDeal] = (PlayedDeal(),),
     ) -> None:
         players = setup.players
         self.setup, self.seat = setup, whole_number(f"The seat, with {players} players,", seat, 0, players - 1)
@@ -55,11 +67,11 @@ class GameInProgress:
         for opponent in opponents:
             opponent.check_fit(setup)
         self.names = ["You" if other == self.seat else names[other] for other in range(players)]
-        self.sheet: list[list[int]] = []  # the scores of this match's finished deals
-        self.record: Record | None = None  # once the deal is over
-        self.unsaved: str | None = None  # why that record is not in the file
-        self._seed, self._file, self._episode = seed, file, 0
-        self._moments = self._played_on(self._dealt(0))
+        self.seed, self.episode = seed, episode
+        self.records: list[Record] = []  # the finished deals of this match, or the single deal
+        self._begin(self._dealt(episode), so_far[0])
+        for played in so_far[1:]:
+            self._begin(self._following(), played)
 
     @property
     def deals(self) -> Deals:
@@ -77,6 +89,23 @@ class GameInProgress:
         return int(self.deals.records["deal"][0])
 
     @property
+    def record(self) -> Record | None:
+        """Of this deal, once it is over."""
+        return self.records[-1] if len(self.records) > self.deal else None
+
+    @property
+    def sheet(self) -> list[list[int]]:
+        return [record.scores for record in self.records]
+
+    @property
+    def so_far(self) -> list[PlayedDeal]:
+        """With the arguments that it began with, this is enough to set the game up again."""
+        played = [PlayedDeal(one.moves, one.extras["assisted"], one.extras["played_at"]) for one in self.records]
+        deal = self.deals.record(0)
+        under_way = PlayedDeal(deal.moves[: deal.move_count].tolist(), sorted(self._assisted))
+        return played if self.record else [*played, under_way]
+
+    @property
     def legal(self) -> list[str]:
         return [self.setup.game.move_names[move] for move in members(self.deals.records["legal"][0])]
 
@@ -87,12 +116,18 @@ class GameInProgress:
 
     @property
     def can_undo(self) -> bool:
-        return self.record is None and any(frame["mover"] == self.seat for frame in self.frames)
+        return self.record is None and bool(self._own_places())
 
     def view(self) -> View:
-        """What the person knows, for a hint."""
+        """What the person knows."""
         self._check_under_way()
         return view_of(self.deals)
+
+    def view_for_a_hint(self) -> View:
+        """From now on, this decision counts as assisted."""
+        view = self.view()
+        self._assisted.add(len(self._moments) - 1)
+        return view
 
     def play(self, written: str) -> list[Frame]:
         """Make the person's move, and the opponents' after it. Gives a frame for each."""
@@ -100,10 +135,9 @@ class GameInProgress:
         move = move_number(written, game.name)
         if game.move_names[move] not in self.legal:
             raise InputError(f"You cannot play {game.move_names[move]}: {game.why_illegal(deal, move, YOU)}.")
-        moments = self._played_on(_after(self.deals, np.array([move])))
+        moments = self._played_on([_after(self.deals, np.array([move]))])
         self._moments += moments
-        if moments[-1].frame["to_move"] is None:
-            self._finish()
+        self._finish_if_over(now())
         return [moment.frame for moment in moments]
 
     def undo(self) -> None:
@@ -111,19 +145,18 @@ class GameInProgress:
         self._check_under_way()
         if not self.can_undo:
             raise InputError("You have made no move in this deal, so there is nothing to undo.")
-        del self._moments[max(count for count, frame in enumerate(self.frames) if frame["mover"] == self.seat) :]
+        place = self._own_places()[-1]
+        self._assisted.update(range(place, len(self._moments) - 1))  # the person has seen this far ahead
+        del self._moments[place + 1 :]
 
     def next_deal(self) -> list[Frame]:
         """The match's next deal, or after its last a new match. Gives the frames up to the person's first turn."""
         self.finished()
         if self.deals.done()[0]:
-            self._moments = self._played_on(self._dealt(self._episode + 1))
-            self._episode, self.sheet = self._episode + 1, []
+            self._begin(self._dealt(self.episode + 1), PlayedDeal())
+            self.episode, self.records = self.episode + 1, []
         else:
-            deals = self.deals.take()
-            deals.next_deal()
-            self._moments = self._played_on(deals)
-        self.record = self.unsaved = None
+            self._begin(self._following(), PlayedDeal())
         return self.frames
 
     def finished(self) -> Record:
@@ -135,31 +168,46 @@ class GameInProgress:
         if self.record is not None:
             raise InputError("This deal is over, and its score stands. Go on to the next.")
 
+    def _own_places(self) -> list[int]:
+        return [place for place, frame in enumerate(self.frames[1:]) if frame["mover"] == self.seat]
+
     def _dealt(self, number: int) -> Deals:
         """The first lead goes round the table between single deals, as it does within a match."""
         leader = 0 if self.setup.match else number % self.setup.players
-        return Deals.dealt(self.setup, self._seed, np.array([number]), leader)
+        return Deals.dealt(self.setup, self.seed, np.array([number]), leader)
 
-    def _played_on(self, deals: Deals) -> list[_Moment]:
+    def _following(self) -> Deals:
+        self.finished()
+        deals = self.deals.take()
+        deals.next_deal()
+        return deals
+
+    def _begin(self, deals: Deals, played: PlayedDeal) -> None:
         states = [deals]
+        for number, move in enumerate(played.moves, 1):
+            if move not in members(states[-1].records["legal"][0]):
+                raise InputError(f"Move {number} of a deal is against the rules.")
+            states.append(_after(states[-1], np.array([move])))
+        self._moments, self._assisted = self._played_on(states), set(played.assisted)
+        self._finish_if_over(played.played_at or now())
+
+    def _played_on(self, states: list[Deals]) -> list[_Moment]:
+        deals = states[-1]
         while len(deals.live()) and (mover := int(deals.to_move()[0])) != self.seat:
             states.append(deals := _after(deals, self.opponents[mover].move(view_of(deals))))
         return [_Moment(deals, frame_of(deals, self.seat, self.names)) for deals in states]
 
-    def _finish(self) -> None:
+    def _finish_if_over(self, played_at: str) -> None:
+        if len(self.deals.live()):
+            return
         start, seats = self._moments[0].deals, range(self.setup.players)
         extras: Document = {"agents": [PERSON if seat == self.seat else self.opponents[seat].name for seat in seats]}
         if self.setup.match:
-            extras |= {"match": self._episode, "deal": self.deal, "totals": start.scores()[0].tolist()}
+            extras |= {"match": self.episode, "deal": self.deal, "totals": start.scores()[0].tolist()}
         else:
-            extras |= {"deal": self._episode}
-        (self.record,) = records_of(self.deals, start.hands(), self.deals.scores() - start.scores(), [extras])
-        self.sheet = [*self.sheet, self.record.scores]
-        try:
-            if self._file:
-                append_record(self._file, self.record)
-        except InputError as error:
-            self.unsaved = f"This deal was not saved. {error}"
+            extras |= {"deal": self.episode}
+        extras |= {"played_at": played_at, "assisted": sorted(self._assisted.intersection(self._own_places()))}
+        self.records += records_of(self.deals, start.hands(), self.deals.scores() - start.scores(), [extras])
 
 
 def _after(deals: Deals, moves: Ints) -> Deals:

@@ -1,35 +1,72 @@
 """Hints and reviews, cut down to what a table shows."""
 
+import json
 import threading
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from tindahan_env.agents.loading import load_neural_agent
+from tindahan_env.agents.search.matches import sample_scores, win_chances
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.eval import advise, review
 from tindahan_env.eval.reports.advice_text import may_be_best
-from tindahan_env.formats.records import Record
+from tindahan_env.eval.results import ReviewResult
+from tindahan_env.formats.records import PERSON, Record
+from tindahan_env.support import defaults
 from tindahan_env.support.types import Document
 
-_one_at_a_time = threading.Lock()  # both set torch's threads, which the whole process shares
+_one_at_a_time = threading.Lock()  # advice and reviews set torch's threads, which the whole process shares
 
 
-def hint(view: View) -> list[Document]:
-    """The legal moves, best first, each with its expected margin, that margin's error, and whether it may be best."""
+def hint(view: View) -> Document:
+    """`moves` are the legal moves, best first, and `why` says what the first has over the second."""
     with _one_at_a_time:
-        moves = advise(view).to_dict()["moves"]
-    return [
-        {"move": one["move"], "value": one["value"], "error": one["error"], "close": may_be_best(one, moves[0])}
-        for one in moves
+        advice = advise(view).to_dict()
+    moves = [
+        {"move": one["move"], "value": one["value"], "error": one["error"]}
+        | {"close": may_be_best(one, advice["moves"][0])}
+        | ({"win": one["win"]} if "win" in one else {})
+        for one in advice["moves"]
     ]
+    return {"moves": moves, "why": advice["why"]}
 
 
 def verdicts(record: Record, seat: int) -> list[Document]:
-    """One for each of the seat's moves that had a choice, judged on what it knew then."""
+    """One for each of the seat's moves that had a choice, judged on what it knew then. The latest are remembered."""
+    in_a_match = {key: record.extras[key] for key in ("deal", "totals") if "totals" in record.extras}
+    document = {key: value for key, value in record.document().items() if key not in record.extras}
     with _one_at_a_time:
-        (deal,) = review([record], seat=seat).to_dict()["deals"]
+        return _verdicts(json.dumps(document | in_a_match), seat)
+
+
+@lru_cache(maxsize=256)
+def _verdicts(written: str, seat: int) -> list[Document]:
+    (deal,) = review([json.loads(written)], seat=seat).to_dict()["deals"]
     return [{key: value for key, value in move.items() if key != "seat"} for move in deal["moves"]]
+
+
+def match_chances(record: Record, seat: int) -> list[float] | None:
+    """The seat's chance of winning the match before this deal and after it, among equal players."""
+    from tindahan_env.agents.search.playouts import Playouts  # it loads torch
+
+    if "totals" not in record.extras:
+        return None
+    with _one_at_a_time:
+        sample = sample_scores(record.setup, Playouts(load_neural_agent(defaults.JUDGE)).logits)
+    totals, deals_left = np.array([record.extras["totals"]]), record.setup.players - record.extras["deal"]
+    before = win_chances(totals, deals_left, record.leader, sample)
+    after = win_chances(totals + record.scores, deals_left - 1, record.leader + 1, sample)
+    return [float(before[0, seat]), float(after[0, seat])]
+
+
+def own_review(records: Sequence[Record]) -> ReviewResult:
+    """Of the person's moves."""
+    with _one_at_a_time:
+        return review(records, agent=PERSON).to_dict()
 
 
 def warm_up(setup: Setup) -> None:

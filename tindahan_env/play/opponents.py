@@ -1,13 +1,18 @@
 """The agents that a person can sit down with."""
 
 import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from tindahan_env.agents.entrants import Entrant
 from tindahan_env.agents.faults import legal_moves
 from tindahan_env.agents.names import BuiltInName
-from tindahan_env.agents.protocols import check_fit, close, name_of
+from tindahan_env.agents.protocols import NeuralAgent, check_fit, close, name_of
+from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Ints
 from tindahan_env.support.validation import whole_number
 
@@ -21,17 +26,32 @@ DIFFICULTIES = {
 }
 
 
+class SavedOpponent(NamedTuple):
+    label: str
+    built_in: str | None  # its name, with its version
+
+
 class Opponent:
     """A loaded agent, which several tables may share. People see its `label`, and records hold its `name`."""
 
     def __init__(self, entrant: Entrant, seed: int) -> None:
-        self._agent, self._lock, source = entrant.load(seed), threading.Lock(), entrant.source
+        """`seed` is that of the deals. The agent gets another, which is no clue to the cards."""
+        self._agent, source = entrant.load(stream(seed, "opponents") % 2**32), entrant.source
+        self._lock, self._is_built_in = threading.Lock(), _is_built_in(entrant)
         self.label = entrant.label or (name_of(self._agent) if entrant.is_live else str(source))
         self.name = name_of(self._agent) if isinstance(entrant.name, BuiltInName) else self.label
+
+    def as_saved(self) -> SavedOpponent:
+        return SavedOpponent(self.label, self.name if self._is_built_in else None)
 
     def check_fit(self, setup: Setup) -> None:
         with self._lock:
             check_fit(self._agent, setup)
+
+    def unfamiliar(self, setup: Setup) -> list[str]:
+        """What its network was trained with, where this set-up differs."""
+        with self._lock:
+            return self._agent.model_for(setup).unfamiliar(setup) if isinstance(self._agent, NeuralAgent) else []
 
     def move(self, view: View) -> Ints:
         with self._lock:
@@ -39,6 +59,41 @@ class Opponent:
 
     def close(self) -> None:
         close(self._agent)
+
+
+def _is_built_in(entrant: Entrant) -> bool:
+    """And with no file of the user's among its settings."""
+    return isinstance(entrant.name, BuiltInName) and not entrant.name.paths
+
+
+def opponent_again(saved: SavedOpponent, offered: Sequence[Opponent], seed: int) -> Opponent:
+    """A file may ask for a built-in agent. Any other could run code, so the person must have named it again."""
+    for opponent in offered:
+        if opponent.as_saved() == saved:
+            return opponent
+    with suppress(InputError):
+        if saved.built_in and _is_built_in(entrant := Entrant(saved.built_in, saved.label)):
+            return Opponent(entrant, seed)
+    raise InputError(
+        f"This game is against {brief(saved.label)}, who is not here. Start again with the same --opponent as before."
+    )
+
+
+def opponents_named(names: Iterable[object], offered: Sequence[Opponent], seed: int) -> list[Opponent]:
+    """For the agents of a record. The full-strength network stands in for any that is not on offer."""
+    by_name = {opponent.name: opponent for opponent in offered}
+    stand_in = Opponent(of_difficulty(5), seed)
+    return [by_name.get(str(name), stand_in) for name in names]
+
+
+def cautions(opponents: Iterable[Opponent], setup: Setup) -> list[str]:
+    """A sentence for each opponent that has not learnt this table's rules."""
+    found = {opponent.label: opponent.unfamiliar(setup) for opponent in opponents}
+    return [
+        f"{label} was trained with {', '.join(changes)}, and may play worse here."
+        for label, changes in found.items()
+        if changes
+    ]
 
 
 def of_difficulty(difficulty: object) -> Entrant:

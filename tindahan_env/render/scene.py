@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, HIDDEN, NONE, members
+from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, HIDDEN, NONE, RANKS, members
 from tindahan_env.core.cardplay.game import Board
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.runtime.deals import Deals
@@ -41,6 +41,11 @@ def in_order(deal: Deal, moves: Deal, leader: int) -> list[tuple[int, int]]:
     return [(seat, int(moves[seat])) for seat in seats if moves[seat] != NONE]
 
 
+def has_trump(deal: Deal) -> bool:
+    """Not if the marker stands on a fruit that has no cards in the game."""
+    return bool(deal.trump != NONE and int(deal.deck) >> (RANKS * int(deal.trump)) & 1)
+
+
 def _tricks(deal: Deal) -> list[Trick]:
     tricks = []
     if deal.last_leader != NONE:
@@ -58,7 +63,7 @@ def scene_of(deals: Deals, row: int, viewer: int | None = None) -> Scene:
     deal = deals.seen_by(np.array([row]), viewer).record(0)
     game, seats = deals.setup.game, range(deals.setup.players)
     board = game.board(deal)
-    title = f"{game.name.title()}, trump: {'none' if deal.trump == NONE else FRUIT_NAMES[deal.trump]}"
+    title = f"{game.name.title()}, trump: {FRUIT_NAMES[deal.trump] if has_trump(deal) else 'none'}"
     if deal.deals > 1:
         title += f", deal {deal.deal + 1} of {deal.deals}"
     notes = [f"tricks {deal.tricks[seat]}, {board.seats[seat]}" for seat in seats]

@@ -19,6 +19,8 @@ IMITATED_DEALS = 2_000_000
 EXPERIMENT_RUNS = 1000
 EXACT_NODES = 5_000_000  # in a game tree that is walked whole
 
-FILE_BYTES = 1_000_000  # of a position, a file of settings, a line of records, or a file opened in the browser
+FILE_BYTES = 1_000_000  # of a position, a file of settings, a line of records, a saved game, or one upload
 BUNDLE_BYTES = 256 << 20  # of agents' files, sent to each worker of a cluster
-TABLES = 32  # open at once in the browser
+TABLES = 32  # in the server's memory at once; the others wait on disk
+SAVED_GAMES = 1000  # unfinished, beside one file of records
+LIBRARY_BYTES = 500_000_000  # of a file of records opened in the browser

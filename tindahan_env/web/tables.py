@@ -1,26 +1,25 @@
 """The open tables of a server, which several tabs and threads may use at once."""
 
-import secrets
 import threading
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from typing import Any
 
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
+from tindahan_env.formats.records import Record
 from tindahan_env.play import hints
 from tindahan_env.play.frames import Frame
 from tindahan_env.play.game_in_progress import GameInProgress
-from tindahan_env.play.opponents import Opponent
+from tindahan_env.play.kept_game import KeptGame
+from tindahan_env.play.opponents import Opponent, cautions, opponents_named
+from tindahan_env.play.practice import Practice
+from tindahan_env.play.saved_games import SavedGames
 from tindahan_env.support import limits
 from tindahan_env.support.types import Document
 
-ABANDONED_AFTER = 3600  # seconds without a request, after which a new table may take an old one's place
+ABANDONED_AFTER = 3600  # seconds without a request, after which a new table may take the place of an unsaved one
 TOWNS = ("Cebu", "Iloilo", "Vigan", "Laoag", "Naga")  # the seats' names; no initial is a fruit's
-
-
-class Gone(Exception):
-    """There is no such table."""
 
 
 class Full(Exception):
@@ -35,24 +34,39 @@ def setup_document(setup: Setup) -> Document:
     return {"game": setup.name, "rules": dict(setup.rules), "parts": setup.game.score_parts, "deals": setup.deals}
 
 
-class Table:
-    """`turn` counts every change, undo included, so that no two states of a table share one."""
+def _practice_document(practice: Practice) -> Document:
+    return {
+        "costly": [verdict["index"] for verdict in practice.costly],
+        "index": practice.verdict["index"],
+        "move": practice.verdict["move"],
+        "feedback": practice.feedback(),
+        "score": practice.original.scores[practice.seat],
+    }
 
-    def __init__(self, ongoing: GameInProgress) -> None:
-        self.id = secrets.token_urlsafe(16)
-        self.used = time.monotonic()
-        self._ongoing, self._turn, self._lock = ongoing, 0, threading.RLock()
+
+class Table:
+    def __init__(self, game: KeptGame) -> None:
+        self.id, self.used = game.name, time.monotonic()
+        self._game, self._lock = game, threading.RLock()
+        self._cautions = cautions(game.ongoing.opponents.values(), game.ongoing.setup)
         self._thinking = threading.Lock()  # apart from the table's lock, so that a move never waits for a hint
-        self._thought: tuple[int, list[Document]] | None = None
+        self._thought: tuple[int, Any] | None = None
+
+    @property
+    def can_be_closed(self) -> bool:
+        """Whether nothing of worth would be lost."""
+        is_abandoned = time.monotonic() - self.used >= ABANDONED_AFTER
+        return self._game.is_on_disk or isinstance(self._game.ongoing, Practice) or is_abandoned
 
     def state(self, paced: Sequence[Frame] | None = ()) -> Document:
         """All that the page shows. `frames` lead up to the present, which is the last; `None` is the whole deal."""
         with self._lock:
-            ongoing, frames = self._ongoing, self._ongoing.frames
+            self._game.catch_up()
+            game, ongoing, frames = self._game, self._game.ongoing, self._game.ongoing.frames
             shown = frames if paced is None else paced or frames[-1:]
             return {
                 "id": self.id,
-                "turn": self._turn,
+                "turn": game.turn,
                 **setup_document(ongoing.setup),
                 "seat": ongoing.seat,
                 "names": ongoing.names,
@@ -64,79 +78,100 @@ class Table:
                 "can_undo": ongoing.can_undo,
                 "sheet": ongoing.sheet,
                 "winners": ongoing.winners,
-                "unsaved": ongoing.unsaved,
+                "unsaved": game.unsaved,
+                "cautions": self._cautions,
+                "guided": game.is_guided,
+                "practice": _practice_document(ongoing) if isinstance(ongoing, Practice) else None,
             }
 
     def change(self, turn: object, step: Callable[[GameInProgress], Sequence[Frame] | None]) -> Document:
         with self._lock:
             self._check(turn)
-            frames = step(self._ongoing)
-            self._turn += 1
-            return self.state(frames or ())
+            return self.state(self._game.change(step) or ())
 
     def hint(self, turn: object) -> Document:
         with self._lock:
-            now, view = self._check(turn), self._ongoing.view()
-        return {"turn": now, "moves": self._think(now, lambda: hints.hint(view))}
+            now, view = self._check(turn), self._game.view_for_a_hint()
+        return {"turn": now, **self._think(now, lambda: hints.hint(view))}
 
     def review(self, turn: object) -> Document:
         with self._lock:
-            now, record, frames = self._check(turn), self._ongoing.finished(), self._ongoing.frames
-        verdicts = self._think(now, lambda: hints.verdicts(record, self._ongoing.seat))
-        return {"turn": now, "frames": frames, "verdicts": verdicts}
+            now, ongoing = self._check(turn), self._game.ongoing
+            record, frames = ongoing.finished(), ongoing.frames
+        return {"turn": now, "frames": frames, "verdicts": hints.verdicts(record, ongoing.seat)}
 
-    def record(self, turn: object) -> Document:
+    def records(self, turn: object) -> list[Record]:
+        """The deals of the match so far, or the single deal, once the present one is over."""
         with self._lock:
             self._check(turn)
-            return self._ongoing.finished().document()
+            self._game.ongoing.finished()
+            return list(self._game.ongoing.records)
 
     def _check(self, turn: object) -> int:
-        if type(turn) is not int or turn != self._turn:
+        self._game.catch_up()
+        if type(turn) is not int or turn != self._game.turn:
             raise Stale
         return turn
 
-    def _think(self, turn: int, work: Callable[[], list[Document]]) -> list[Document]:
-        """A turn has a hint or a review, never both, and it is worked out once."""
+    def _think(self, turn: int, work: Callable[[], Any]) -> Any:
+        """A turn's hint is worked out once, and not at all if the person has moved on while it waited."""
         with self._thinking:
             if self._thought is None or self._thought[0] != turn:
-                self._thought = self._check(turn), work()
+                with self._lock:
+                    self._check(turn)
+                self._thought = turn, work()
             return self._thought[1]
 
 
 class Tables:
     """Each table has a seed of its own, or a second one would show the hands of the first. None is ever sent."""
 
-    def __init__(self, seed: int, file: Path | None) -> None:
-        self._seed, self._file, self._opened = seed, file, 0
+    def __init__(self, seed: int, saved_games: SavedGames, opponents: Sequence[Opponent]) -> None:
+        self.saved_games, self.opponents = saved_games, {opponent.label: opponent for opponent in opponents}
+        self._seed, self._opened = seed, 0
         self._tables: dict[str, Table] = {}
         self._lock = threading.Lock()
 
-    def open(self, setup: Setup, seat: object, opponents: Sequence[Opponent]) -> Table:
+    def open(self, setup: Setup, seat: object, opponents: Sequence[Opponent], is_guided: bool) -> Table:
         with self._lock:
             self._make_room()
+            self.saved_games.make_room()
             number, self._opened = self._opened, self._opened + 1
         seed = stream(self._seed, f"table {number}") if number else self._seed
-        table = Table(
-            GameInProgress(setup, seat, opponents, seed, TOWNS, self._file)
-        )  # unlocked: opponents may be slow
-        with self._lock:
-            self._make_room()
-            self._tables[table.id] = table
-        return table
+        ongoing = GameInProgress(setup, seat, opponents, seed, TOWNS)  # unlocked: opponents may be slow
+        game = KeptGame(ongoing, self.saved_games, is_guided)
+        game.save()
+        return self._add(game)
+
+    def practise(self, record: Record, seat: int, index: object) -> Table:
+        """Against the same opponents where they are here, and otherwise against the network that judged the deal."""
+        names = record.extras.get("agents", [None] * record.setup.players)
+        opponents = opponents_named([*names[seat + 1 :], *names[:seat]], list(self.opponents.values()), self._seed)
+        practice = Practice(record, seat, opponents, TOWNS, hints.verdicts(record, seat), index)
+        return self._add(KeptGame(practice, SavedGames(None)))
 
     def __getitem__(self, name: str) -> Table:
-        if (table := self._tables.get(name)) is None:
-            raise Gone
+        table = self._tables.get(name) or self._add(
+            KeptGame.resumed(name, self.saved_games, list(self.opponents.values()), TOWNS)
+        )
         table.used = time.monotonic()
         return table
 
     def close(self, name: str) -> None:
+        """For good. Its finished deals stay in the file of records."""
         with self._lock:
             self._tables.pop(name, None)
+            self.saved_games.remove(name)
+
+    def _add(self, game: KeptGame) -> Table:
+        table = Table(game)
+        with self._lock:
+            self._make_room()
+            return self._tables.setdefault(game.name, table)
 
     def _make_room(self) -> None:
         if len(self._tables) >= limits.TABLES:
-            idlest = min(self._tables.values(), key=lambda table: table.used)
-            if time.monotonic() - idlest.used < ABANDONED_AFTER:
+            closable = [table for table in self._tables.values() if table.can_be_closed]
+            if not closable:
                 raise Full
-            del self._tables[idlest.id]
+            del self._tables[min(closable, key=lambda table: table.used).id]

@@ -3,6 +3,7 @@
 import { GAMES } from "./games.js";
 import { $, art, capital, el, fill, plain, sum } from "./page.js";
 import { FRUITS, action, card, inWords, isCard, played, seller } from "./pieces.js";
+import { refreshSheet } from "./sheet.js";
 
 const FRUIT_ORDER = Object.keys(FRUITS);
 // By player count, then clockwise from the viewer: the middle of the plate and of the card played, in % of the ring.
@@ -14,7 +15,7 @@ const PLACES = {
 
 function crowd(table, counts, note) {
   const standing = counts.map((count, seat) => {
-    const about = { title: note(seat), "aria-label": note(seat), role: "img" };
+    const about = { "data-seat": seat, title: note(seat), "aria-label": note(seat), role: "img" };
     return count > 0 && el("span.standing", about, seller(table, seat), el("span.count", {}, count));
   });
   return el("div.crowd", {}, standing);
@@ -22,15 +23,16 @@ function crowd(table, counts, note) {
 
 function stall(table, frame, letter, turn) {
   const fruit = FRUIT_ORDER.indexOf(letter);
-  const isTrump = frame.trump === letter;
-  const { kind, counts, note, price } = GAMES[table.game].market(frame.pieces, table.rules, fruit, isTrump);
+  const hasStar = frame.trump === letter;
+  const { market, starWord } = GAMES[table.game];
+  const { kind, counts, note, price } = market(frame.pieces, table.rules, fruit, hasStar);
   const move = turn.legal?.find((one) => one === `trump:${letter}` || (one === "seller" && frame.led === letter));
   const about = {
     "data-fruit": letter,
     "data-kind": kind,
     "data-lit": Boolean(move),
     role: "group",
-    "aria-label": `${FRUITS[letter]}${isTrump ? ", trump" : ""}`,
+    "aria-label": `${FRUITS[letter]}${hasStar ? `, ${starWord}` : ""}`,
     title: move && inWords(move),
     onclick: (event) => move && turn.choose(move, event),
   };
@@ -40,7 +42,7 @@ function stall(table, frame, letter, turn) {
     kind === "stall" && art("awning"),
     el("div.goods", {}, [0, 1, 2].map(() => art(letter, "fruit")), price),
     el("div.counter", {}, el("span", {}, FRUITS[letter])),
-    isTrump && el("span.trump", {}, art("marker"), el("b", {}, "trump")),
+    hasStar && el("span.star", {}, art("marker"), el("b", {}, starWord)),
     crowd(table, counts, (seat) => `${table.names[seat]}: ${note(seat)}`),
   );
 }
@@ -104,9 +106,10 @@ function lastTrick(table, last) {
 /** `turn` has the `prompt`, and may have `legal` with `choose`, more `buttons`, and `lingers` to keep a finished trick out. */
 export function draw(table, frame, turn) {
   const deal = table.deals > 1 ? `Deal ${table.deal + 1} of ${table.deals}` : null;
-  const trump = frame.trump ? `${capital(FRUITS[frame.trump])} is trump` : "No trump";
+  const trump = frame.has_trump ? `${capital(FRUITS[frame.trump])} is trump` : "No trump";
+  const stage = turn.lingers ? `Trick ${frame.tricks_played}` : frame.stage;
   document.title = $("title").textContent = capital(table.game);
-  $("stage").textContent = [deal, turn.lingers ? null : frame.stage, trump].filter(Boolean).join(" · ");
+  $("stage").textContent = [deal, stage, trump].filter(Boolean).join(" · ");
   $("seats").dataset.players = table.names.length;
   $("seats").toggleAttribute("data-face-up", frame.hands.some((cards, seat) => seat !== table.seat && isCard(cards[0])));
   fill($("market"), frame.fruits.map((letter) => stall(table, frame, letter, turn)));
@@ -118,6 +121,12 @@ export function draw(table, frame, turn) {
   fill($("actions"), actions, turn.buttons);
   fill($("prompt"), turn.prompt);
   fill($("last"), frame.last && lastTrick(table, frame.last)).hidden = !frame.last;
+  refreshSheet();
+}
+
+export function clearTable() {
+  for (const id of ["stage", "market", "seats", "prompt", "actions", "hand", "log"]) fill($(id));
+  $("last").hidden = true;
 }
 
 /** `log` holds each move's sentences. Lines that are there already stay, so that a screen reader says only the new. */

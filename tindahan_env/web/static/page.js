@@ -23,11 +23,10 @@ export function el(spec, attributes = {}, ...children) {
   return filled(document.createElement(tag), { class: classes.join(" ") || null, ...attributes }, children);
 }
 
+export const svg = (tag, attributes, ...children) => filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
 /** A drawing from art.svg. */
-export function art(name, kind = name) {
-  const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  return filled(svg("svg"), { class: kind, "aria-hidden": true }, [filled(svg("use"), { href: `#${name}` }, [])]);
-}
+export const art = (name, kind = name) => svg("svg", { class: kind, "aria-hidden": true }, svg("use", { href: `#${name}` }));
 
 /** Fill a select with [value, text] pairs, and keep or set its choice if that is among them. */
 export function offer(select, pairs, wanted = select.value) {
@@ -36,13 +35,25 @@ export function offer(select, pairs, wanted = select.value) {
   return select;
 }
 
+let waitingFor = 0; // requests
+
+/** While a reply is slow, say why if the server knows. */
+async function explainDelay() {
+  const { cause } = waitingFor ? await fetch("/api/delay").then((reply) => reply.json(), () => ({})) : {};
+  fill($("delay"), cause);
+  $("delay").togglePopover(Boolean(cause && waitingFor));
+}
+
 /** GET, or with a body POST. A refusal throws, with the server's words and `status`. */
 export async function ask(path, body, method = body === undefined ? "GET" : "POST") {
   const isFile = body instanceof Blob;
   const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
-  const response = await fetch(`/api/${path}`, { method, headers, body: isFile ? body : JSON.stringify(body) }).catch(() => {
-    throw new Error("The server does not answer. Is tindahan serve still running?");
-  });
+  const asking = setInterval(explainDelay, 1000);
+  waitingFor++;
+  const response = await fetch(`/api/${path}`, { method, headers, body: isFile ? body : JSON.stringify(body) }).catch(() => null);
+  clearInterval(asking);
+  if (!--waitingFor) $("delay").togglePopover(false);
+  if (!response) throw new Error("The server does not answer. Start tindahan serve again, and your game will go on where it stands.");
   const reply = await response.json().catch(() => ({ error: response.statusText }));
   if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status });
   return reply;
@@ -68,6 +79,19 @@ export const sum = (numbers) => numbers.reduce((total, number) => total + number
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const plain = (number) => `${number}`.replace("-", "−");
+
+export const percent = (share) => `${(100 * share).toFixed(0)}%`;
+
+/** A stored time, in the browser's own zone and language. */
+export function dated(time, withHour = true) {
+  const date = new Date(time ?? NaN);
+  return isNaN(date) ? "" : date.toLocaleString([], { dateStyle: "medium", timeStyle: withHour ? "short" : undefined });
+}
+
+export const waiting = (text, done, of) => el("p.waiting", {}, text, el("progress", of ? { value: done, max: of } : {}));
+
+/** Scroll no further than it takes, as on a phone, where the panels are below the table. */
+export const reveal = (element) => element.scrollIntoView({ block: "nearest" });
 
 export function signed(number, digits = 0) {
   const rounded = Number(number.toFixed(digits));

@@ -14,6 +14,9 @@ export function inWords(move) {
   return MOVE_WORDS[verb](FRUITS[letter]);
 }
 
+/** One of the server's reasons, with its cards spelled out. */
+export const spelledOut = (text) => text.replace(/\b[BDMPR]\d+\b/g, (name) => inWords(name).toLowerCase()).replaceAll("(-", "(−");
+
 /** A fruit is told by its drawing and its letter, as well as its colour. */
 export function card(name, tag = "div", attributes = {}) {
   const about = { role: tag === "div" ? "img" : null, "aria-label": inWords(name), ...attributes };

@@ -1,28 +1,29 @@
 // The person's own table. The server holds it; this sends their moves and paces the replies.
 
-import { bringIn, draw, drawLog, sweepUp, tag } from "./draw.js";
+import { drawAdvice } from "./advice.js";
+import { bringIn, clearTable, draw, drawLog, sweepUp } from "./draw.js";
 import { GAMES } from "./games.js";
-import { $, ask, el, fill, notify, signed, stored } from "./page.js";
-import { FRUITS, inWords } from "./pieces.js";
-import { showSheet } from "./sheet.js";
+import { drawGuide, situation } from "./guide.js";
+import { openLobby } from "./lobby.js";
+import { $, ask, el, fill, notify, reveal, stored, waiting } from "./page.js";
+import { inWords } from "./pieces.js";
+import { amend, register, visit } from "./places.js";
+import { refreshSheet, showSheet } from "./sheet.js";
 
-export let table = null; // the server's last word
+export let table = null; // the server's last word, while the table has the screen
 let shown = null; // the frame on the screen, which lags behind while moves are paced
 let showing = 0; // counts showings, so that a newer one stops an older
 let isBusy = false; // a change is on its way, or still being paced
-let isAway = false; // the viewer has the screen
 let hintAsked = null;
+let lastId = null; // of this tab's last real game
 
 const present = () => table.frames.at(-1);
 const isOver = () => present().to_move === null;
 const sleep = (time) => new Promise((wake) => setTimeout(wake, time));
 const post = (step, more) => ask(`tables/${table.id}/${step}`, { turn: table.turn, ...more });
 
-function prompt(frame) {
-  const offers = (verb) => table.legal.some((move) => move.startsWith(verb));
-  const [led, own] = [FRUITS[frame.led], FRUITS[frame.trick[table.seat]?.[0]]];
-  return GAMES[table.game].prompt({ offers, led, own, hasLaid: frame.laid[table.seat] !== null });
-}
+export const sitAt = (state, isPaced) => visit({ view: "table", id: state.id }, state, isPaced);
+export const backToTable = () => visit({ view: "table", id: lastId });
 
 function outcome() {
   if (!table.winners.length) return `Deal ${table.deal + 1} of ${table.deals} is over`;
@@ -30,19 +31,32 @@ function outcome() {
   return `${who} ${table.winners.length > 1 ? "shared" : "won"} the ${table.deals > 1 ? "match" : "deal"}`;
 }
 
+/** `goal` is "review", or "again" to go on from the review to its first costly move. */
+async function review(goal) {
+  const { id, turn, seat, labels } = table;
+  try {
+    const record = await ask(`tables/${id}/record?turn=${turn}`);
+    if (table?.id === id) visit({ view: "deal", record, seat, labels, own: seat, faceUp: false, wantsReview: true }, goal);
+  } catch (error) {
+    await refused(error);
+  }
+}
+
 function endButtons() {
-  const review = () => document.dispatchEvent(new Event("review"));
+  if (table.practice) return [];
   const next = table.deals > 1 && table.winners.length ? "Next match" : "Next deal";
+  const file = { href: `/api/tables/${table.id}/records?turn=${table.turn}`, download: `${table.game}.jsonl` };
   return [
-    el("a.button", { href: `/api/tables/${table.id}/record?turn=${table.turn}`, download: `${table.game}.jsonl` }, "Download"),
-    el("button", { "data-close": true, onclick: review }, "Review"),
+    el("a.button", file, "Download"),
+    el("button", { "data-close": true, onclick: () => review("review") }, "Review"),
+    el("button", { "data-close": true, onclick: () => review("again") }, "Try again"),
     el("button.primary", { "data-close": true, onclick: (event) => event.detail < 2 && change("next") }, next),
   ];
 }
 
-function showScore() {
+function score() {
   const isFinal = shown.to_move === null && !isBusy;
-  showSheet(isBusy ? { ...table, sheet: table.sheet.slice(0, table.deal) } : table, shown, isFinal ? outcome() : "The score", isFinal && endButtons());
+  return [isBusy ? { ...table, sheet: table.sheet.slice(0, table.deal) } : table, shown, isFinal ? outcome() : "The score", isFinal && endButtons()];
 }
 
 function setBusy(busy) {
@@ -58,14 +72,15 @@ function focusFirstMove() {
 }
 
 /** Play the state's frames one by one, and then hand the turn to the person. */
-export async function show(state = table, isPaced = true) {
+async function show(state, isPaced) {
   const own = ++showing;
   const log = [...state.log];
-  [table, isAway] = [state, false];
-  history.replaceState(null, "", `#${state.id}`);
-  stored("table", state.id);
+  if (state.unsaved && state.unsaved !== table?.unsaved) notify(state.unsaved);
+  table = state;
+  if (!state.practice) stored("table", (lastId = state.id));
   $("playing").hidden = false;
   fill($("advice"));
+  fill($("cautions"), state.cautions.join(" "));
   setBusy(true);
   for (const frame of state.frames) {
     const pace = isPaced ? Number($("pace").value) : 0;
@@ -84,16 +99,21 @@ export async function show(state = table, isPaced = true) {
   }
   shown = present();
   const choose = (move, event) => event.detail < 2 && change("move", { move }); // not a double click's second half
-  draw(table, shown, isOver() ? { prompt: `${outcome()}.`, buttons: endButtons() } : { prompt: prompt(shown), legal: table.legal, choose });
+  const turn = () => ({ prompt: GAMES[table.game].prompt(situation(table, shown)), legal: table.legal, choose });
+  draw(table, shown, isOver() ? { prompt: `${outcome()}.`, buttons: endButtons() } : turn());
   drawLog(log);
+  drawGuide(table, shown, { again: (index) => change("again", { index }), leave: () => history.back() });
   setBusy(false);
-  if (isOver() && isPaced) showScore();
+  refreshSheet();
+  if (isOver() && isPaced && !table.practice) showSheet(score);
   else focusFirstMove();
+  if (table.guided && !isOver()) hint(true);
+  reveal($("guide").hidden ? $("place") : $("guide"));
 }
 
 async function refused(error) {
+  if (error.status === 404) return openLobby(true, error.message);
   notify(error.message);
-  if (error.status === 404) document.dispatchEvent(new Event("gone"));
   if (error.status === 409) await catchUp();
 }
 
@@ -106,8 +126,8 @@ async function change(step, more) {
   if (table.legal.includes(more?.move)) fill($("prompt"), `${inWords(more.move)}. The others are thinking…`);
   try {
     const state = await post(step, more);
-    if (own === showing) await show(state, step !== "undo");
-    else if (state.id === table.id && state.turn > table.turn) isAway ? (table = state) : await show(state, false);
+    if (own === showing) await show(state, step === "move" || step === "next");
+    else if (state.id === table?.id && state.turn > table.turn) await show(state, false);
   } catch (error) {
     if (own !== showing) return;
     fill($("prompt"), asked);
@@ -117,52 +137,71 @@ async function change(step, more) {
 }
 
 /** Another tab may have played on. */
-export async function catchUp() {
-  if (!table || isBusy || isAway) return;
+async function catchUp() {
+  if (!table || isBusy) return;
   const own = showing;
   const state = await ask(`tables/${table.id}`).catch(() => null);
-  if (state && own === showing && !isBusy && state.turn > table.turn) {
-    $("sheet").close();
-    await show(state, false);
-  }
+  if (state && own === showing && !isBusy && state.turn > table.turn) await show(state, false);
 }
 
-async function hint() {
+/** A guided deal asks by itself, and gets only the best move. */
+async function hint(isGuided) {
   const own = showing;
-  hintAsked = table;
+  if (!isGuided) hintAsked = table;
   setBusy(false);
-  fill($("advice"), el("p.waiting", {}, "Thinking…"));
+  fill($("advice"), waiting("Thinking…"));
   try {
-    const { moves } = await post("hint");
+    const advice = await post("hint");
     if (own !== showing) return; // the person has moved since
-    const rows = moves.map(({ move, value, error }) =>
-      el("tr", {}, el("th", { scope: "row" }, inWords(move)), el("td", {}, signed(value, 1), el("small", {}, ` ± ${error.toFixed(1)}`))),
-    );
-    fill($("advice"), el("h2", {}, "Expected margin"), el("table", {}, el("tbody", {}, rows)));
-    moves.forEach(({ move, value }, rank) => tag(move, `${rank ? "" : "★ "}${signed(value, 1)}`, rank ? "value" : "best"));
-    const others = moves.slice(1).filter(({ close }) => close).length;
-    const doubt = others ? ` ${others === 1 ? "One other move" : `${others} other moves`} may be as good.` : "";
-    fill($("prompt"), `Hint: ${inWords(moves[0].move).toLowerCase()}.${doubt}`);
+    drawAdvice(advice, isGuided);
     focusFirstMove();
+    if (!isGuided) [$("advice").firstChild, $("place")].forEach(reveal);
   } catch (error) {
     if (own !== showing) return;
     hintAsked = null;
     fill($("advice"));
     setBusy(isBusy);
-    await refused(error);
+    if (!isGuided) await refused(error);
   }
 }
 
-/** Give the screen to the viewer, until the next `show`. */
-export function stepAway() {
-  [isAway, hintAsked] = [true, null];
-  showing++;
-  $("playing").hidden = true;
+/** With no `id`, as in a new tab, join the last table played. */
+async function enter({ id }, state, isPaced = false) {
+  const own = ++showing;
+  const name = id || stored("table");
+  let fault = "";
+  try {
+    state ??= name ? await ask(`tables/${encodeURIComponent(name)}`) : null;
+  } catch (error) {
+    fault = id || error.status !== 404 ? error.message : "";
+  }
+  if (own !== showing) return;
+  amend({ id: state?.id ?? null });
+  if (!state) return openLobby(false, fault);
+  notify(isPaced ? state.cautions.join(" ") : "");
+  await show(state, isPaced);
 }
 
-$("hint").onclick = hint;
+function leave() {
+  table = hintAsked = null;
+  showing++;
+  $("playing").hidden = true;
+  $("table").removeAttribute("aria-busy");
+  drawGuide(null);
+  clearTable();
+}
+
+register("table", { show: enter, leave, screen: "board" });
+$("hint").onclick = () => hint(false);
 $("undo").onclick = (event) => event.detail < 2 && change("undo");
-$("score").onclick = showScore;
+$("score").onclick = () => showSheet(score);
 $("pace").value = stored("pace") ?? $("pace").value;
 $("pace").onchange = () => stored("pace", $("pace").value);
 window.addEventListener("focus", catchUp);
+document.addEventListener("discarded", ({ detail: id }) => {
+  if (id === lastId) lastId = null;
+  if (id !== table?.id) return;
+  leave();
+  amend({ id: null });
+  $("lobby-close").hidden = true;
+});

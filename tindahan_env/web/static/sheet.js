@@ -27,7 +27,9 @@ function partRows(table, frame, part, place) {
   return [row("part", capital(part), column(reasons[part] ?? (() => null))), part === "stalls" && stalls];
 }
 
-export function showSheet(table, frame, title, buttons) {
+let contents; // gives the arguments of `fillSheet`, as things stand
+
+function fillSheet(table, frame, title, buttons) {
   const heads = table.names.map((name, seat) => el("th", { scope: "col" }, seller(table, seat), name));
   const sheet = table.deals > 1 ? table.sheet : [];
   const body = [
@@ -40,9 +42,20 @@ export function showSheet(table, frame, title, buttons) {
   fill(
     $("sheet-body"),
     el("table", {}, el("thead", {}, el("tr", {}, el("td"), heads)), el("tbody", {}, body)),
-    table.unsaved && el("p.fault", {}, `${table.unsaved} Download its record to keep it.`),
+    table.unsaved && el("p.fault", {}, table.unsaved, buttons && " Download its record to keep it."),
   );
   fill($("sheet-buttons"), el("button", { "data-close": true }, "Close"), buttons);
-  if (!$("sheet").open) $("sheet").showModal();
+}
+
+/** An open sheet follows the table, as when the opponents are still moving. */
+export function refreshSheet() {
+  if (!$("sheet").open) return;
+  fillSheet(...contents());
   $("sheet-buttons").lastChild.focus({ preventScroll: true });
+}
+
+export function showSheet(given) {
+  contents = given;
+  if (!$("sheet").open) $("sheet").showModal();
+  refreshSheet();
 }

@@ -1,173 +1,198 @@
-// Step through a finished deal: the person's own with its review, or one from a file.
+// Step through one finished deal, and its review.
+//
+// The place holds the `record`, the `seat` that is followed, the `labels`, which seat is the person's `own`, `faceUp`, the
+// stop that it is `at`, and the `review` once there is one. So a review is only ever shown with the deal that it is of.
+// A deal from a list also has `list` (the file, agent and order), its `line`, and the deals `before` and `after` it.
 
-import { bringIn, draw, drawLog, tag } from "./draw.js";
-import { $, ask, capital, el, fill, notify, offer, plain } from "./page.js";
-import { inWords, isCard } from "./pieces.js";
+import { bringIn, clearTable, draw, drawLog, tag } from "./draw.js";
+import { $, ask, el, fill, notify, offer, percent, reveal, waiting } from "./page.js";
+import { inWords, isCard, spelledOut } from "./pieces.js";
+import { amend, register, visit } from "./places.js";
+import { backToTable, sitAt } from "./play.js";
 import { showSheet } from "./sheet.js";
 
-let source = null; // { deals } from a file, or { own } for the person's table
-let table = null;
-let verdicts = null; // null until asked for
-let at = 0;
-let loading = 0; // counts requests, so that a late reply is dropped
+export const PERSON = "human";
+let place = null;
+let table = null; // null until the place's frames have come
+let stops = [];
 
-export const isViewing = () => source !== null;
-const chosen = () => source.deals[$("deal").value];
+export const viewed = () => table;
+const cost = (verdict) => `${verdict.cost.toFixed(1)}\u00a0±\u00a0${verdict.error.toFixed(1)}`;
+const marked = () => place.review.verdicts.filter((one) => one.marked);
 
-export function go(moment) {
-  const before = at;
-  at = $("moment").value = Math.max(0, Math.min(moment, table.frames.length - 1));
-  const frame = table.frames[at];
-  const verdict = verdicts?.find((one) => one.index === at);
+function keep(changes) {
+  Object.assign(place, changes);
+  amend(changes);
+}
+
+/** A stop for each frame. Where a trick ends and the seat then has a choice, the trick and the choice get one each. */
+function layOutStops() {
+  stops = table.frames.flatMap((frame, index) => {
+    const verdict = place.review?.verdicts.find((one) => one.index === index);
+    return verdict && frame.closed ? [{ index }, { index, verdict }] : [{ index, verdict }];
+  });
+  $("moment").max = stops.length - 1;
+}
+
+function drawStop(at) {
+  const { index, verdict } = stops[at];
+  const frame = table.frames[index];
   const words = (move) => inWords(move).toLowerCase();
   let prompt = frame.said.join(" ") || "The cards are dealt.";
   if (verdict) {
     const judgement = verdict.marked ? `Better: ${words(verdict.best)}, by ${cost(verdict)}.` : "Nothing was clearly better.";
-    prompt = `${table.names[table.seat]} chose: ${words(verdict.move)}. ${judgement}`;
+    prompt = [`${table.names[table.seat]} chose: ${words(verdict.move)}. ${judgement}`, verdict.marked && el("span.why", {}, spelledOut(verdict.why))];
   }
   const compared = verdict ? [verdict.move, ...(verdict.marked ? [verdict.best] : [])] : [];
   const buttons = compared.filter((move) => !isCard(move)).map((move) => el("span.action", { "data-move": move }, inWords(move)));
+  $("moment").value = at;
   draw(table, frame, { prompt, buttons, lingers: frame.closed && !verdict });
-  drawLog(table.frames.slice(0, at + 1).map((one) => one.said));
-  compared.forEach((move, place) => tag(move, place ? "★ better" : "played", place ? "best" : verdict.marked ? "costly" : "fine"));
-  if (at === before + 1) bringIn(table, frame, 180);
-  for (const button of $("verdicts").querySelectorAll("[data-index]")) button.setAttribute("aria-current", button.dataset.index === `${at}`);
+  drawLog(table.frames.slice(0, index + 1).map((one) => one.said));
+  compared.forEach((move, rank) => tag(move, rank ? "★ better" : "played", rank ? "best" : verdict.marked ? "costly" : "fine"));
+  for (const button of $("verdicts").querySelectorAll("[data-index]")) button.setAttribute("aria-current", Number(button.dataset.index) === verdict?.index);
 }
 
-export const step = (moves) => table && go(at + moves);
-const cost = (verdict) => `${verdict.cost.toFixed(1)}\u00a0±\u00a0${verdict.error.toFixed(1)}`;
+function go(wanted) {
+  if (!table) return;
+  const [before, at] = [place.at, Math.max(0, Math.min(wanted, stops.length - 1))];
+  drawStop(at);
+  if (at === before + 1 && stops[at].index > stops[before].index) bringIn(table, table.frames[stops[at].index], 180);
+  if (at !== before) keep({ at });
+}
+
+export const step = (count) => go(place.at + count);
+
+function goToVerdict(verdict) {
+  go(stops.findIndex((stop) => stop.verdict === verdict));
+  reveal($("table"));
+  reveal($("place"));
+}
+
+async function tryAgain(index) {
+  const asked = place;
+  try {
+    const state = await ask("practice", { record: place.record, seat: place.seat, index });
+    if (place === asked) sitAt(state, false);
+  } catch (error) {
+    notify(error.message);
+  }
+}
+
+function verdictItem(verdict) {
+  const { index, move, best, why } = verdict;
+  return el(
+    "button.verdict",
+    { "data-index": index, onclick: () => goToVerdict(verdict) },
+    el("b", {}, `${table.frames[index].stage}: ${inWords(move)}`),
+    el("span", {}, `${inWords(best)} was better by ${cost(verdict)}. ${spelledOut(why)}`),
+  );
+}
 
 function listVerdicts() {
-  if (!verdicts) return fill($("verdicts"), el("button.primary", { onclick: review }, `Review ${table.names[table.seat]}'s moves`));
-  const marked = verdicts.filter((one) => one.marked);
-  const items = marked.map((one) =>
-    el(
-      "button.verdict",
-      { "data-index": one.index, onclick: () => go(one.index) },
-      el("b", {}, `${table.frames[one.index].stage}: ${inWords(one.move)}`),
-      el("span", {}, `${inWords(one.best)} was better by ${cost(one)}`),
-    ),
+  const whose = place.own === place.seat ? "your" : `${table.names[table.seat]}'s`;
+  if (!place.review) return fill($("verdicts"), el("button.primary", { onclick: () => review() }, `Review ${whose} moves`));
+  const { verdicts, chances } = place.review;
+  fill(
+    $("verdicts"),
+    el("h2", {}, "Review"),
+    el("p", {}, `Of ${verdicts.length} choices, ${marked().length || "none"} clearly cost points, judged on what the seat knew.`),
+    chances && el("p", {}, `In this deal, ${whose} chance of winning the match went from ${chances.map(percent).join(" to ")}.`),
+    marked().length > 0 && el("button.primary", { id: "try-again", onclick: () => tryAgain(stops[place.at].verdict?.marked ? stops[place.at].index : null) }, "Try again"),
+    marked().map(verdictItem),
+    place.own === place.seat && el("button", { onclick: () => visit({ view: "progress" }) }, "Your error rate over time"),
   );
-  const summary = `Of ${verdicts.length} choices, ${marked.length || "none"} clearly cost points, judged on what the seat knew.`;
-  fill($("verdicts"), el("h2", {}, "Review"), el("p", {}, summary), items);
 }
 
-function toCostliest() {
-  listVerdicts();
-  go(verdicts.filter((one) => one.marked).sort((one, other) => other.cost - one.cost)[0]?.index ?? at);
-}
-
-const waiting = () => fill($("verdicts"), el("p.waiting", {}, "Going through the moves…"));
-
-async function review() {
-  const [asked, seat] = [chosen(), table.seat];
-  const isWanted = () => source?.deals && chosen() === asked && table.seat === seat;
-  waiting();
+/** With the `goal` "again", go straight on to the first costly move, and do not give the answer away. */
+async function review(goal) {
+  const asked = place;
+  keep({ wantsReview: true });
+  reveal(fill($("verdicts"), waiting("Going through the moves…")));
   try {
-    const reply = await ask("records/review", { record: asked.record, seat });
-    if (!isWanted()) return;
-    verdicts = reply.verdicts;
-    toCostliest();
-  } catch (error) {
-    notify(error.message);
-    if (isWanted()) listVerdicts();
-  }
-}
-
-function take(next) {
-  table = next;
-  $("moment").max = table.frames.length - 1;
-  $("viewing").hidden = false;
-  go(at);
-}
-
-async function load() {
-  const [request, { own }] = [++loading, source];
-  try {
-    const record = own ? (source.record ??= await ask(`tables/${own.id}/record?turn=${own.turn}`)) : chosen().record;
-    const seat = own ? own.seat : Math.min($("viewpoint").value, record.players - 1);
-    const reply = await ask("records/frames", { record, seat, own: Boolean(own), face_up: $("face-up").checked });
-    if (request !== loading) return;
-    take(own ? { ...table, frames: reply.frames } : { ...reply, labels: chosen().labels });
-    if (own) return;
-    offer($("viewpoint"), table.names.map((name, one) => [one, `${one}: ${name} ${table.labels[one] ?? ""}`]), seat);
+    const reply = await ask("records/review", { record: place.record, seat: place.seat });
+    if (place !== asked) return;
+    const { index } = stops[place.at];
+    keep({ review: reply });
+    layOutStops();
+    keep({ at: stops.findIndex((stop) => stop.index === index) });
+    if (goal === "again" && marked().length) await tryAgain(null);
+    if (place !== asked) return;
     listVerdicts();
+    go(place.at);
+    if (marked().length) goToVerdict(marked().sort((one, other) => other.cost - one.cost)[0]);
+    else reveal($("verdicts"));
   } catch (error) {
+    if (place !== asked) return;
     notify(error.message);
+    keep({ wantsReview: false });
+    listVerdicts();
   }
 }
 
-function chooseDeal() {
-  [at, verdicts] = [0, null];
-  return load();
-}
-
-function enter(next) {
-  [source, verdicts, at] = [next, null, 0];
-  loading++;
-  $("choosing").hidden = !next.deals;
-  $("face-up").checked = Boolean(next.deals);
-}
-
-/** The records in a file, or of a larger one in as many whole lines as the server takes. */
-export async function readFile(file, largest) {
-  let bytes = new Uint8Array(await file.slice(0, largest - 1).arrayBuffer());
-  const isCut = file.size > bytes.length;
-  const end = bytes.lastIndexOf(10, -2) + 1;
-  if (isCut && end) bytes = bytes.subarray(0, end + (bytes[0] === 0xff ? 1 : 0)); // in UTF-16 a line ends with two bytes
-  const { deals, fault } = await ask("records", new Blob([bytes]));
-  notify(fault ? `${fault} The deals before it are shown.` : isCut ? `The file is large, so its first ${deals.length} deals are shown.` : "");
-  return deals;
-}
-
-export async function viewDeals(deals) {
-  enter({ deals });
-  const name = ({ line, record }) => `Line ${line}: ${capital(record.game)}, ${record.scores.map(plain).join(" ")}`;
-  offer($("deal"), deals.map((deal, place) => [place, name(deal)]), 0);
-  await chooseDeal();
-  $("on-one").focus();
-}
-
-/** Gives false if the table has moved on, or the server is gone. */
-export async function reviewOwn(own) {
-  enter({ own });
-  const entered = source;
-  take({ ...own, frames: own.frames.slice(-1) });
-  waiting();
-  $("face-up").disabled = true;
-  try {
-    const reply = await ask(`tables/${own.id}/review`, { turn: own.turn });
-    if (source !== entered) return true;
-    [verdicts, at] = [reply.verdicts, 0];
-    take({ ...own, frames: reply.frames });
-    toCostliest();
-    $("on-one").focus({ preventScroll: true });
-  } catch (error) {
-    notify(error.message);
-    return source !== entered;
-  } finally {
-    $("face-up").disabled = false;
-  }
+/** Gives whether the frames came, and are still wanted. */
+async function load() {
+  const [asked, { record, seat, own, faceUp }] = [place, place];
+  const reply = await ask("records/frames", { record, seat, own: own === seat, face_up: faceUp }).catch((error) => notify(error.message));
+  if (!reply || place !== asked || faceUp !== place.faceUp) return false;
+  const inMatch = record.totals && { deal: record.deal, deals: record.players };
+  table = { ...reply, ...inMatch, labels: place.labels.map((label, one) => (one === own && one === seat ? "" : label)) };
+  layOutStops();
+  go(place.at);
   return true;
 }
 
-export function leave() {
-  source = table = null;
-  loading++;
-  $("viewing").hidden = true;
+async function show(given, goal) {
+  place = { at: 0, ...given };
+  fill($("whereabouts"), place.list ? `Line ${place.line}, seen from` : "Seen from");
+  fill($("leave-viewer"), place.list ? "Back to the list" : "Back to the table");
+  $("face-up").checked = place.faceUp;
+  $("choosing").hidden = !place.list;
+  [$("deal-before").disabled, $("deal-after").disabled] = [!place.before, !place.after];
+  $("viewing").hidden = false;
+  if (!(await load())) return;
+  offer($("viewpoint"), table.names.map((name, seat) => [seat, `Seat ${seat}: ${name} ${table.labels[seat]}`]), place.seat);
+  listVerdicts();
+  go(place.at);
+  $("on-one").focus({ preventScroll: true });
+  if (place.wantsReview && !place.review) await review(goal);
 }
 
-export const viewed = () => table;
+function leave() {
+  place = table = null;
+  $("viewing").hidden = true;
+  fill($("verdicts"));
+  clearTable();
+}
 
+let opening = 0; // counts requests for a deal, so that a late reply is dropped
+
+/** Open a deal of a list. If that fails, the screen stays as it is. */
+export async function openDeal(list, { line, seat }, faceUp = list.file !== "own") {
+  const [own, from] = [++opening, history.state?.view];
+  const query = new URLSearchParams({ agent: list.agent, order: list.order, seat });
+  try {
+    const { record, before, after } = await ask(`files/${list.file}/${line}?${query}`);
+    if (own !== opening || from !== history.state.view) return;
+    notify("");
+    visit({ view: "deal", list, line, before, after, record, seat, faceUp, labels: record.agents, own: record.agents.indexOf(PERSON) });
+  } catch (error) {
+    notify(error.message);
+  }
+}
+
+register("deal", { show, leave, screen: "board" });
 $("to-start").onclick = () => go(0);
 $("back-one").onclick = () => step(-1);
 $("on-one").onclick = () => step(1);
 $("to-end").onclick = () => go(Infinity);
-$("moment").oninput = () => go(Number($("moment").value));
-$("viewer-score").onclick = () => showSheet({ ...table, deals: 1 }, table.frames[at], "The score");
-$("deal").onchange = chooseDeal;
-$("face-up").onchange = load;
-$("viewpoint").onchange = () => {
-  verdicts = null;
+$("moment").oninput = () => table && drawStop(Number($("moment").value));
+$("moment").onchange = () => go(Number($("moment").value));
+$("viewer-score").onclick = () => table && showSheet(() => [{ ...table, deals: 1 }, table.frames[stops[place.at].index], "The score"]);
+$("deal-before").onclick = () => openDeal(place.list, place.before, place.faceUp);
+$("deal-after").onclick = () => openDeal(place.list, place.after, place.faceUp);
+$("leave-viewer").onclick = () => (place.list ? visit({ view: "records", ...place.list }) : backToTable());
+$("viewpoint").onchange = () => visit({ ...place, seat: Number($("viewpoint").value), at: stops[place.at].index, review: null, wantsReview: false });
+$("face-up").onchange = () => {
+  keep({ faceUp: $("face-up").checked });
   load();
 };
