@@ -107,11 +107,12 @@ def ratings(seating: Ints, margins: Floats, agents: int) -> list[Estimate]:
     places = (np.arange(deals)[:, None, None] * agents + seating).ravel()
 
     def over_others(values: Floats) -> Floats:
-        return (values * players - values.sum(axis=2, keepdims=True)) / (players - 1)
+        ahead: Floats = (values * players - values.sum(axis=2, keepdims=True)) / (players - 1)
+        return ahead
 
     def moments(values: Floats) -> Floats:
         """[deal, agent]: the design matrix, transposed, times these. The matrix itself would be too large to make."""
-        return np.bincount(places, over_others(values).ravel(), deals * agents).reshape(deals, agents)
+        return np.asarray(np.bincount(places, over_others(values).ravel(), deals * agents), float).reshape(deals, -1)
 
     seats = seating.reshape(-1, players).astype(np.int64)
     met = sum(np.bincount((seat[:, None] * agents + seats).ravel(), minlength=agents**2) for seat in seats.T)

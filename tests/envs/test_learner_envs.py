@@ -184,7 +184,7 @@ def test_a_very_sure_policy_does_not_die_of_the_simplex_check(game):
     [
         ({"opponents": []}, "opponents is empty"),
         ({"opponents": "clever"}, "Unknown agent 'clever'"),
-        ({"opponents": len}, "is not an agent"),
+        ({"opponents": object()}, "is not an agent"),
         ({"on_illegal": "ignore"}, "forfeit, raise"),
         ({"render_mode": "3d"}, "ansi, human, rgb_array"),
         ({"autoreset_mode": "later"}, "NextStep"),

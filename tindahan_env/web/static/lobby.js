@@ -132,7 +132,9 @@ export function setUpLobby(given, sit) {
 }
 
 export async function openLobby(canCancel, message = "") {
+  const place = location.hash;
   await listUnfinished();
+  if (place !== location.hash) return; // the person has gone elsewhere since
   fill($("lobby-fault"), message);
   $("lobby-close").hidden = !canCancel;
   if (!$("lobby").open) $("lobby").showModal();
