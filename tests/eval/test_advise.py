@@ -4,10 +4,13 @@ import re
 import numpy as np
 import pytest
 
-from helpers import DATA, advanced, deal_with
+from helpers import DATA, advanced, deal_with, small_model
 from tindahan_env import Batch, agents, move_name, move_number, view_from_positions
+from tindahan_env.agents.neural.agent import NetworkAgent
+from tindahan_env.core.games import GAMES
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import advise
+from tindahan_env.eval.analysis.reasons import reason
 from tindahan_env.formats.positions import positions_of
 
 SAMPLE = json.loads((DATA / "v1" / "position.json").read_text())
@@ -31,6 +34,9 @@ def test_every_legal_move_is_ranked_and_every_unseen_card_placed(game):
     assert view.voids[0].any()
     assert not chances[view.voids[0][:, np.array(cards) // 10].T].any()
     assert ("out of play" in str(advice)) == (game == "bastos")
+    for choice in advice:
+        assert tuple(choice.parts) == GAMES[game].score_parts
+        assert (sum(choice.parts.values()), choice.win) == (pytest.approx(choice.value), None)
 
 
 @pytest.mark.parametrize("worlds", [None, 8])
@@ -45,6 +51,8 @@ def test_the_last_move_of_a_deal_has_its_exact_margin(worlds):
         ended = before.take([0])
         ended.step([move_number(choice.move)])
         assert (choice.value, choice.error) == pytest.approx((ended.rewards()[0, seat], 0))
+        tricks = ended.view().tricks[0] * ended.rules["trick_points"]
+        assert choice.parts["tricks"] == pytest.approx(tricks[seat] - np.delete(tricks, seat).mean())
 
 
 def test_a_quick_look_agrees_with_playing_to_the_end():
@@ -136,3 +144,32 @@ def test_a_trump_at_the_top_counts_beside_a_start_and_must_have_a_stall():
     assert view_from_positions(SAMPLE | {"start": {"leader": 0}, "trump": "M"}).trump.tolist() == [2]
     with pytest.raises(ValueError, match="rambutan has no stall"):
         advise(SAMPLE | {"start": {"trump": "R"}})
+
+
+def test_a_reason_names_the_largest_differences():
+    seen = deals_of(view_from_positions(SAMPLE))
+    seller, card = move_number("seller"), move_number("D2")
+    assert reason(seen.setup, seen.record(0), seller, card, np.array([0.1, 2.1, -0.9, 0])) == (
+        "Compared with D2, a seller on the durian stall gains at the stalls (+2.1), but strands more cards (-0.9)."
+    )
+    assert reason(seen.setup, seen.record(0), card, seller, np.zeros(4)).endswith("D2 comes out about the same.")
+
+
+def test_the_text_leaves_out_cards_of_which_the_play_says_nothing():
+    assert str(advise(Batch().view(), worlds=4)).count("says little about where the unseen cards are") == 1
+
+
+def test_keys_ignore_letter_case_and_an_unknown_one_gets_the_nearest():
+    typed = {key: SAMPLE[key] for key in ("game", "players", "hand", "moves")} | {"Trump": "M", "rule": {"sellers": 6}}
+    with pytest.warns(UserWarning, match="'rule'.*rules"):
+        assert advise(typed, worlds=2).to_dict()["trump"] == "mangosteen"
+
+
+def test_any_network_can_judge_and_no_other_agent(game):
+    view, model = late(game).view(), small_model(game)
+    model.trained_on = (deals_of(view).setup,)
+    own, usual = advise(view, worlds=8, judge=NetworkAgent(model, "mine")), advise(view, worlds=8)
+    assert own.to_dict()["judge"] == "mine"
+    assert {choice.move: choice.value for choice in own} != {choice.move: choice.value for choice in usual}
+    with pytest.raises(ValueError, match="must be a network, and heuristic-v1 is not"):
+        advise(view, judge="heuristic-v1")

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -37,8 +39,19 @@ def test_the_text_and_the_page_show_the_better_move(reviewed):
     page, words = result.to_html(), "chose {move}; {best} is better by {cost:.1f}".format(**result.marked[0])
     assert words in str(result)
     assert words in page
+    assert result.marked[0]["why"].startswith("Compared with")
+    assert result.marked[0]["why"] in str(result)
+    assert result.marked[0]["why"] in page
     assert "&lt;script&gt;" in page
     assert not any(outside in page for outside in ("<script", "http", "src="))
+
+
+def test_the_page_has_a_move_of_every_seat_in_trick_1_and_the_face_down_cards_apart(reviewed):
+    record, result = reviewed
+    rows = dict(re.findall(r"<tr><td>(face down|trick \d+)</td><td>(.*?)</td>", result.to_html(), re.DOTALL))
+    laid = 3 if record["game"] == "bastos" else 0
+    assert re.findall(r'class="move[^>]*>([^<]+)', rows.get("face down", "")) == record["moves"][:laid]
+    assert re.findall(r'class="move[^>]*>([^<]+)', rows["trick 1"])[:3] == record["moves"][laid : laid + 3]
 
 
 def test_cards_that_the_seat_had_not_seen_change_nothing():

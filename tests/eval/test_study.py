@@ -161,6 +161,30 @@ def test_a_rule_changes_the_same_deals_by_what_it_says():
     assert change["abstain_bonus=true"]["value"] > 0
 
 
+def test_an_adapted_agent_plays_under_the_one_rule_and_at_a_table_that_has_not_adapted():
+    rules, terms = {"card_penalty": 2}, {"deals": 30, "num_players": 3}
+    found = study("rules", "greedy", rules=rules, adapted="heuristic", **terms)
+    assert {row["group"] for row in found.rows} == {"card_penalty=2"}
+    margin = evaluate("heuristic", "greedy", rules=rules, deals=300, num_players=3).margin
+    adapting = figures(found, "adapting")["card_penalty=2"]
+    assert 0 < adapting["low"] < margin < adapting["high"]
+    same = study("rules", "greedy", rules=rules, adapted="greedy", **terms)
+    assert figures(same, "adapting")["card_penalty=2"]["value"] == pytest.approx(0)
+    with pytest.raises(ValueError, match="needs the rule that it has adapted to"):
+        study("rules", "greedy", adapted="heuristic")
+    with pytest.raises(ValueError, match="Only the study rules"):
+        study("seats", "greedy", rules=rules, adapted="heuristic")
+
+
+def test_the_words_agree_with_the_intervals_when_there_are_few_deals():
+    found = study("seats", "heuristic-v1", deals=20)
+    charts = [chart for chart in found.to_dict()["charts"] if chart["versus"] is not None]
+    apart = [any(not row["low"] <= chart["versus"] <= row["high"] for row in chart["rows"]) for chart in charts]
+    assert any(apart)
+    assert str(found).count("Nothing here is clearly apart") == apart.count(False)
+    assert "too few deals to be sure" in str(found)
+
+
 def test_the_report_says_which_rules_the_agent_was_trained_under():
     with pytest.warns(UserWarning, match="was trained with trump_cost=0"):
         found = study("rules", "pretrained-v1", game="bastos", rules={"trump_cost": 2}, deals=2)
