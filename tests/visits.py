@@ -95,6 +95,17 @@ def settle(page, part="table"):
     page.locator(f"#{part}[aria-busy=false]").wait_for()
 
 
+def retype(field, number):
+    """In Firefox, Playwright's `fill` adds to what a field for numbers holds."""
+    field.press("ControlOrMeta+a")
+    field.press_sequentially(str(number))
+
+
+def tap(page, x, y):
+    """Playwright has no touch screen for Firefox."""
+    (page.mouse.click if page.context.browser.browser_type.name == "firefox" else page.touchscreen.tap)(x, y)
+
+
 def sit(page, game="tindahan", rules=(), **choices):
     page.check(f"[value={game}]")
     for name, value in choices.items():
@@ -103,7 +114,7 @@ def sit(page, game="tindahan", rules=(), **choices):
         page.click("summary >> text=House rules")
     for name, value in dict(rules).items():
         field = page.locator(f"#house-rules [data-rule={name}] input")
-        field.set_checked(value) if isinstance(value, bool) else field.fill(str(value))
+        field.set_checked(value) if isinstance(value, bool) else retype(field, value)
     page.click("#sit")
     expect(page.locator("#lobby")).to_be_hidden()
     settle(page)

@@ -22,6 +22,7 @@ FILES = "--csv r.csv --html r.html --record r.jsonl"
 LINES = [  # in order, since later ones read what earlier ones wrote
     f"train --out own {SMALL}",
     f"train --out ppo {SMALL} --algo maskable-ppo",
+    "experiment arms.toml --out arms",
     f"eval own ppo --deals 2 --workers 2 {FILES}",
     f"compare heuristic random --max-deals 200 {FILES}",
     f"tournament greedy random montecarlo:worlds=2 --deals 2 --out field {FILES}",
@@ -39,6 +40,7 @@ LINES = [  # in order, since later ones read what earlier ones wrote
 def test_each_command_works_and_explains_itself(tindahan, tmp_path, monkeypatch):
     assert {line.split()[0] for line in LINES} | {"serve"} == set(typer.main.get_command(app).commands)
     (tmp_path / "position.json").write_bytes((DATA / "v1" / "position.json").read_bytes())
+    (tmp_path / "arms.toml").write_text("seeds = 2\nsteps = 200\ndeals = 8\nevals = 1\neval_deals = 2\n[arms.one]")
     monkeypatch.setattr(sys, "stdin", io.StringIO("help\nquit\n"))
     failures = {}
     for line in LINES:

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from helpers import DATA, ROOT
 from tindahan_env import read_records
 from tindahan_env.core.games import GAMES
-from visits import moves, served, settle, sit, visiting
+from visits import moves, retype, served, settle, sit, visiting
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* was trained with")
 
@@ -21,7 +21,7 @@ def test_the_form_explains_every_option_and_keeps_its_choices(page):
     page.select_option("[name=seat]", "4")
     page.locator("#each-seat select").nth(3).select_option("Expert")
     page.locator("#each-seat select").first.select_option("<b>mine")
-    page.fill("#house-rules [data-rule=sellers] input", "4")
+    retype(page.locator("#house-rules [data-rule=sellers] input"), 4)
     page.press("#house-rules [data-rule=sellers] input", "Tab")
     expect(page.locator("#lobby-caution")).to_be_visible()
     values = "fields => fields.map(field => field.value)"

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from visits import join, moves, settle
+from visits import join, moves, settle, tap
 
 UPRIGHT = [(320, 568), (360, 640), (390, 720), (430, 932)]
 ON_ITS_SIDE = [(568, 320), (667, 375), (932, 430)]
@@ -63,7 +63,7 @@ def test_a_tap_on_a_cards_rank_plays_that_card(visit, site, size):
         for place, card in enumerate(hand):
             page.locator("#hand .card").nth(place - 1).evaluate("card => card.focus({preventScroll: true})")
             box = page.locator(f"#hand [data-move={card}] .index b").bounding_box()
-            page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+            tap(page, box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
             expect(page.locator("#hand .card")).to_have_count(len(hand) - 1)
             settle(page)
             assert site.get(state).json["frames"][-1]["laid"][0] == card

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from helpers import GOLDEN
 from tindahan_env import read_records
 from tindahan_env.eval import evaluate
-from visits import moves, numbers, settle
+from visits import moves, numbers, retype, settle
 
 MARKUP = '<img src="x" onerror="document.title=1"><b id="planted">'
 
@@ -58,7 +58,7 @@ def test_an_agent_is_followed_from_its_worst_deal_on_and_the_last_page_of_a_larg
     records = list(read_records(file))
     assert file.stat().st_size > 1_200_000
     open_file(page, file)
-    page.fill("#page", "120")
+    retype(page.locator("#page"), 120)
     page.press("#page", "Enter")
     page.click('[data-line="2400"]')
     expect_hand(page, records[-1]["hands"][0])
