@@ -24,7 +24,7 @@ from tindahan_env.formats.record_files import checked_records
 from tindahan_env.support.files import save
 
 LOWER_LEVELS = [f"pretrained:level={level}" for level in range(1, 5)]
-MARGIN_DEALS = 400
+MARGIN_DEALS = 1000
 JUDGE = agents.load("pretrained")
 
 
@@ -60,10 +60,10 @@ def loss_in(record, seat):
 
 def check(game, deals, *chosen):
     print("| agent | error rate | minus its margin |\n|---|--:|--:|")
-    for agent in chosen or ["greedy", "heuristic", *LOWER_LEVELS]:
+    for seed, agent in enumerate(chosen or ["greedy", "heuristic", *LOWER_LEVELS], 1):
         with tempfile.TemporaryDirectory() as folder, using_threads(1):
             path = Path(folder) / "deals.jsonl"
-            evaluate(agent, "pretrained", game, deals=int(deals), seed=1, record=path)
+            evaluate(agent, "pretrained", game, deals=int(deals), seed=seed, record=path)
             losses = [loss_in(one, one.extras["agents"].index(agent)) for _, one in checked_records(path)]
         lost, _, high = estimate(np.reshape(losses, (int(deals), -1)).mean(axis=1))
         played = evaluate(agent, "pretrained", game, deals=MARGIN_DEALS)

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from tindahan_env.agents.protocols import NeuralAgent
-from tindahan_env.agents.search.beliefs import fitted_worlds, replayed_worlds
+from tindahan_env.agents.search.beliefs import replayed_worlds
+from tindahan_env.agents.search.fitted_beliefs import fitted_worlds
 from tindahan_env.agents.search.playouts import WORLDS_AT_ONCE, Playouts, Trial, mean_and_error
 from tindahan_env.agents.search.versions import SearchVersion
 from tindahan_env.core.engine.rng import derive, stream

@@ -6,16 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tindahan_env.core.cardplay.cards import CARDS
-from tindahan_env.core.engine.rng import derive
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.support.types import Floats, Ints
 
 Logits = Callable[[Deals, Ints], NDArray[np.float32]]  # masked, for some rows
 
-_POOL = 4  # worlds weighed for each that is kept
-_FEWEST_PROBES, _FEWEST_SCORED = 32, 1024  # worlds, for `fitted_worlds`
-_RIDGE = 2.0
+POOL = 4  # worlds weighed for each that is kept
 _TEMPERATURE = 2.0  # the others are not our network, so its policy is flattened
 _LEAST_CHANCE = 0.02  # and any legal move keeps about this chance
 _TEMPERING = (1.0, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
@@ -58,7 +54,7 @@ class Worlds(NamedTuple):
     weights: Floats  # they sum to 1 for each row
 
 
-def _drawn(pool: Deals, log_likelihood: Floats, count: int) -> Worlds:
+def drawn(pool: Deals, log_likelihood: Floats, count: int) -> Worlds:
     """Importance resampling of up to `count` worlds a row. `log_likelihood` is [row, world]."""
     picks = np.concatenate([_resampled(row, count) for row in log_likelihood])
     kept = np.flatnonzero(picks)
@@ -67,38 +63,5 @@ def _drawn(pool: Deals, log_likelihood: Floats, count: int) -> Worlds:
 
 def replayed_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
     """Weigh every world of a pool by replaying the deal in it."""
-    pool = seen.worlds(_POOL * count, keys)
-    return _drawn(pool, log_likelihoods(pool, logits_of).sum(axis=1).reshape(len(seen), -1), count)
-
-
-def probes_for(count: int) -> int:
-    """How many worlds to replay, in order to draw `count`."""
-    return max(_FEWEST_PROBES, 3 * count // 4)
-
-
-def card_effects(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Floats:
-    """float[rows, players * 50]: what each card in each hand adds to the log-likelihood, from `count` replayed worlds.
-
-    A seat's moves depend on its own hand alone, so its log-likelihood is fitted by ridge regression on the cards in
-    that hand.
-    """
-    rows, players = len(seen), seen.setup.players
-    probes = seen.worlds(count, keys)
-    found = log_likelihoods(probes, logits_of).reshape(rows, -1, players).transpose(0, 2, 1)
-    held = probes.hands().reshape(rows, -1, players, CARDS).transpose(0, 2, 3, 1)  # [row, seat, card, probe]
-    centred = held - held.mean(axis=3, keepdims=True)
-    effects = np.linalg.solve(centred @ centred.mT + _RIDGE * np.eye(CARDS), centred @ found[..., None])
-    return np.asarray(effects).reshape(rows, -1)
-
-
-def worlds_by_effects(seen: Deals, count: int, keys: Ints, effects: Floats) -> Worlds:
-    """Weigh a large pool by `card_effects`, which costs no call of the network."""
-    pool = seen.worlds(max(_FEWEST_SCORED, _POOL * count), keys)
-    cards = pool.hands().reshape(len(seen), -1, effects.shape[1])
-    return _drawn(pool, np.einsum("rwc,rc->rw", cards, effects), count)
-
-
-def fitted_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
-    """Replay only a few worlds, learn from them which cards explain each seat's moves, and weigh a pool by that."""
-    effects = card_effects(seen, probes_for(count), derive(keys, 0), logits_of)
-    return worlds_by_effects(seen, count, derive(keys, 1), effects)
+    pool = seen.worlds(POOL * count, keys)
+    return drawn(pool, log_likelihoods(pool, logits_of).sum(axis=1).reshape(len(seen), -1), count)

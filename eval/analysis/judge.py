@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from tindahan_env.agents.protocols import Agent, NeuralAgent, name_of
-from tindahan_env.agents.search.beliefs import Worlds, card_effects, worlds_by_effects
+from tindahan_env.agents.search.beliefs import Worlds
+from tindahan_env.agents.search.fitted_beliefs import hand_effects, worlds_by_effects
 from tindahan_env.agents.search.playouts import WORLDS_AT_ONCE, Playouts, Trial
 from tindahan_env.core.engine.rng import derive, stream
 from tindahan_env.core.runtime.deals import Deals
@@ -44,10 +45,10 @@ class Judge:
 
     def worlds(self, purpose: str, rows: Ints, count: int) -> Worlds:
         if new := [row for row in rows.tolist() if row not in self._effects]:
-            effects = card_effects(self.seen.take(new), self._probes, self._keys("probes")[new], self.playouts.logits)
+            effects = hand_effects(self.seen.take(new), self._probes, self._keys("probes")[new], self.playouts.logits)
             self._effects.update(zip(new, effects, strict=True))
         effects = np.array([self._effects[row] for row in rows.tolist()])
-        return worlds_by_effects(self.seen.take(rows), count, self._keys(purpose)[rows], effects)
+        return worlds_by_effects(self.seen.take(rows), count, self._keys(purpose)[rows], effects, self.playouts.logits)
 
     def trials(self, purpose: str, tried: Bools, count: int, quick: bool, split: bool) -> Iterator[Trial]:
         """One for each row in which `tried` marks a move."""

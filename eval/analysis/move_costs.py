@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tindahan_env.agents.protocols import NeuralAgent
-from tindahan_env.agents.search.beliefs import probes_for
+from tindahan_env.agents.search.fitted_beliefs import probes_for
 from tindahan_env.agents.search.playouts import Trial, mean_and_error
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.eval.analysis.judge import Judge

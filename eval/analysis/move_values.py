@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tindahan_env.agents.protocols import NeuralAgent
-from tindahan_env.agents.search.beliefs import probes_for
+from tindahan_env.agents.search.fitted_beliefs import probes_for
 from tindahan_env.agents.search.matches import SAMPLE_DEALS
 from tindahan_env.agents.search.playouts import Trial, mean_and_error
 from tindahan_env.core.cardplay.cards import CARD_NAMES, NONE

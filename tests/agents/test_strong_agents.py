@@ -8,7 +8,9 @@ import pytest
 from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_model, save_model
-from tindahan_env.agents.search.beliefs import fitted_worlds, replayed_worlds
+from tindahan_env.agents.search.beliefs import replayed_worlds
+from tindahan_env.agents.search.fitted_beliefs import fitted_worlds
+from tindahan_env.core.batch import as_batch
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 
@@ -103,3 +105,14 @@ def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game,
     uniform = (view.sample_worlds(200, 0).hands().reshape(24, 200, 4, 50) & truth[:, None]).sum(axis=(2, 3))
     gains = weighed - uniform.mean(axis=1)
     assert gains.mean() > 2 * gains.std() / 24**0.5
+
+
+def test_in_fitted_worlds_the_face_down_cards_are_those_that_the_network_would_lay():
+    batch, bot = advanced(Batch("bastos", size=3, match=True), 2), agents.load("pretrained")
+    view = batch.view()
+    worlds, owners, _ = fitted_worlds(deals_of(view), 8, view.keys, agents.load("search")._playouts.logits)
+    assert (worlds.seen_by().observe() == view.observe()[owners]).all()
+    replay = as_batch(worlds.rewound())
+    for laid in worlds.column("moves").T[:2]:
+        assert (bot.act(replay.view()) == laid).all()
+        replay.step(laid)

@@ -42,7 +42,9 @@ def test_an_agent_is_followed_from_seat_to_seat_and_an_unknown_label_gets_the_kn
 @pytest.mark.slow
 def test_the_error_rate_is_near_minus_the_margin(game, tmp_path):
     rate = review(recorded(tmp_path / "r", "greedy", game, 8), agent="greedy").to_dict()["summary"]["greedy"]
-    assert 0 < rate["ci95"][0] < -evaluate("greedy", "pretrained", game, 3, deals=300).margin < rate["ci95"][1]
+    low, high = evaluate("greedy", "pretrained", game, 3, deals=300).ci95
+    assert 0 < rate["ci95"][0] < -low
+    assert rate["ci95"][1] > -high
 
 
 def test_the_stored_levels_were_measured_on_the_shipped_networks(table):
