@@ -3,7 +3,6 @@
 import sys
 
 from tindahan_env.eval import evaluate
-from tindahan_env.eval.reports.text import duration
 
 game, *chosen = sys.argv[1:]
 # About as long a move as `search`. A simulation is quicker in Bastos.
@@ -16,10 +15,9 @@ LEVELS = [f"pretrained:level={level}" for level in range(1, 5)]
 DEALS = dict.fromkeys(["random", "greedy", "heuristic", *LEVELS, "pretrained"], 1000)
 DEALS |= {"montecarlo": 200, **ISMCTS, "search": 100}
 
-print("| agent | against `heuristic` | against `pretrained` | time a move | deals |\n|---|--:|--:|--:|--:|")
+print("| agent | against `heuristic` | against `pretrained` | deals |\n|---|--:|--:|--:|")
 for agent in chosen or DEALS:
     deals = DEALS.get(agent, 1000)
     results = [evaluate(agent, table, game, deals=deals) for table in ("heuristic", "pretrained")]
     margins = " | ".join(f"{result.margin:+.2f} ± {result.ci95[1] - result.margin:.2f}" for result in results)
-    seconds, _ = results[1].to_dict()["seconds_per_move"].values()
-    print(f"| `{agent}` | {margins} | {duration(seconds)} | {deals:,} |", flush=True)
+    print(f"| `{agent}` | {margins} | {deals:,} |", flush=True)

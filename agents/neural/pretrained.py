@@ -15,7 +15,11 @@ from tindahan_env.support.validation import whole_number
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 # A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.
-_TEMPERATURES = {1: 22.0, 2: 12.0, 3: 7.5, 4: 4.5, 5: 0.0}
+_USUAL_TEMPERATURES = (22.0, 12.0, 7.5, 4.5, 0.0)  # of levels 1 to 5
+_TEMPERATURES: dict[str, tuple[float, ...]] = {  # of the networks that have their own, from benchmarks/levels.py
+    "bastos-3-v4": (20.8, 11.3, 7.2, 4.5, 0.0),
+    "bastos-4-v4": (16.1, 8.9, 6.0, 3.9, 0.0),
+}
 
 
 class Pretrained:
@@ -37,14 +41,17 @@ class Pretrained:
         return [file for agent in self._agents.values() for file in agent.files]
 
     def temperature_for(self, setup: Setup) -> float:
-        return self._temperature or _TEMPERATURES[self._level]
+        return self._temperature or _TEMPERATURES.get(self._file(setup).stem, _USUAL_TEMPERATURES)[self._level - 1]
+
+    def _file(self, setup: Setup) -> Path:
+        first, *later = (WEIGHTS / f"{setup.name}-{setup.players}-v{n + 1}.safetensors" for n in range(self._version))
+        return [first, *filter(Path.exists, later)][-1]
 
     def _agent(self, setup: Setup) -> NetworkAgent:
         key = setup.name, setup.players
         if key not in self._agents:
-            first, *later = (WEIGHTS / "{}-{}-v{}.safetensors".format(*key, n + 1) for n in range(self._version))
-            file = [first, *filter(Path.exists, later)][-1]
-            self._agents[key] = NetworkAgent.from_file(file, "pretrained", self.temperature_for(setup), self._key)
+            temperature = self.temperature_for(setup)
+            self._agents[key] = NetworkAgent.from_file(self._file(setup), "pretrained", temperature, self._key)
         return self._agents[key]
 
     def check_fit(self, setup: Setup) -> None:

@@ -30,7 +30,7 @@ def _features(worlds: Deals, rows: int) -> Floats:
 
 
 def _ridge(features: Floats, found: Floats) -> Floats:
-    centred = features - features.mean(axis=2, keepdims=True)
+    centred = features - features.mean(axis=2, keepdims=True, dtype=np.float64)
     effects: Floats = np.linalg.solve(centred.mT @ centred + np.eye(features.shape[3]), centred.mT @ found[..., None])
     return effects.astype(np.float32)
 

@@ -16,11 +16,11 @@ from tindahan_env.eval import evaluate
 
 # The start of the SHA-256 of each version's weights, oldest first.
 DIGESTS = {
-    ("tindahan", 3): ["ace26489", "e79ea8eb", "e79ea8eb"],
-    ("tindahan", 4): ["d84a72f0"] * 3,
-    ("tindahan", 5): ["8bc08a5e", "6e7ee215", "d985eb51"],
-    ("bastos", 3): ["827266a4"] * 3,
-    ("bastos", 4): ["d8844ca8"] * 3,
+    ("tindahan", 3): ["ace26489", "e79ea8eb", "e79ea8eb", "e79ea8eb"],
+    ("tindahan", 4): ["d84a72f0"] * 4,
+    ("tindahan", 5): ["8bc08a5e", "6e7ee215", "d985eb51", "d985eb51"],
+    ("bastos", 3): ["827266a4"] * 3 + ["1ea73c12"],
+    ("bastos", 4): ["d8844ca8"] * 3 + ["491df24d"],
 }
 
 
@@ -48,14 +48,15 @@ def test_the_weights_are_small():
 
 def test_a_version_of_pretrained_keeps_its_weights_and_search_its_version(table):
     setup, found = deals_of(Batch(**table)).setup, []
-    for name in ("pretrained-v1", "search-v1", "search-v2", "pretrained-v2", "search-v3", "pretrained-v3", "search-v4"):
+    names = ["pretrained-v1", "search-v1", "search-v2", "pretrained-v2", "search-v3", "pretrained-v3", "search-v4"]
+    for name in (*names, "pretrained-v4", "search-v5"):
         agent = agents.load(name)
         agent.check_fit(setup)
         assert agent.name.partition(":worlds=")[0] == name
         assert "model" not in agent.name
         found += [hashlib.sha256(file.read_bytes()).hexdigest()[:8] for file in agent.files]
-    first, second, third = DIGESTS[setup.name, setup.players]
-    assert found == [first] * 3 + [second] * 2 + [third] * 2
+    first, second, third, fourth = DIGESTS[setup.name, setup.players]
+    assert found == [first] * 3 + [second] * 2 + [third] * 2 + [fourth] * 2
 
 
 def test_search_values_each_legal_move_and_repeats(game):
