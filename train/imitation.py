@@ -93,7 +93,7 @@ class ImitationLearner:
         self._iteration, self._rng = iteration, np.random.default_rng([self._plan.settings.seed, iteration])
         shown, model = self._files[iteration % len(self._files)], self._model
         drawn = self._rng.permutation(len(shown.starts))[: self._plan.settings.deals]
-        deals, steps = shown.starts.take(drawn), []
+        deals, steps = shown.starts.take(drawn), list[tuple[Tensor, ...]]()
         while len(live := deals.live()):
             moves, seats = shown.moves[drawn[live], len(steps)].astype(np.int64), deals.to_move(live)
             kept = deals.forced_moves(live)[1] & shown.wanted[drawn[live], seats]

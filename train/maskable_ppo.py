@@ -56,7 +56,7 @@ class _Policy(MaskableActorCriticPolicy):
 class _Buffer(MaskableRolloutBuffer):
     share = 1.0
 
-    def get(self, batch_size: int | None = None) -> Any:  # type: ignore[override]
+    def get(self, batch_size: int | None = None) -> Any:
         return first_share(super().get(batch_size), self.share)
 
 

@@ -62,7 +62,7 @@ def _check_on(model: Model, deals: Deals) -> None:
     model.network.zero_grad()
 
 
-@torch.enable_grad()  # type: ignore[no-untyped-call]
+@torch.enable_grad()
 def check_contract(model: Model, setup: Setup) -> None:
     """Row k is k moves into its deal, so the first has no history. It is also tried alone."""
     deals = Deals.dealt(setup, 0, np.arange(_ROWS))

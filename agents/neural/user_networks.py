@@ -35,7 +35,7 @@ def spell_network(name: str, options: Mapping[str, Any]) -> str:
 def name_class(network: Callable[..., Any]) -> str:
     """The name under which runs and models know a class, or a `functools.partial` of one."""
     make, options = (network.func, network.keywords) if isinstance(network, functools.partial) else (network, {})
-    if not isinstance(make, type) or getattr(network, "args", ()):
+    if not isinstance(make, type) or getattr(network, "args", None):
         raise InputError(f"network must be a class or its name, not {brief(network)}. The trainer makes the instance.")
     file = Path(getattr(sys.modules.get(make.__module__), "__file__", None) or "")
     is_lone_file = file.suffix == ".py" and not file.with_name("__init__.py").exists()

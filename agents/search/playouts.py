@@ -1,7 +1,7 @@
 """Try moves in sampled worlds, with a network in every seat afterwards. Search, advice and reviews all do this."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -66,7 +66,7 @@ class Playouts:
             self._play_on(tries, cut_short, self.logits(tries, cut_short).argmax(axis=1), np.inf)
             parts = payoffs(tries.score_parts().swapaxes(1, 2), "margin")[tries.all_rows, :, seats]
 
-        trials, outcomes = [], (margins, tries.scores() - before, parts)
+        trials, outcomes = [], list[NDArray[Any]]((margins, tries.scores() - before, parts))
         for index, row in enumerate(rows.tolist()):
             own = np.flatnonzero(owners == index)
             by_move = np.flatnonzero(owners[sources] == index).reshape(len(own), -1)

@@ -102,7 +102,7 @@ def advise(
         network = checked_judge(lineup.agents[0])
         found = ranking(network, view, worlds, seed)
     document: AdviceResult = {
-        **header_of("advice", setup, seed),
+        **header_of("advice", setup, seed),  # type: ignore[typeddict-item]  # the keys of a match follow
         "seat": int(view.seat[0]),
         "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
         "judge": network.name,

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -25,7 +25,8 @@ def checked_judge(agent: Agent) -> NeuralAgent:
     return agent
 
 
-_playouts_of = lru_cache(maxsize=1)(Playouts)  # so that the tasks of one review share their sample of scores
+# So that the tasks of one review share their sample of scores.
+_playouts_of: Callable[..., Playouts] = lru_cache(maxsize=1)(Playouts)
 
 
 class Judge:

@@ -145,7 +145,7 @@ def review(
     been judged, and how many there are.
     """
     worlds = None if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
-    table = {"hand": hand, "moves": moves, "game": game, "players": num_players, "rules": rules}
+    table: Document = {"hand": hand, "moves": moves, "game": game, "players": num_players, "rules": rules}
     table |= {"leader": leader, "trump": trump, "totals": totals, "deal": deal}
     given = position_in(read_path("The file", records)) if isinstance(records, str | os.PathLike) else records
     if records is None or is_position(given):

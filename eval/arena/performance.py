@@ -61,7 +61,9 @@ class Performance:
 
     def margin_by_part(self, setup: Setup) -> MarginByPart:
         usual = usual_difference(setup) if not self.is_mirror and few_differ(self.margins) else 0
-        parts = {name: _margin(estimate(part, usual * part.any())) for name, part in self._by_part(setup).items()}
+        parts = {
+            name: _margin(estimate(part, usual if part.any() else 0)) for name, part in self._by_part(setup).items()
+        }
         return {**_margin(estimate(self.margins, usual)), "parts": parts}
 
     def _usual_win(self, setup: Setup) -> float:

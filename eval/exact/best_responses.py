@@ -38,16 +38,16 @@ def margin_of(levels: Sequence[Level], policy: Policy, seat: int, respond: Respo
         chances, is_own = policy[number][level.choices], level.seats == seat
         if respond:
             by_others = np.delete(reached[number], seat, axis=1).prod(axis=1)[level.parents]
-            counterfactual = np.bincount(level.choices, by_others * by_edge * is_own)
+            counterfactual = np.bincount(level.choices, by_others * by_edge * is_own).astype(np.float64)
             chances = np.where(is_own, respond(number, counterfactual)[level.choices], chances)
-        values = np.bincount(level.parents, chances * by_edge)
+        values = np.bincount(level.parents, chances * by_edge).astype(np.float64)
     return float(values.mean())
 
 
 def best_response(levels: Sequence[Level], policy: Policy, seat: int) -> float:
     def best_choices(number: int, values: Floats) -> Floats:
         level = levels[number]
-        is_best = (values == np.maximum.reduceat(values, level.first_choices)[level.owners]).astype(np.float64)
+        is_best: Floats = (values == np.maximum.reduceat(values, level.first_choices)[level.owners]).astype(np.float64)
         return is_best / level.totals(is_best)
 
     return margin_of(levels, policy, seat, best_choices)

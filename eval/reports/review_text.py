@@ -59,7 +59,7 @@ def rate_rows(review: ReviewResult) -> list[list[str]]:
     ]
     for label, rate in review["summary"].items():
         by_kind = [f"{rate['by_kind'][kind]:z.2f}" if kind in rate["by_kind"] else "" for kind in kinds]
-        interval = "{:z.2f} to {:z.2f}".format(*rate["ci95"])
+        interval = " to ".join(f"{end:z.2f}" for end in rate["ci95"])
         rows.append((rate["lost"], [label, f"{rate['lost']:z.2f}", interval, f"{rate['deals']:,}", *by_kind]))
     return [["agent", "lost", "95% interval", "deals", *kinds], *(row for _, row in sorted(rows, key=lambda r: r[0]))]
 

@@ -161,7 +161,7 @@ def study(
         header = run.header("study")
     fewest = max(2, min(ENOUGH_DEALS, deals // 10))
     answer: StudyResult = {
-        **header,
+        **header,  # type: ignore[typeddict-item]  # "adapted" follows
         "study": name,
         "question": question.title,
         "deals": deals,

@@ -37,7 +37,7 @@ class SeatFilter:
         if self._label is None:
             return np.ones(labels.shape, np.bool_)
         if self._label not in self._met:
-            self._met.update(label for label in labels.flat if label is not None)
+            self._met.update(label for label in labels.ravel().tolist() if label is not None)
         wanted: Bools = labels == self._label
         return wanted
 

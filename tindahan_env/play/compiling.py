@@ -12,7 +12,7 @@ NOTICE = "Compiling the game's rules. This takes up to a minute the first time, 
 _GAP = 2.0  # seconds; compilations that follow each other more closely are one wait to a person
 
 
-class Compiling(event.Listener):  # type: ignore[misc]
+class Compiling(event.Listener):
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say, self._under_way, self._ended = say, 0, -math.inf
 

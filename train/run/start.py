@@ -115,7 +115,7 @@ def prepared(
     folder = _folder(settings, model, out, resume)
     folder.check()
     with ExitStack() as stack:
-        agents = []
+        agents: list[Agent] = []
         for name in (settings.eval_against, *settings.opponents):
             agents.append(entrant_named(name).load(settings.seed if agents else settings.evaluation_seed))
             stack.callback(close, agents[-1])
