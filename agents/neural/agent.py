@@ -54,10 +54,10 @@ class NetworkAgent:
     def check_fit(self, setup: Setup) -> None:
         if setup in self._checked:
             return
-        changes = self.model_for(setup).unfamiliar(setup)
+        caution = self.model_for(setup).caution(self.name, setup)
         self._checked.append(setup)
-        if changes and self._file:
-            warnings.warn(f"{self.name} was trained with {', '.join(changes)}, and may play worse here.", stacklevel=3)
+        if caution and self._file:
+            warnings.warn(caution, stacklevel=3)
 
     def model_for(self, setup: Setup) -> Model:
         if setup.name != self.model.game:

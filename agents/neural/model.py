@@ -92,13 +92,14 @@ class Model:
         """Whether its critic has learnt, from all the hands, the margin that the network's own play goes on to make."""
         return (self.algo, self.reward) == ("selfplay", "margin")
 
-    def unfamiliar(self, setup: Setup) -> list[str]:
-        """The rules and player counts that it was trained with, where this set-up has others."""
+    def caution(self, name: str, setup: Setup) -> str | None:
+        """A sentence on the rules and player counts that it was trained with, if this set-up has others."""
         if not self.trained_on:
-            return []
+            return None
         counts = [known.players for known in self.trained_on]
-        rules = [f"{key}={value}" for key, value in self.trained_on[0].rules.items() if setup.rules[key] != value]
-        return rules if setup.players in counts else [*rules, f"{' or '.join(map(str, counts))} players"]
+        changes = [f"{key}={value}" for key, value in self.trained_on[0].rules.items() if setup.rules[key] != value]
+        changes += [] if setup.players in counts else [f"{' or '.join(map(str, counts))} players"]
+        return f"{name} was trained with {', '.join(changes)}, and may play worse here." if changes else None
 
     def fast(self) -> torch.autocast:
         """Compute in bfloat16 within this block, if the network allows it and the hardware is faster at it."""

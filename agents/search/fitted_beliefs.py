@@ -41,7 +41,7 @@ def _estimated(pool: Deals, effects: Floats) -> Floats:
     return estimates
 
 
-def _has_hidden_moves(seen: Deals) -> Ints:
+def _rows_with_hidden_moves(seen: Deals) -> Ints:
     return np.flatnonzero((seen.column("moves") == HIDDEN).any(axis=1))
 
 
@@ -60,13 +60,13 @@ def hand_effects(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Floa
     likeliest = np.argsort(-_estimated(pool, _ridge(*first)), kind="stable")[:, :half]
     second = replayed(pool.take((likeliest + _PROBE_POOL * half * seen.all_rows[:, None]).ravel()))
     effects = _ridge(*(np.concatenate(both, axis=2) for both in zip(first, second, strict=True)))
-    effects[_has_hidden_moves(seen)] = 0  # until the face-down cards are turned up, nothing is known of any hand
+    effects[_rows_with_hidden_moves(seen)] = 0  # until the face-down cards are turned up, nothing is known of any hand
     return effects
 
 
 def _with_hidden_moves_chosen(worlds: Worlds, seen: Deals, logits_of: Logits) -> Worlds:
     """A sampled world has any card face down. This has the network choose that card from the hand that was dealt."""
-    if len(rows := np.flatnonzero(np.isin(worlds.owners, _has_hidden_moves(seen)))):
+    if len(rows := np.flatnonzero(np.isin(worlds.owners, _rows_with_hidden_moves(seen)))):
         some, known = worlds.deals.take(rows), seen.column("moves")[worlds.owners[rows]]
         replay, counts = some.rewound(), some.column("move_count")
         for number in range(counts.max()):

@@ -72,7 +72,7 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
                 wrong = rng.choice([card for card in CARD_NAMES if card not in state["legal"]], 6).tolist()
                 replies = questions(site, state, wrong)
                 heard += [(made, reply) for reply in replies]
-                held._game.ongoing, held._thought = copy.copy(ongoing), None
+                held._game.ongoing, held._hint = copy.copy(ongoing), None
                 held._game.ongoing._moments = [*ongoing._moments[:-1], redealt(ongoing, ongoing._moments[-1], rng)]
                 assert questions(site, state, wrong) == replies
                 held._game.ongoing = ongoing

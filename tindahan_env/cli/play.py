@@ -25,7 +25,7 @@ def command(
     from tindahan_env.play.saved_games import SavedGames
 
     saved_games = SavedGames(flags.record)
-    last = next(iter(saved_games.unfinished()[0]), None)
+    last = next(iter(saved_games.unfinished()[0]), None) if resume else None
     if resume and last is None:
         raise InputError(f"There is no unfinished game beside {flags.record}. Check --record, or leave out --resume.")
     with loaded(flags.entrants(), seed) as opponents, compiling.watching(complain):
@@ -34,7 +34,7 @@ def command(
         def resumed(name: str) -> KeptGame:
             return KeptGame.resumed(name, saved_games, opponents, names)
 
-        if resume and last:
+        if last:
             game = resumed(last)
         else:
             saved_games.make_room()

@@ -44,6 +44,11 @@ class Record:
     scores: list[int]
     extras: Document  # agents, match, deal, totals, played_at, assisted
 
+    @property
+    def match_so_far(self) -> Document:
+        """`deal` and `totals`, or nothing for a single deal."""
+        return {key: self.extras[key] for key in ("deal", "totals") if "totals" in self.extras}
+
     def document(self) -> Document:
         names = self.setup.game.move_names
         return {

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -37,10 +38,9 @@ def hint(view: View) -> Document:
 
 def verdicts(record: Record, seat: int) -> list[Document]:
     """One for each of the seat's moves that had a choice, judged on what it knew then. The latest are remembered."""
-    in_a_match = {key: record.extras[key] for key in ("deal", "totals") if "totals" in record.extras}
-    document = {key: value for key, value in record.document().items() if key not in record.extras}
+    document = replace(record, extras=record.match_so_far).document()
     with _one_at_a_time:
-        return _verdicts(json.dumps(document | in_a_match), seat)
+        return _verdicts(json.dumps(document), seat)
 
 
 @lru_cache(maxsize=256)

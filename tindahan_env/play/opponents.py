@@ -48,10 +48,11 @@ class Opponent:
         with self._lock:
             check_fit(self._agent, setup)
 
-    def unfamiliar(self, setup: Setup) -> list[str]:
-        """What its network was trained with, where this set-up differs."""
+    def caution(self, setup: Setup) -> str | None:
+        if not isinstance(self._agent, NeuralAgent):
+            return None
         with self._lock:
-            return self._agent.model_for(setup).unfamiliar(setup) if isinstance(self._agent, NeuralAgent) else []
+            return self._agent.model_for(setup).caution(self.label, setup)
 
     def move(self, view: View) -> Ints:
         with self._lock:
@@ -88,12 +89,8 @@ def opponents_named(names: Iterable[object], offered: Sequence[Opponent], seed: 
 
 def cautions(opponents: Iterable[Opponent], setup: Setup) -> list[str]:
     """A sentence for each opponent that has not learnt this table's rules."""
-    found = {opponent.label: opponent.unfamiliar(setup) for opponent in opponents}
-    return [
-        f"{label} was trained with {', '.join(changes)}, and may play worse here."
-        for label, changes in found.items()
-        if changes
-    ]
+    found = {opponent.label: opponent.caution(setup) for opponent in opponents}
+    return [caution for caution in found.values() if caution]
 
 
 def of_difficulty(difficulty: object) -> Entrant:

@@ -11,6 +11,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import read_setup, write_setup
 from tindahan_env.formats.record_files import numbered_lines, parse_line
@@ -53,8 +56,7 @@ class Row(NamedTuple):
 
 
 def _margin(entry: Entry, seat: int) -> float:
-    own = entry.scores[seat]
-    return own - (sum(entry.scores) - own) / (len(entry.scores) - 1)
+    return float(payoffs(np.array(entry.scores), "margin")[seat])
 
 
 ORDERS: dict[str, Callable[[Row], float]] = {
@@ -72,8 +74,8 @@ def labels_of(extras: Document, players: int) -> tuple[str, ...]:
 
 def for_the_page(record: Record) -> Document:
     """Without the users' text of any length that a record may hold, so that it fits in a request."""
-    extras = {key: record.extras[key] for key in ("deal", "totals") if "totals" in record.extras}
-    return replace(record, extras=extras | {"agents": labels_of(record.extras, record.setup.players)}).document()
+    agents = labels_of(record.extras, record.setup.players)
+    return replace(record, extras=record.match_so_far | {"agents": agents}).document()
 
 
 class Library:

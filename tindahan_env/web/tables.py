@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
@@ -50,7 +49,7 @@ class Table:
         self._game, self._lock = game, threading.RLock()
         self._cautions = cautions(game.ongoing.opponents.values(), game.ongoing.setup)
         self._thinking = threading.Lock()  # apart from the table's lock, so that a move never waits for a hint
-        self._thought: tuple[int, Any] | None = None
+        self._hint: Document | None = None
 
     @property
     def can_be_closed(self) -> bool:
@@ -90,9 +89,15 @@ class Table:
             return self.state(self._game.change(step) or ())
 
     def hint(self, turn: object) -> Document:
+        """It is worked out once for a turn, and not at all if the person has moved on while it waited."""
         with self._lock:
             now, view = self._check(turn), self._game.view_for_a_hint()
-        return {"turn": now, **self._think(now, lambda: hints.hint(view))}
+        with self._thinking:
+            if self._hint is None or self._hint["turn"] != now:
+                with self._lock:
+                    self._check(now)
+                self._hint = {"turn": now, **hints.hint(view)}
+            return self._hint
 
     def review(self, turn: object) -> Document:
         with self._lock:
@@ -112,15 +117,6 @@ class Table:
         if type(turn) is not int or turn != self._game.turn:
             raise Stale
         return turn
-
-    def _think(self, turn: int, work: Callable[[], Any]) -> Any:
-        """A turn's hint is worked out once, and not at all if the person has moved on while it waited."""
-        with self._thinking:
-            if self._thought is None or self._thought[0] != turn:
-                with self._lock:
-                    self._check(turn)
-                self._thought = turn, work()
-            return self._thought[1]
 
 
 class Tables:
