@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, overload
 
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
-from tindahan_env.core.cardplay.cards import FRUIT_NAMES, NONE
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.eval.reports.advice_text import advice_text
 from tindahan_env.eval.results import AdviceResult, Reported, header_of
 from tindahan_env.formats.positions import amended, positions_of, read_position, view_of_position
+from tindahan_env.render.scene import trump_name
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import read_path
@@ -104,7 +104,7 @@ def advise(
     document: AdviceResult = {
         **header_of("advice", setup, seed),  # type: ignore[typeddict-item]  # the keys of a match follow
         "seat": int(view.seat[0]),
-        "trump": None if view.trump[0] == NONE else FRUIT_NAMES[view.trump[0]],
+        "trump": trump_name(deals_of(view).record(0)),
         "judge": network.name,
         "worlds": found.worlds,
         "quick": worlds is None,

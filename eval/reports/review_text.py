@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tindahan_env.core.cardplay.cards import FRUIT_NAMES, NONE
+from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.eval.analysis.reasons import WORDINGS
 from tindahan_env.eval.reports.text import aligned, table_of
 from tindahan_env.eval.results import ErrorRate, JudgedMove, ReviewedDeal, ReviewResult
 from tindahan_env.formats.records import Record, replayed
-from tindahan_env.render.scene import Scene, scene_of
+from tindahan_env.render.scene import Scene, scene_of, trump_name
 
 NOTHING_MARKED = "No move was clearly worse than another."
 RATES_TITLE = "Points lost a deal, against the judge's own moves, and the kinds of decision that lose them"
@@ -21,6 +21,7 @@ _MOST_LISTED = 10  # marked moves, in the text of several deals
 class Mistake:
     entry: JudgedMove
     stage: str
+    trump: str
     table: list[tuple[int, int]]  # the seats and moves of the trick so far
     scene: Scene  # as the seat saw it
 
@@ -28,10 +29,6 @@ class Mistake:
     def headline(self) -> str:
         words = "player_{seat} chose {move}; {best} is better by {cost:.1f} +/- {error:.1f}".format(**self.entry)
         return f"Move {self.entry['index'] + 1}, {self.stage}: {words}"
-
-    @property
-    def trump(self) -> str:
-        return "none" if self.scene.trump == NONE else FRUIT_NAMES[self.scene.trump]
 
     @property
     def hand(self) -> list[int]:
@@ -42,7 +39,7 @@ def mistake_of(entry: JudgedMove, record: Record) -> Mistake:
     deals = replayed([record], np.array([entry["index"]]))
     scene, state = scene_of(deals, 0), deals.record(0)
     table = scene.tricks[-1].moves if (state.trick != NONE).any() else []
-    return Mistake(entry, WORDINGS[record.setup.name].stage(state), table, scene)
+    return Mistake(entry, WORDINGS[record.setup.name].stage(state), trump_name(state) or "none", table, scene)
 
 
 def marked_in(deal: ReviewedDeal) -> list[JudgedMove]:

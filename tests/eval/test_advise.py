@@ -146,6 +146,13 @@ def test_a_trump_at_the_top_counts_beside_a_start_and_must_have_a_stall():
         advise(SAMPLE | {"start": {"trump": "R"}})
 
 
+@pytest.mark.filterwarnings("ignore:.* may play worse")
+def test_a_marker_on_a_fruit_that_is_not_in_play_makes_no_trump():
+    advice = advise(SAMPLE | {"start": {"trump": "R"}, "rules": {"all_stalls": True}}, worlds=2)
+    assert advice.to_dict()["trump"] is None
+    assert "there is no trump" in str(advice)
+
+
 def test_a_reason_names_the_largest_differences():
     seen = deals_of(view_from_positions(SAMPLE))
     seller, card = move_number("seller"), move_number("D2")

@@ -9,6 +9,8 @@ from tindahan_env.agents.search.playouts import Trial
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate, review
 from tindahan_env.eval.analysis.move_costs import SeatReview
+from tindahan_env.eval.reports.review_text import mistake_of
+from tindahan_env.formats.records import parse_record
 
 
 @pytest.fixture(scope="module", params=["tindahan", "bastos"])
@@ -121,3 +123,10 @@ def test_one_line_is_judged_whatever_follows_it_and_few_worlds_warn():
     with pytest.warns(UserWarning, match="may go unmarked. Use 16"):
         found = review([GOLDEN[0], {"game": "cut off"}], line=1, seat=0, worlds=2)
     assert [deal["line"] for deal in found.to_dict()["deals"]] == [1]
+
+
+@pytest.mark.parametrize(("marker", "trump"), [("D", "durian"), ("R", "none")])
+def test_a_mistake_names_no_trump_while_the_marker_is_on_a_fruit_that_is_not_in_play(tmp_path, marker, trump):
+    evaluate("random-v1", "random-v1", deals=2, rules={"all_stalls": True}, record=tmp_path / "deals.jsonl")
+    record = parse_record(next(read_records(tmp_path / "deals.jsonl")) | {"trump": marker})
+    assert mistake_of({"index": 0}, record).trump == trump

@@ -46,6 +46,10 @@ def has_trump(deal: Deal) -> bool:
     return bool(deal.trump != NONE and int(deal.deck) >> (RANKS * int(deal.trump)) & 1)
 
 
+def trump_name(deal: Deal) -> str | None:
+    return FRUIT_NAMES[deal.trump] if has_trump(deal) else None
+
+
 def _tricks(deal: Deal) -> list[Trick]:
     tricks = []
     if deal.last_leader != NONE:
@@ -63,7 +67,7 @@ def scene_of(deals: Deals, row: int, viewer: int | None = None) -> Scene:
     deal = deals.seen_by(np.array([row]), viewer).record(0)
     game, seats = deals.setup.game, range(deals.setup.players)
     board = game.board(deal)
-    title = f"{game.name.title()}, trump: {FRUIT_NAMES[deal.trump] if has_trump(deal) else 'none'}"
+    title = f"{game.name.title()}, trump: {trump_name(deal) or 'none'}"
     if deal.deals > 1:
         title += f", deal {deal.deal + 1} of {deal.deals}"
     notes = [f"tricks {deal.tricks[seat]}, {board.seats[seat]}" for seat in seats]
