@@ -11,6 +11,7 @@ from tindahan_env import Batch, agents
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.contract import POINTS
 from tindahan_env.agents.neural.model_files import read_model
+from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 from tindahan_env.train.muon import _orthogonal
@@ -207,6 +208,16 @@ def test_a_run_that_lost_its_checkpoint_keeps_its_model(tmp_path):
     with pytest.raises(ValueError, match="has lost its checkpoint"):
         train(settings(steps=1), tmp_path, resume=True)
     assert weights(tmp_path) == before
+
+
+@pytest.mark.parametrize("damaged", ["network/head.bias", "0/0/momentum"])
+def test_a_checkpoint_with_an_infinity_is_refused(tmp_path, damaged):
+    train(settings(steps=1), tmp_path)
+    tensors, about = read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint", 1)
+    tensors[damaged][0] = torch.inf
+    write_tensors(tmp_path / "checkpoint.safetensors", tensors, dict(about))
+    with pytest.raises(ValueError, match="some of its numbers are infinite"):
+        train(settings(steps=1), tmp_path, resume=True)
 
 
 @pytest.mark.filterwarnings("ignore:.* is ignored")

@@ -40,6 +40,9 @@ def save_checkpoint(
 
 def load_checkpoint(path: Path, network: nn.Module, optimizers: Sequence[torch.optim.Optimizer]) -> TrainingProgress:
     tensors, about = read_tensors(path, "checkpoint", VERSION)
+    buffers = {f"network/{name}" for name, _ in network.named_buffers(remove_duplicate=False)}  # such as a mask
+    if not all(tensor.isfinite().all() for name, tensor in tensors.items() if name not in buffers):
+        raise InputError(f"{path} is damaged: some of its numbers are infinite. Copy it again, or start a new run.")
     groups: dict[str, Document] = defaultdict(dict)
     for name, tensor in tensors.items():
         owner, _, key = name.rpartition("/")
