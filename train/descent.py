@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 
 from tindahan_env.agents.neural.compute import seeded
-from tindahan_env.agents.neural.contract import HasMuonMatrices
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.train.learner import Plan, first_share
-from tindahan_env.train.muon import Muon
+from tindahan_env.train.muon import Muon, split_weights
 from tindahan_env.train.selfplay.rollout import Experience
 
 Loss = Callable[[Experience, Tensor], tuple[Tensor, dict[str, Tensor]]]  # of a minibatch and its weights, with figures
@@ -20,8 +19,7 @@ class Descent:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._network = plan, plan.model.network
-        matrices = self._network.muon_matrices() if isinstance(self._network, HasMuonMatrices) else []
-        others = [weight for weight in self._network.parameters() if not any(weight is each for each in matrices)]
+        matrices, others = split_weights(self._network)
         self.optimizers: list[torch.optim.Optimizer] = [Muon(matrices, plan.settings.weight_decay)] if matrices else []
         self.optimizers += [torch.optim.Adam(others, eps=1e-6)] if others else []
 

@@ -6,10 +6,18 @@ torch has one too, but it always computes in bfloat16, which is very slow on pro
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from tindahan_env.agents.neural.contract import HasMuonMatrices
 
 _MOMENTUM = 0.9
 _NEGLIGIBLE = 1e-12  # a dead unit's momentum would fade into denormal numbers, which some processors are slow at
+
+
+def split_weights(network: nn.Module) -> tuple[list[nn.Parameter], list[nn.Parameter]]:
+    """The matrices that the network names for Muon, and its other weights."""
+    matrices = network.muon_matrices() if isinstance(network, HasMuonMatrices) else []
+    return matrices, [weight for weight in network.parameters() if not any(weight is each for each in matrices)]
 
 
 def _orthogonal(stack: Tensor) -> Tensor:

@@ -27,9 +27,10 @@ _MASKABLE_PPO: dict[str, Any] = {
     "minibatch": 1024,
     "learning_rate": 2e-3,
     "entropy": 0.05,
+    "learn_share": 1.0,
 }
-_USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3}  # which Adam alone trains too, as a rule
-_IMITATION = {"minibatch": 512}
+_USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3, "learn_share": 1.0}  # Adam alone trains it, as a rule
+_IMITATION = {"minibatch": 512, "learn_share": 1.0}
 # The values that turn these off, which are what a run did before they existed.
 SWITCHED_OFF = {"learn_share": 1.0, "weight_decay": 0.0, "revive": False}
 # The settings that only some trainers have.
@@ -72,10 +73,10 @@ class Settings:
     network: str = _setting("relative", "relative, the older fruit, or your own class as file.py:Name or module:Name.")
     device: str = _setting("cpu", "cpu, cuda, cuda:N, mps, or auto for a GPU if there is one.")
     threads: int = _setting(2, "CPU threads for the network.", low=1, high=limits.THREADS)
-    width: int = _setting(96, "Features for each fruit in the network.", low=2, high=limits.WIDTH)
+    width: int = _setting(64, "Features for each fruit in the network.", low=2, high=limits.WIDTH)
     depth: int = _setting(2, "Residual blocks in the network.", high=limits.DEPTH)
     deals: int = _setting(1024, "Deals played in each iteration.", low=2, high=limits.TRAINING_DEALS)
-    minibatch: int = _setting(4096, "Decisions in each gradient step.", low=2)
+    minibatch: int = _setting(2048, "Decisions in each gradient step.", low=2)
     learning_rate: float = _setting(7e-3, "The learning rate at the start. It falls almost to 0.", high=1)
     entropy: float = _setting(0.15, "The entropy bonus at the start; it falls to a tenth.", high=10)
     gae_lambda: float = _setting(
@@ -88,7 +89,7 @@ class Settings:
     eval_deals: int = _setting(500, "Deals in each evaluation.", low=2)
     evals: int = _setting(10, "How many evaluations a run makes.", low=1, high=10_000)
     learn_share: float = _setting(
-        1.0,
+        0.5,
         "The share of self-play's decisions to learn from, drawn by the size of their advantages.",
         low=0.01,
         high=1,
@@ -137,7 +138,7 @@ class Settings:
 
 def _check_together(settings: Settings) -> None:
     for name, trainers in _TRAINERS_OF.items():
-        is_set = getattr(settings, name) not in (getattr(Settings, name), SWITCHED_OFF.get(name))
+        is_set = getattr(settings, name) != SWITCHED_OFF.get(name, getattr(Settings, name))
         if is_set and settings.algo not in trainers:
             raise InputError(f"{name} is not a setting of {settings.algo}. Leave it out, or use --algo {trainers[0]}.")
     if len(settings.players) > 1 and settings.algo == "maskable-ppo":

@@ -51,7 +51,7 @@ def test_a_league_seats_earlier_snapshots_at_its_share_of_tables_and_resumes_exa
 
 @pytest.mark.parametrize("reward", ["win", "score"])
 def test_the_critic_learns_the_reward_and_search_reads_only_margins(tmp_path, monkeypatch, reward):
-    run = train(tmp_path, reward=reward, gae_lambda=1, **TINY | {"steps": 6000})
+    run = train(tmp_path, reward=reward, gae_lambda=1, learn_share=1, **TINY | {"steps": 6000})
     batch, agent = advanced(Batch(size=50), 6), agents.load(f"{run.path}:temperature=1")
     expected = agent.value(batch).mean()
     assert expected == pytest.approx({"win": 1 / 4, "score": agents.playout(batch, agent).mean()}[reward], rel=0.3)
