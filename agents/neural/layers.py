@@ -27,6 +27,27 @@ def fruit_mean(fruits: Tensor) -> Tensor:
     return fruit_sum(fruits) / FRUITS
 
 
+def for_each_fruit(layer: nn.Linear, features: Tensor) -> Tensor:
+    """From [feature, fruit, row] to [fruit, row, output]."""
+    return torch.unflatten(layer(features.flatten(1).T), 0, (features.shape[1], -1))
+
+
+class GatedBlock(nn.Module):
+    """A residual SwiGLU block in which each fruit looks at itself and at all fruits together."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        gates = max(1, width // 2)
+        self.own = nn.Linear(width, 2 * gates, bias=False)
+        self.pooled = nn.Linear(width, 2 * gates)
+        self.out = nn.Linear(gates, width, bias=False)
+
+    def forward(self, fruits: Tensor) -> Tensor:
+        gate, gated = self.own(fruits).add_(self.pooled(fruit_mean(fruits))).chunk(2, dim=-1)
+        result: Tensor = self.out(nn.functional.silu(gate) * gated).add_(fruits)
+        return result
+
+
 def check_size(width: object, depth: object) -> None:
     whole_number("width", width, 2, limits.WIDTH)
     whole_number("depth", depth, 0, limits.DEPTH)

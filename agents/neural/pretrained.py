@@ -17,8 +17,10 @@ WEIGHTS = Path(__file__).parents[1] / "weights"
 # A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.
 _USUAL_TEMPERATURES = (22.0, 12.0, 7.5, 4.5, 0.0)  # of levels 1 to 5
 _TEMPERATURES: dict[str, tuple[float, ...]] = {  # of the networks that have their own, from benchmarks/levels.py
+    "tindahan-3-v4": (39.3, 19.4, 11.8, 7.0, 0.0),
+    "tindahan-4-v4": (32.4, 16.0, 10.1, 6.3, 0.0),
     "bastos-3-v4": (20.8, 11.3, 7.2, 4.5, 0.0),
-    "bastos-4-v4": (16.1, 8.9, 6.0, 3.9, 0.0),
+    "bastos-4-v4": (21.7, 11.4, 7.2, 4.5, 0.0),
 }
 
 

@@ -7,37 +7,23 @@ from torch import Tensor, nn
 
 from tindahan_env.agents.neural.contract import ReluLayer, Spec
 from tindahan_env.agents.neural.features import MATCH_FEATURES, by_place, features_of
-from tindahan_env.agents.neural.layers import ActionLayout, check_size, fruit_mean, matrices_in
+from tindahan_env.agents.neural.layers import (
+    ActionLayout,
+    GatedBlock,
+    check_size,
+    for_each_fruit,
+    fruit_mean,
+    matrices_in,
+)
 from tindahan_env.core.cardplay.cards import FRUITS, RANKS, SEATS
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.support import defaults
 
 
-class _GatedBlock(nn.Module):
-    """A residual SwiGLU block in which each fruit looks at itself and at all fruits together."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        gates = max(1, width // 2)
-        self.own = nn.Linear(width, 2 * gates, bias=False)
-        self.pooled = nn.Linear(width, 2 * gates)
-        self.out = nn.Linear(gates, width, bias=False)
-
-    def forward(self, fruits: Tensor) -> Tensor:
-        gate, gated = (self.own(fruits) + self.pooled(fruit_mean(fruits))).chunk(2, dim=-1)
-        result: Tensor = self.out(nn.functional.silu(gate) * gated) + fruits
-        return result
-
-
 class _Memo(NamedTuple):
     hidden: Tensor  # [fruit, row, width]
     places: Tensor
-
-
-def _for_each_fruit(layer: nn.Linear, features: Tensor) -> Tensor:
-    """From [feature, fruit, row] to [fruit, row, output]."""
-    return torch.unflatten(layer(features.flatten(1).T), 0, (features.shape[1], -1))
 
 
 class RelativeNetwork(nn.Module):
@@ -53,11 +39,11 @@ class RelativeNetwork(nn.Module):
         sample = features_of(torch.zeros(1, spec.features), Setup.checked(spec.game, defaults.PLAYERS))
         self.fruit = nn.Linear(len(sample.fruit), width, bias=False)
         self.overall = nn.Linear(2 * len(sample.fruit) + len(sample.overall), width)
-        self.blocks = nn.ModuleList(_GatedBlock(width) for _ in range(depth))
+        self.blocks = nn.ModuleList(GatedBlock(width) for _ in range(depth))
         self.head = nn.Linear(width, self._actions.head_size)
         self.critic_own = nn.Linear(width, width // 2)
         self.critic_hidden = nn.Linear((SEATS - 1) * (RANKS + 2), width // 2, bias=False)
-        self.critic_blocks = nn.ModuleList(_GatedBlock(width // 2) for _ in range(depth // 3))
+        self.critic_blocks = nn.ModuleList(GatedBlock(width // 2) for _ in range(depth // 3))
         self.critic = nn.Sequential(nn.Linear(width // 2, width), nn.ReLU(), nn.Linear(width, 1))
         with torch.no_grad():
             self.fruit.weight *= 2  # few inputs are on at once
@@ -68,7 +54,7 @@ class RelativeNetwork(nn.Module):
     def forward(self, observation: Tensor, setup: Setup) -> tuple[Tensor, _Memo]:
         fruit, overall, places, led, trump = features_of(observation, setup)
         overall = torch.cat([(fruit * led).sum(1), (fruit * trump).sum(1), overall])
-        hidden = (_for_each_fruit(self.fruit, fruit) + self.overall(overall.T)).relu_()
+        hidden = (for_each_fruit(self.fruit, fruit) + self.overall(overall.T)).relu_()
         for block in self.blocks:
             hidden = block(hidden)
         heads = self.head(hidden).float()
@@ -80,7 +66,7 @@ class RelativeNetwork(nn.Module):
         held = by_fruit.permute(1, 3, 2, 0).contiguous().float()  # [seat, rank, fruit, row]
         counts = held.sum(1)
         others = torch.cat([by_place(held, memo.places).flatten(0, 1), counts / 2, (1 - counts).relu()])
-        hidden = (self.critic_own(memo.hidden) + _for_each_fruit(self.critic_hidden, others)).relu_()
+        hidden = (self.critic_own(memo.hidden) + for_each_fruit(self.critic_hidden, others)).relu_()
         for block in self.critic_blocks:
             hidden = block(hidden)
         value: Tensor = self.critic(fruit_mean(hidden))

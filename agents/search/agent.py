@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from tindahan_env.agents.protocols import NeuralAgent
-from tindahan_env.agents.search.beliefs import replayed_worlds
+from tindahan_env.agents.search.beliefs import LikelyWorlds, replayed_worlds
+from tindahan_env.agents.search.candidates import candidates
 from tindahan_env.agents.search.fitted_beliefs import fitted_worlds
+from tindahan_env.agents.search.learned_beliefs import LearnedBeliefs, network_file
 from tindahan_env.agents.search.playouts import WORLDS_AT_ONCE, Playouts, Trial, mean_and_error
 from tindahan_env.agents.search.versions import SearchVersion
 from tindahan_env.core.engine.rng import derive, stream
@@ -16,9 +18,6 @@ from tindahan_env.core.view import View
 from tindahan_env.support import limits
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import one_of, whole_number
-
-_CANDIDATES = 4
-_LONG_ODDS = 7.0  # a move whose logit is this far below the best is not tried
 
 GOALS = ("points", "win")
 _DECISIVE_DEALS = 2  # at the end of a match. Before these, the chance of winning is nearly linear in the margin
@@ -31,7 +30,9 @@ class Search:
     def __init__(
         self, version: SearchVersion, seed: int, worlds: int, guide: NeuralAgent, goal: str | None = None
     ) -> None:
-        self._version, self._guide, self._playouts = version, guide, Playouts(guide)
+        self._version, self._guide = version, guide
+        self._playouts = Playouts(guide, version.foresight, version.merges_rows)
+        self._beliefs: dict[Path, LearnedBeliefs] = {}
         self._worlds = whole_number("worlds", worlds, 2, limits.WORLDS)
         self._keys = {False: stream(seed, "search"), True: stream(seed, "glance")}  # by whether it is a quick look
         model = "" if guide.name == version.model else f",model={guide.name}"
@@ -40,28 +41,29 @@ class Search:
 
     @property
     def files(self) -> list[Path]:
-        return list(self._guide.files)
+        return [*self._guide.files, *self._beliefs]
 
     def check_fit(self, setup: Setup) -> None:
         self._guide.check_fit(setup)
+        self._learned_beliefs(setup)  # so that `files` names any belief network
 
     def act(self, view: View) -> Ints:
         self.check_fit(deals_of(view).setup)
         logits = self._playouts.logits(deals_of(view), deals_of(view).all_rows)
         moves: Ints = logits.argmax(axis=1)
-        least = np.maximum(logits.max(axis=1) - _LONG_ODDS, np.sort(logits, axis=1)[:, -_CANDIDATES])
-        tried = view.action_mask() & (logits >= least[:, None])
-        in_doubt = tried & (tried.sum(axis=1, keepdims=True) > 1)
+        learned = self._learned_beliefs(deals_of(view).setup)
+        best, tried = logits.max(axis=1), candidates(self._version, view, logits, learned is not None)
         to_win = self._plays_to_win(view)[:, None]
-        trials = self.trials(view, in_doubt & ~to_win, quick=self._version.quick)
-        trials += self.trials(view, in_doubt & to_win, count=2 * self._worlds)  # the critic knows margins alone
+        trials = self.trials(view, tried & ~to_win, quick=self._version.foresight < np.inf)
+        trials += self.trials(view, tried & to_win, count=3 * self._worlds)  # the critic knows margins alone
         for trial in trials:
-            row, candidates, outcomes = trial.row, np.flatnonzero(tried[trial.row]), trial.margins
+            row, choices = trial.row, np.flatnonzero(tried[trial.row])
+            outcomes = trial.margins - self._version.prior * (best[row] - logits[row, choices, None])
             if to_win[row, 0]:
-                outcomes = self._playouts.wins(trial) + _TIE_BREAK * trial.margins
-            gains, errors = mean_and_error(outcomes - outcomes[candidates == moves[row]], trial.weights)
+                outcomes = self._playouts.wins(trial) + _TIE_BREAK * outcomes
+            gains, errors = mean_and_error(outcomes - outcomes[choices == moves[row]], trial.weights)
             if (sure_gains := gains - self._version.caution * errors).max() > 1e-9:
-                moves[row] = candidates[sure_gains.argmax()]
+                moves[row] = choices[sure_gains.argmax()]
         return moves
 
     def values(self, view: View) -> tuple[Floats, Floats]:
@@ -79,7 +81,9 @@ class Search:
     def trials(self, view: View, tried: Bools, quick: bool = False, count: int | None = None) -> list[Trial]:
         """Play the moves that `tried` marks in the likely worlds of each row that has any."""
         open_rows, trials, count = np.flatnonzero(tried.any(axis=1)), [], count or self._worlds
-        likely = fitted_worlds if self._version.fits_beliefs else replayed_worlds
+        likely: LikelyWorlds = fitted_worlds if self._version.fits_beliefs else replayed_worlds
+        if learned := self._learned_beliefs(deals_of(view).setup):
+            likely = learned.likely_worlds
         cost = max(count, 64) if self._version.fits_beliefs else count  # fitting draws a large pool for any count
         at_once = max(1, WORLDS_AT_ONCE // cost)
         for start in range(0, len(open_rows), at_once):
@@ -88,6 +92,15 @@ class Search:
             worlds = likely(some, count, derive(some.column("chance"), self._keys[quick]), self._playouts.logits)
             trials += self._playouts.trials(worlds, rows, tried, quick)
         return trials
+
+    def _learned_beliefs(self, setup: Setup) -> LearnedBeliefs | None:
+        """A belief network knows only the play that it learnt from: the version's own model, by the default rules."""
+        version, usual = self._version, Setup.checked(setup.name, setup.players)
+        if not version.learns_beliefs or (self._guide.name, setup.rules) != (version.model, usual.rules):
+            return None
+        if (file := network_file(version, usual)) not in self._beliefs:
+            self._beliefs[file] = LearnedBeliefs(file, usual)
+        return self._beliefs[file]
 
     def _plays_to_win(self, view: View) -> Bools:
         setup = deals_of(view).setup

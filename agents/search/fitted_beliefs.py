@@ -1,23 +1,32 @@
-"""Weigh many worlds for the price of replaying a few, by learning which hands explain each seat's moves."""
+"""Weigh many worlds for the price of replaying a few, by fitting which hands explain each seat's moves."""
 
 import numpy as np
 
-from tindahan_env.agents.search.beliefs import POOL, Logits, Worlds, drawn, log_likelihoods
-from tindahan_env.core.cardplay.cards import FRUITS, HIDDEN
+from tindahan_env.agents.search.beliefs import (
+    POOL,
+    Logits,
+    Worlds,
+    drawn,
+    log_likelihoods,
+    rows_with_hidden_moves,
+    with_hidden_moves_chosen,
+)
+from tindahan_env.core.cardplay.cards import FRUITS
 from tindahan_env.core.engine.rng import derive
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.support.types import Floats, Ints
 
-_FEWEST_PROBES, _FEWEST_SCORED = 64, 1024  # worlds
+_FEWEST_PROBES, _FEWEST_IN_SEARCH, _FEWEST_SCORED = 64, 48, 1024  # worlds
 _PROBE_POOL = 8  # worlds weighed for each probe of the second round
 # The prior standard deviations of the effects: of a card, of each card more in a fruit, and of a short fruit.
 _CARD, _LENGTH, _SHORTNESS = 0.32, 0.55, 0.7
+_SHRINKAGE = 0.75  # of the effects in search: a fit to few probes is too sure of itself
 _SHORT = 3  # a fruit is short up to each length below this
 
 
-def probes_for(count: int) -> int:
+def probes_for(count: int, fewest: int = _FEWEST_PROBES) -> int:
     """How many worlds to replay, in order to draw `count`."""
-    return max(_FEWEST_PROBES, 3 * count // 4)
+    return max(fewest, 3 * count // 4)
 
 
 def _features(worlds: Deals, rows: int) -> Floats:
@@ -41,10 +50,6 @@ def _estimated(pool: Deals, effects: Floats) -> Floats:
     return estimates
 
 
-def _rows_with_hidden_moves(seen: Deals) -> Ints:
-    return np.flatnonzero((seen.column("moves") == HIDDEN).any(axis=1))
-
-
 def hand_effects(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Floats:
     """What each feature of each hand adds to the log-likelihood, for each row, from `count` replayed worlds.
 
@@ -60,32 +65,16 @@ def hand_effects(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Floa
     likeliest = np.argsort(-_estimated(pool, _ridge(*first)), kind="stable")[:, :half]
     second = replayed(pool.take((likeliest + _PROBE_POOL * half * seen.all_rows[:, None]).ravel()))
     effects = _ridge(*(np.concatenate(both, axis=2) for both in zip(first, second, strict=True)))
-    effects[_rows_with_hidden_moves(seen)] = 0  # until the face-down cards are turned up, nothing is known of any hand
+    effects[rows_with_hidden_moves(seen)] = 0  # until the face-down cards are turned up, nothing is known of any hand
     return effects
-
-
-def _with_hidden_moves_chosen(worlds: Worlds, seen: Deals, logits_of: Logits) -> Worlds:
-    """A sampled world has any card face down. This has the network choose that card from the hand that was dealt."""
-    if len(rows := np.flatnonzero(np.isin(worlds.owners, _rows_with_hidden_moves(seen)))):
-        some, known = worlds.deals.take(rows), seen.column("moves")[worlds.owners[rows]]
-        replay, counts = some.rewound(), some.column("move_count")
-        for number in range(counts.max()):
-            live = np.flatnonzero(counts > number)
-            moves = known[live, number].astype(np.int64)
-            moves[moves == HIDDEN] = logits_of(replay, live[moves == HIDDEN]).argmax(axis=1)
-            replay.advance_in_deal(live, moves)
-        with worlds.deals.editing() as records:
-            records["hand"][rows] = replay.records["hand"]
-        worlds.deals.refresh(rows)
-    return worlds
 
 
 def worlds_by_effects(seen: Deals, count: int, keys: Ints, effects: Floats, logits_of: Logits) -> Worlds:
     """Weigh a large pool by `hand_effects`, which takes no replay."""
     pool = seen.worlds(max(_FEWEST_SCORED, POOL * count), keys)
-    return _with_hidden_moves_chosen(drawn(pool, _estimated(pool, effects), count), seen, logits_of)
+    return with_hidden_moves_chosen(drawn(pool, _estimated(pool, effects), count), seen, logits_of)
 
 
 def fitted_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
-    effects = hand_effects(seen, probes_for(count), derive(keys, 0), logits_of)
-    return worlds_by_effects(seen, count, derive(keys, 1), effects, logits_of)
+    effects = hand_effects(seen, probes_for(count, _FEWEST_IN_SEARCH), derive(keys, 0), logits_of)
+    return worlds_by_effects(seen, count, derive(keys, 1), _SHRINKAGE * effects, logits_of)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.critic import expected_margins
+from tindahan_env.agents.neural.model import Inputs
 from tindahan_env.agents.protocols import NeuralAgent
 from tindahan_env.agents.search.beliefs import Worlds
 from tindahan_env.agents.search.matches import sample_scores, win_chances
@@ -18,7 +19,7 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Bools, Floats, Ints
 
 WORLDS_AT_ONCE = 2048  # bounds memory
-FORESIGHT = 4  # a quick look asks the critic at the seat's fourth choice after this one
+FORESIGHT = 4  # a quick look asks the critic after this many more of the seat's choices, unless it names a number
 
 
 class Trial(NamedTuple):
@@ -30,17 +31,26 @@ class Trial(NamedTuple):
     parts: Floats  # by move tried, world and part of the score: the margin at the end. It has no parts unless asked
 
 
+def _distinct(inputs: Inputs) -> tuple[Inputs, Ints]:
+    """Each different row once, and where each row is among those. Worlds that give a seat one hand look alike to it."""
+    table = np.concatenate([part.flatten(1).cpu().numpy().view(np.uint8) for part in inputs], axis=1)
+    _, firsts, places = np.unique(table.view(f"V{table.shape[1]}")[:, 0], return_index=True, return_inverse=True)
+    return Inputs(*(part[firsts] for part in inputs)), places
+
+
 class Playouts:
-    def __init__(self, guide: NeuralAgent) -> None:
-        self._guide = guide
+    def __init__(self, guide: NeuralAgent, foresight: float = FORESIGHT, merges_rows: bool = True) -> None:
+        self._guide, self._foresight, self._merges_rows = guide, foresight, merges_rows
         self._samples: dict[str, Ints] = {}  # by set-up
 
     def logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
         model, masks = self._guide.model_for(deals.setup), deals.masks(rows)
         if not len(rows):
             return np.empty(masks.shape, np.float32)
-        logits, _ = model.infer(model.inputs(deals, rows), deals.setup)
-        return masked(logits.cpu(), torch.from_numpy(masks)).numpy()
+        inputs = model.inputs(deals, rows)
+        inputs, places = _distinct(inputs) if self._merges_rows else (inputs, np.arange(len(rows)))
+        logits, _ = model.infer(inputs, deals.setup)
+        return masked(logits.cpu()[places], torch.from_numpy(masks)).numpy()
 
     def trusts_critic(self, setup: Setup) -> bool:
         """Whether the critic was trained for this set-up. If not, even a quick look plays each world to its end."""
@@ -56,7 +66,7 @@ class Playouts:
         sources, moves = np.nonzero(tried[rows][owners])
         tries = worlds.take(sources)
         seats, before = tries.to_move(), tries.scores()
-        foresight = FORESIGHT if quick and self.trusts_critic(tries.setup) else np.inf
+        foresight = self._foresight if quick and self.trusts_critic(tries.setup) else np.inf
         self._play_on(tries, tries.all_rows, np.ascontiguousarray(moves), foresight)
         margins: Floats = payoffs(tries.scores() - before, "margin")[tries.all_rows, seats]
         if len(cut_short := tries.live()):

@@ -9,18 +9,27 @@ from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_model, save_model
 from tindahan_env.agents.search.beliefs import replayed_worlds
+from tindahan_env.agents.search.candidates import without_equivalent_cards
 from tindahan_env.agents.search.fitted_beliefs import fitted_worlds
+from tindahan_env.agents.search.playouts import Playouts
 from tindahan_env.core.batch import as_batch
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
 
 # The start of the SHA-256 of each version's weights, oldest first.
 DIGESTS = {
-    ("tindahan", 3): ["ace26489", "e79ea8eb", "e79ea8eb", "e79ea8eb"],
-    ("tindahan", 4): ["d84a72f0"] * 4,
+    ("tindahan", 3): ["ace26489", "e79ea8eb", "e79ea8eb", "eece47cb"],
+    ("tindahan", 4): ["d84a72f0"] * 3 + ["3808592a"],
     ("tindahan", 5): ["8bc08a5e", "6e7ee215", "d985eb51", "d985eb51"],
     ("bastos", 3): ["827266a4"] * 3 + ["1ea73c12"],
-    ("bastos", 4): ["d8844ca8"] * 3 + ["491df24d"],
+    ("bastos", 4): ["d8844ca8"] * 3 + ["8a058ae9"],
+}
+BELIEF_DIGESTS = {
+    ("tindahan", 3): "4f156a4c",
+    ("tindahan", 4): "7e199b7f",
+    ("tindahan", 5): "7f891700",
+    ("bastos", 3): "487dc5da",
+    ("bastos", 4): "031316e6",
 }
 
 
@@ -56,7 +65,8 @@ def test_a_version_of_pretrained_keeps_its_weights_and_search_its_version(table)
         assert "model" not in agent.name
         found += [hashlib.sha256(file.read_bytes()).hexdigest()[:8] for file in agent.files]
     first, second, third, fourth = DIGESTS[setup.name, setup.players]
-    assert found == [first] * 3 + [second] * 2 + [third] * 2 + [fourth] * 2
+    beliefs = BELIEF_DIGESTS[setup.name, setup.players]
+    assert found == [first] * 3 + [second] * 2 + [third] * 2 + [fourth] * 2 + [beliefs]
 
 
 def test_search_values_each_legal_move_and_repeats(game):
@@ -117,3 +127,26 @@ def test_in_fitted_worlds_the_face_down_cards_are_those_that_the_network_would_l
     for laid in worlds.column("moves").T[:2]:
         assert (bot.act(replay.view()) == laid).all()
         replay.step(laid)
+
+
+def test_equal_positions_go_through_the_network_once_and_get_the_same_logits(game, monkeypatch):
+    monkeypatch.setattr("tindahan_env.agents.neural.model.has_fast_bfloat16", lambda _: False)
+    deals, guide = deals_of(advanced(Batch(game, size=3), 9)), agents.load("pretrained")
+    model, rows, sizes = guide.model_for(deals.setup), np.array([2, 0, 2, 1, 0, 2]), []
+    model.network.register_forward_pre_hook(lambda _, inputs: sizes.append(int(inputs[0].any(1).sum())))
+    merged, plain = (Playouts(guide, merges_rows=merges).logits(deals, rows) for merges in (True, False))
+    assert sizes == [3, 6]
+    assert merged == pytest.approx(plain, abs=1e-3)
+
+
+def test_search_merges_two_cards_only_if_no_card_in_play_ranks_between_them(game):
+    view = in_every_phase({"game": game}, size=90).view()
+    legal = view.action_mask()
+    logits = np.where(legal, np.random.default_rng(0).normal(size=legal.shape), -1e9).astype(np.float32)
+    kept = legal & np.isfinite(without_equivalent_cards(view, logits))
+    assert (kept != legal).any()
+    for row, move in np.argwhere(legal):
+        in_play = {*np.flatnonzero(view.unseen[row]), *view.trick[row]}
+        rivals = [card for card in np.flatnonzero(legal[row, :50]) if card // 10 == move // 10]
+        equals = [card for card in rivals if in_play.isdisjoint(range(min(card, move), max(card, move)))]
+        assert kept[row, move] == all(logits[row, card] <= logits[row, move] for card in equals)

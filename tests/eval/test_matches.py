@@ -24,11 +24,12 @@ LAST_DEAL = {"game": "tindahan", "players": 4, "deal": 3}
 
 
 @pytest.mark.parametrize(
-    ("position", "for_points", "to_win", "gambles"), [(TRAILING, "B6", "trump:B", True), (LEADING, "M8", "B6", False)]
+    ("position", "for_points", "to_win", "gambles"), [(TRAILING, "B6", "trump:B", True), (LEADING, "P8", "B6", False)]
 )
 def test_a_trailing_seat_gambles_and_a_leading_seat_plays_safe(position, for_points, to_win, gambles):
     view = view_from_positions(LAST_DEAL | position)
-    chosen = [agents.load(f"search-v5:model={JUDGE}{goal}").act(view)[0] for goal in (",goal=points", ",goal=win", "")]
+    search = f"search-v5:worlds=200,model={JUDGE}"
+    chosen = [agents.load(search + goal).act(view)[0] for goal in (",goal=points", ",goal=win", "")]
     assert [move_name(move) for move in chosen] == [for_points, to_win, to_win]
 
     advice = advise(LAST_DEAL | position, worlds=200, judge=JUDGE)

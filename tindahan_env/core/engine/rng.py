@@ -29,6 +29,12 @@ def low_53(key: Int) -> Int:
 
 
 @rule
+def uniform(key: Int) -> float:
+    """A number from 0 up to 1, which it never reaches."""
+    return float(low_53(key) / 2.0**53)
+
+
+@rule
 def below(key: Int, count: Int) -> Int:
     """A uniform choice among `count` things, up to 1,024."""
     return (low_53(key) * count) >> 53

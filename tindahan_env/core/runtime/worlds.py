@@ -13,7 +13,7 @@ import numpy as np
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, SEATS, Cards, cards_of, just
 from tindahan_env.core.engine.jit import compile_loop
 from tindahan_env.core.engine.primitives import Deal, State, count_bits, has_bit, rule
-from tindahan_env.core.engine.rng import derive, low_53
+from tindahan_env.core.engine.rng import derive, uniform
 from tindahan_env.support.types import Floats, Ints
 
 
@@ -84,7 +84,7 @@ def _compiled(game: str) -> Callable[[State, int, Ints], None]:
                 for pile in range(len(room)):
                     left[pile] = room[pile]
                 for turn in range(count_bits(unseen) - 1, -1, -1):
-                    draw, chosen = low_53(derive(key, turn)) / 2.0**53 * ways[index], 0
+                    draw, chosen = uniform(derive(key, turn)) * ways[index], 0
                     for pile in range(len(room)):
                         fits = left[pile] > 0 and not has_bit(barred[pile], cards[turn])
                         if draw >= 0 and fits and ways[index - strides[pile]] > 0:

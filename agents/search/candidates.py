@@ -1,0 +1,36 @@
+"""Which moves are worth trying in a search."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.agents.search.versions import SearchVersion
+from tindahan_env.core.cardplay.cards import CARDS, RANKS
+from tindahan_env.core.rows import deals_of
+from tindahan_env.core.view import View
+from tindahan_env.support.types import Bools
+
+_MOST_CANDIDATES = 4
+
+
+def without_equivalent_cards(view: View, logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Keep only the highest logit of cards that no unseen card, and none in this trick, ranks between."""
+    cards = np.arange(CARDS)
+    in_trick = (view.trick[:, :, None] == cards).any(axis=1)
+    runs = np.cumsum(view.unseen | in_trick | (cards % RANKS == 0), axis=1)
+    same_run = runs[:, :, None] == runs[:, None, :]
+    best_of_run = np.where(same_run, logits[:, None, :CARDS], -np.inf).argmax(axis=2)
+    kept = logits.copy()
+    kept[:, :CARDS][best_of_run != cards] = -np.inf
+    return kept
+
+
+def candidates(version: SearchVersion, view: View, logits: NDArray[np.float32], has_belief_network: bool) -> Bools:
+    """bool[rows, actions]: the network's choice and its closest rivals, or nothing where it has no rival."""
+    if version.merges_cards:
+        logits = without_equivalent_cards(view, logits)
+    widening = version.learned_widening if has_belief_network else version.widening
+    long_odds = version.long_odds + widening * deals_of(view).column("move_count")
+    least = np.maximum(logits.max(axis=1) - long_odds.astype(np.float32), np.sort(logits, axis=1)[:, -_MOST_CANDIDATES])
+    tried: Bools = view.action_mask() & (logits >= least[:, None]) & np.isfinite(logits)
+    tried[tried.sum(axis=1) == 1] = False
+    return tried
