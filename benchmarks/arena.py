@@ -1,10 +1,11 @@
-"""The arena's CPU time beside that of a plain loop over the same deals: python benchmarks/arena.py [AGENT OPPONENT]"""
+"""The arena's CPU time beside that of a plain loop over the same deals."""
 
-import sys
+import argparse
 import time
 
 import numpy as np
 import torch
+from command_line import refusing_bad_input
 
 from tindahan_env import Batch, agents
 from tindahan_env.eval import evaluate
@@ -30,9 +31,14 @@ def cpu_seconds(work, *arguments, **settings):
     return time.process_time() - started
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("agent", nargs="?", default="pretrained")
+parser.add_argument("opponent", nargs="?", default="heuristic")
+asked = parser.parse_args()
 torch.set_num_threads(1)
-pair = [agents.load(name) for name in sys.argv[1:] or ("pretrained", "heuristic")]
-plain_loop(*pair, 2), evaluate(*pair, deals=2)  # these compile
+with refusing_bad_input():
+    pair = [agents.load(asked.agent), agents.load(asked.opponent)]
+    evaluate(*pair, deals=2), plain_loop(*pair, 2)  # these compile
 print("| deals | plain loop, s | arena, s | ratio |\n|--:|--:|--:|--:|")
 for count in (100, 200, 600, 2000):
     runs = [(cpu_seconds(plain_loop, *pair, count), cpu_seconds(evaluate, *pair, deals=count)) for _ in range(3)]

@@ -1,13 +1,24 @@
-"""Draw the learning curves of several runs on one clock: curves.py PICTURE.png RUN..."""
+"""Draw the learning curves of several runs on one clock."""
 
+import argparse
 import json
-import sys
 from pathlib import Path
 
+from command_line import refusing_bad_input
+
+from tindahan_env.support.files import save
 from tindahan_env.train.run.curve import curve_picture
 
-picture, *runs = map(Path, sys.argv[1:])
-terms = [json.loads((run / "run.json").read_text()) for run in runs]
-curves = [json.loads((run / "progress.json").read_text())["curve"] for run in runs]
-named = {run["algo"]: curve for run, curve in zip(terms, curves, strict=True)}
-picture.write_bytes(curve_picture(named, terms[0]["eval_against"]))
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("picture", type=Path, help="a .png file")
+parser.add_argument("runs", type=Path, nargs="+", metavar="run")
+asked = parser.parse_args()
+try:
+    terms = [json.loads((run / "run.json").read_text()) for run in asked.runs]
+    curves = [json.loads((run / "progress.json").read_text())["curve"] for run in asked.runs]
+except OSError as error:
+    parser.error(f"{error.filename} cannot be read. Name the folders of training runs.")
+algos = [run["algo"] for run in terms]
+names = algos if len(set(algos)) == len(algos) else map(str, asked.runs)
+with refusing_bad_input():
+    save(asked.picture, curve_picture(dict(zip(names, curves, strict=True)), terms[0]["eval_against"]))

@@ -1,15 +1,12 @@
-"""The figures behind the error rate of `review`.
+"""The figures behind the error rate of `review`."""
 
-error_rates.py levels [GAME [PLAYERS [DEALS]]]   measure what each level loses a deal, and store it for `review`
-error_rates.py check GAME DEALS [AGENT...]       compare error rates with margins, among three of `pretrained`
-"""
-
+import argparse
 import json
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from command_line import refusing_bad_input
 
 from tindahan_env import agents
 from tindahan_env.agents.neural.compute import using_threads
@@ -45,10 +42,10 @@ def store_table(game, players, deals):
     save(LEVELS, json.dumps(stored, indent=1) + "\n")
 
 
-def store_levels(game=None, players=None, deals=MARGIN_DEALS):
+def store_levels(game, players, deals):
     for name in [game] if game else GAMES:
-        for count in [int(players)] if players else GAMES[name].players:
-            store_table(name, count, int(deals))
+        for count in [players] if players else GAMES[name].players:
+            store_table(name, count, deals)
 
 
 def loss_in(record, seat):
@@ -58,17 +55,29 @@ def loss_in(record, seat):
     return sum(entry["lost"] for entry in found.entries)
 
 
-def check(game, deals, *chosen):
+def check(game, deals, chosen):
     print("| agent | error rate | minus its margin |\n|---|--:|--:|")
     for seed, agent in enumerate(chosen or ["greedy", "heuristic", *LOWER_LEVELS], 1):
         with tempfile.TemporaryDirectory() as folder, using_threads(1):
             path = Path(folder) / "deals.jsonl"
-            evaluate(agent, "pretrained", game, deals=int(deals), seed=seed, record=path)
+            evaluate(agent, "pretrained", game, deals=deals, seed=seed, record=path)
             losses = [loss_in(one, one.extras["agents"].index(agent)) for _, one in checked_records(path)]
-        lost, _, high = estimate(np.reshape(losses, (int(deals), -1)).mean(axis=1))
+        lost, _, high = estimate(np.reshape(losses, (deals, -1)).mean(axis=1))
         played = evaluate(agent, "pretrained", game, deals=MARGIN_DEALS)
         print(f"| `{agent}` | {lost:.2f} ± {high - lost:.2f} | {minus_margin(played)} |", flush=True)
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+jobs = parser.add_subparsers(dest="job", required=True)
+storing = jobs.add_parser("levels", help="measure what each level loses a deal, and store it for `review`")
+storing.add_argument("game", choices=GAMES, nargs="?")
+storing.add_argument("players", type=int, nargs="?")
+storing.add_argument("deals", type=int, nargs="?", default=MARGIN_DEALS)
+checking = jobs.add_parser("check", help="compare error rates with margins, among three of `pretrained`")
+checking.add_argument("game", choices=GAMES)
+checking.add_argument("deals", type=int)
+checking.add_argument("chosen", nargs="*", default=[], metavar="agent")
+asked = vars(parser.parse_args())
 keep_freed_memory()
-{"levels": store_levels, "check": check}[sys.argv[1]](*sys.argv[2:])
+with refusing_bad_input():
+    {"levels": store_levels, "check": check}[asked.pop("job")](**asked)

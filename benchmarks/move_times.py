@@ -13,7 +13,7 @@ from tindahan_env.eval.reports.text import duration
 
 ISMCTS = {"tindahan": "tindahan_env.openspiel:Ismcts", "bastos": "tindahan_env.openspiel:Ismcts:simulations=450"}
 DEALS = dict.fromkeys(["random", "greedy", "heuristic", "pretrained"], 256) | {"montecarlo": 16}
-DEALS |= {"ISMCTS": 1, "search-v4": 4, "search": 4}
+DEALS |= {"ISMCTS": 1, "search-v4": 16, "search": 16}
 
 
 def seconds_a_move(name, game, deals):

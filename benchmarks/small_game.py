@@ -1,11 +1,12 @@
-"""The exact NashConv of self-play and of CFR in the small game: python benchmarks/small_game.py [STEPS]"""
+"""The exact NashConv of self-play and of CFR in the small game."""
 
-import sys
+import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
+from command_line import refusing_bad_input
 
 from tindahan_env import agents
 from tindahan_env.core.setup import Setup
@@ -18,6 +19,7 @@ from tindahan_env.train import train
 SETUP = Setup.checked("tindahan", 3, {"ranks": 2, "sellers": 1})
 SEATS = range(SETUP.players)
 SELF_PLAY = {"width": 64, "depth": 2, "minibatch": 1024, "learning_rate": 4e-3, "entropy": 0.15, "coach": 0}
+SELF_PLAY |= {"learn_share": 1.0}
 
 
 def normalized(level: Level, weights: Floats) -> Floats:
@@ -43,7 +45,7 @@ def cfr(levels: Sequence[Level]) -> Iterator[Policy]:
         yield [normalized(level, total) for level, total in zip(levels, sums, strict=True)]
 
 
-def main(steps: int = 1_000_000) -> None:
+def main(steps: int) -> None:
     levels = levels_below(every_deal(SETUP))
 
     def row(name: str, policy: Policy) -> None:
@@ -66,4 +68,7 @@ def main(steps: int = 1_000_000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("steps", type=int, nargs="?", default=1_000_000, help="the decisions of self-play")
+    with refusing_bad_input():
+        main(parser.parse_args().steps)

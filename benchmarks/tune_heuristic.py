@@ -8,15 +8,16 @@ The shipped weights are part of heuristic-v1: better ones belong in a new versio
 """
 
 import json
-import sys
 
 import numpy as np
+from command_line import game_parser, refusing_bad_input
 
 from tindahan_env import Batch
 from tindahan_env.agents.bots.loops import finisher
 from tindahan_env.agents.bots.rule_bots import move_value_of, tuned_weights
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.rows import deals_of
+from tindahan_env.core.setup import Setup
 
 DEALS, NUDGE, RATE = 6000, 0.12, 0.05
 
@@ -46,4 +47,10 @@ def tune(game: str, players: int, rounds: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(tune(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])), indent=1))
+    parser = game_parser(__doc__)
+    parser.add_argument("players", type=int)
+    parser.add_argument("rounds", type=int)
+    asked = parser.parse_args()
+    with refusing_bad_input():
+        table = Setup.checked(asked.game, asked.players)
+    print(json.dumps(tune(table.name, table.players, asked.rounds), indent=1))

@@ -71,7 +71,8 @@ def test_openspiel_finds_the_same_nash_conv(monkeypatch):
     assert ours["nash_conv"] == pytest.approx(theirs.nash_conv)
 
 
-def test_the_benchmarks_cfr_nears_an_equilibrium():
+def test_the_benchmarks_cfr_nears_an_equilibrium(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
     levels = levels_below(every_deal(SMALL).take(SOME_DEALS))
     policies = list(islice(runpy.run_path(str(ROOT / "benchmarks" / "small_game.py"))["cfr"](levels), 100))
     first, last = (sum(best_response(levels, policies[index], seat) for seat in range(3)) for index in (0, -1))
