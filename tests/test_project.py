@@ -65,6 +65,7 @@ def test_the_reference_page_holds_the_public_surface_in_place():
     assert reference.page() == reference.PAGE.read_text()
 
 
+@pytest.mark.slow
 def test_the_demo_takes_a_new_folder_and_prints_a_table(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs" / "demo-1").mkdir(parents=True)
@@ -74,6 +75,7 @@ def test_the_demo_takes_a_new_folder_and_prints_a_table(tmp_path, monkeypatch, c
     assert "tindahan eval runs/demo-2 heuristic" in out
 
 
+@pytest.mark.slow
 def test_the_stock_maskable_ppo_example_learns(monkeypatch, capsys):
     run_example("maskable_ppo.py", monkeypatch, "100000")
     assert float(re.search(r"against random: (\S+)", capsys.readouterr().out)[1]) > 1
@@ -108,6 +110,7 @@ print(agents.playout(Batch(size=3, backend="numpy"), agents.load("pretrained")).
 """
 
 
+@pytest.mark.slow
 def test_a_wheel_built_from_a_git_url_holds_everything_and_runs_elsewhere(tmp_path):
     source, target = tmp_path / "source", tmp_path / "installed"
     unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "runs", "tests", "node_modules")

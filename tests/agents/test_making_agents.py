@@ -162,6 +162,7 @@ assert state() == before
 """
 
 
+@pytest.mark.slow
 def test_no_global_random_state_is_used_and_the_hash_seed_changes_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(EVERYTHING, {})

@@ -90,6 +90,7 @@ def peak_memory(work):
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(tmp_path):
     peaks = []
     for count in (1, 600, 1800):

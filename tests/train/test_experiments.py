@@ -24,6 +24,7 @@ def stop_after_one(done, most):
         raise KeyboardInterrupt
 
 
+@pytest.mark.slow
 def test_runs_are_measured_alike_and_resume_to_the_same_result_on_any_disk(tmp_path, monkeypatch):
     result = experiment(DESIGN, tmp_path / "whole")
     usual, frozen = result.arms.values()

@@ -103,6 +103,7 @@ def test_the_stored_sampler_samples_like_its_model_and_one_that_does_not_is_not_
         tindahan_export(f"{RUN}:temperature=0.01", "--onnx", tmp_path / "cold.onnx")
 
 
+@pytest.mark.slow
 def test_a_maskable_ppo_run_is_exported_for_the_table_that_it_was_trained_on(tmp_path, capsys):
     run, file, rules = tmp_path / "run", tmp_path / "run.onnx", {"all_stalls": True}
     train(

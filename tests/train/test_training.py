@@ -31,7 +31,7 @@ def stop_halfway(fraction, progress):
         raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("algo", ["selfplay", "maskable-ppo"])
+@pytest.mark.parametrize("algo", ["selfplay", pytest.param("maskable-ppo", marks=pytest.mark.slow)])
 def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, game, algo, pictures):
     given = {"opponents": ["random"], "minibatch": 256, "learning_rate": 0.003} if algo == "maskable-ppo" else {}
     progress = train(settings(algo=algo, game=game, seed=5, steps=60_000, deals=64, width=32, **given), tmp_path)
@@ -54,7 +54,9 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
         {},
         {"game": "bastos", "players": "3,4", "threads": 2},
         {"learn_share": 0.4, "weight_decay": 0.1, "revive": True, "init": "pretrained"},
-        {"match": True, "deals": 8, "opponents": ["random", "greedy"], "self_share": 0.5},
+        pytest.param(
+            {"match": True, "deals": 8, "opponents": ["random", "greedy"], "self_share": 0.5}, marks=pytest.mark.slow
+        ),
     ],
     ids=["alone", "mixed counts", "as for a long run", "matches against bots"],
 )
@@ -236,6 +238,7 @@ def test_a_run_that_diverges_says_so_and_saves_no_ruined_weights(tmp_path):
     assert not (tmp_path / "model.safetensors").exists()
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_with_other_workers_and_ends_alike(tmp_path):
     asked = settings(game="bastos", players="3,4", deals=260, minibatch=2048, steps=16_000)
     train(asked, tmp_path / "whole", workers=1)
