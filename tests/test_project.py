@@ -87,6 +87,7 @@ def test_the_own_network_example_learns(tmp_path, monkeypatch):
     assert evaluate(agent, "random", deals=100).ci95[0] > 1
 
 
+@pytest.mark.slow
 def test_the_batch_loop_example_learns(monkeypatch):
     assert evaluate(run_example("batch_loop.py", monkeypatch, "10")["agent"], "random", deals=100).ci95[0] > 1
 

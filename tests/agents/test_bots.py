@@ -22,6 +22,7 @@ def test_each_rule_bot_beats_a_table_of_the_one_before(table):
         assert evaluate(stronger, weaker, **table, deals=100).ci95[0] > 0, stronger
 
 
+@pytest.mark.slow
 def test_montecarlo_beats_a_table_of_heuristics(table):
     assert evaluate("montecarlo", "heuristic", **table, deals=60 if table["game"] == "bastos" else 20).ci95[0] > 0
 

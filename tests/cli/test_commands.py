@@ -109,6 +109,7 @@ def test_flags_override_a_settings_file_and_a_resume_needs_neither(tindahan, tmp
     assert "has seed 0, not 1" in tindahan("train --out run --resume --seed 1")[2]
 
 
+@pytest.mark.slow
 def test_exploit_reports_a_best_responses_margin(tindahan, tmp_path):
     status, out, _ = tindahan("exploit random --game bastos --steps 1 --deals 20 --threads 1 --json")
     result = json.loads(out)
@@ -128,6 +129,7 @@ def test_exploit_is_exact_in_the_small_game(tindahan):
     assert (status, out.splitlines()[1][:18]) == (0, "NashConv: 4.818366")
 
 
+@pytest.mark.slow
 def test_an_experiment_prints_its_table_and_its_runs_are_agents(tindahan):
     status, out, _ = tindahan("experiment --out e", [DATA / "v1" / "experiment.toml"])
     assert (status, bool(re.search(r"^  wide( +\S+ +\S+ to \S+){2} +\d+$", out, re.MULTILINE))) == (0, True)

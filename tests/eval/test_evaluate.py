@@ -62,6 +62,7 @@ def test_a_result_holds_what_it_takes_to_repeat_it():
     assert min(result["seconds_per_move"].values()) > 0
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_numbers_and_records(tmp_path):
     live = agents.from_policy(lambda observations, masks: print("noise") or masks.argmax(axis=1))
     for pair in [(live, program("fair")), ("pretrained:level=3", f"{ROOT}/examples/rule_bot.py:RuleBot")]:

@@ -37,6 +37,7 @@ def assert_plays_like(file, model, **table):
         assert (logits[~view.action_mask()] == -1e9).all()
 
 
+@pytest.mark.slow
 def test_pretrained_becomes_one_file_that_picks_the_same_moves(tmp_path, capsys):
     file = tmp_path / "bastos.onnx"
     tindahan_export("pretrained", "--game", "bastos", "--players", 3, "--onnx", file, "--json")

@@ -16,6 +16,7 @@ from tindahan_env.train.selfplay.distributed import Rollout
 TINY = TINY_RUN | {"width": 8, "depth": 1}
 
 
+@pytest.mark.slow
 def test_snapshots_are_evenly_spaced_change_nothing_and_enter_a_tournament(tmp_path):
     seen = []
     run = train(tmp_path / "run", snapshots=3, progress=lambda *counts: seen.append(counts), **TINY | {"deals": 8})
@@ -28,6 +29,7 @@ def test_snapshots_are_evenly_spaced_change_nothing_and_enter_a_tournament(tmp_p
     assert len(tournament(run.snapshots, deals=2).to_dict()["ratings"]) == 3
 
 
+@pytest.mark.slow
 def test_a_league_seats_earlier_snapshots_at_its_share_of_tables_and_resumes_exactly(tmp_path, game, monkeypatch):
     rollouts, play = [], Rollout.experience
     monkeypatch.setattr(Rollout, "experience", lambda self, *rest: rollouts.append(self) or play(self, *rest))
