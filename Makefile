@@ -5,7 +5,7 @@ PIP_OPTIONS ?=
 ALGO ?= selfplay
 MINUTES ?= 2
 
-BIN := .venv/bin
+BIN ?= .venv/bin
 PIP_INSTALL := -m pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
 INSTALL := $(BIN)/python $(PIP_INSTALL)
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
@@ -13,8 +13,9 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
 LIBRARIES ?= .venv-libraries
 # So have the lowest versions that pyproject.toml allows. Some of them exist only for Python 3.11 and 3.12.
 LOWEST ?= .venv-lowest
+LAID_OUT := build/laid-out
 
-.PHONY: help install demo test test-slow test-libraries test-lowest check format bench clean
+.PHONY: help install demo test test-slow test-libraries test-lowest check check-types format bench clean
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' Makefile
@@ -61,8 +62,14 @@ test-lowest: $(LOWEST)/installed ## Run every command once with the lowest versi
 check: install ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(MAKE) --no-print-directory check-types
+
+# These two read the package as a build lays it out, with agents, eval and train inside it.
+check-types:
+	rm -rf $(LAID_OUT) && mkdir -p $(LAID_OUT)
+	cp -Rp tindahan_env $(LAID_OUT) && cp -Rp agents eval train $(LAID_OUT)/tindahan_env
+	cd $(LAID_OUT) && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache
+	cd $(LAID_OUT) && PYTHONPATH=. $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache
 
 format: install ## Format the code
 	$(BIN)/ruff check --fix-only .

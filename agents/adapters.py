@@ -7,12 +7,12 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tindahan_env.agents.faults import Unfit
+from tindahan_env.agents.external.choosers import checked_agent
 from tindahan_env.agents.protocols import (
     Agent,
     HasPolicy,
+    Unfit,
     check_fit,
-    checked_agent,
     close,
     files_of,
     has_policy,
@@ -21,7 +21,7 @@ from tindahan_env.agents.protocols import (
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View, as_view
+from tindahan_env.core.view import View
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Bools
 from tindahan_env.support.validation import int_array
@@ -78,7 +78,7 @@ class _Restricted:
                 f"allow must give a bool array of shape ({actions},) or ({len(view)}, {actions}), "
                 f"not {allowed.dtype} of shape {allowed.shape}."
             )
-        return as_view(deals_of(view).narrowed(allowed))
+        return View(deals_of(view).narrowed(allowed))
 
 
 class _RestrictedPolicy(_Restricted):

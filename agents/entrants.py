@@ -9,19 +9,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
-from tindahan_env.agents.child_process import Clocks
-from tindahan_env.agents.hosted import HostedBot
+from tindahan_env.agents.external.child_process import Clocks
+from tindahan_env.agents.external.choosers import checked_agent
+from tindahan_env.agents.external.hosted import HostedBot
+from tindahan_env.agents.external.neighbours import imported_files
+from tindahan_env.agents.external.pace import pace_of, wants_large_batches
+from tindahan_env.agents.external.programs import Program
+from tindahan_env.agents.external.user_code import maker_of, source_files
 from tindahan_env.agents.loading import load_parsed
 from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, parse_name
-from tindahan_env.agents.neighbours import imported_files
-from tindahan_env.agents.pace import pace_of, wants_large_batches
-from tindahan_env.agents.programs import Program
-from tindahan_env.agents.protocols import Agent, check_fit, checked_agent, close, files_of, name_of
-from tindahan_env.agents.user_code import maker_of, source_files
+from tindahan_env.agents.protocols import Agent, check_fit, close, files_of, name_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import sha256
-from tindahan_env.support.trust import trusting_code, trusts_code
+from tindahan_env.support.trust import Trust, current_trust, trusting
 
 AgentLike = Agent | str | os.PathLike[str]
 
@@ -30,10 +31,9 @@ AgentLike = Agent | str | os.PathLike[str]
 class Entrant:
     source: AgentLike
     label: str | None = None
-    trust_pickle: bool = False
     clocks: Clocks = Clocks()  # noqa: RUF009 (it is frozen)
     log_folder: Path | None = None  # for what the bot prints
-    trust_code: bool = field(default_factory=trusts_code, kw_only=True)  # kept for the threads and workers that load it
+    trust: Trust = field(default_factory=current_trust, kw_only=True)  # kept for the threads and workers that load it
 
     @property
     def is_live(self) -> bool:
@@ -47,10 +47,10 @@ class Entrant:
     def load(self, seed: int, log: Path | None = None) -> Agent:
         if self.name is None:
             return checked_agent(self.source)
-        with trusting_code(self.trust_code):
+        with trusting(*self.trust):
             if isinstance(self.name, ClassName) and (self.clocks.move or log):
                 return HostedBot(self.name, seed, self.clocks, log)
-            return load_parsed(self.name, seed, self.trust_pickle, self.clocks, log)
+            return load_parsed(self.name, seed, self.clocks, log)
 
     def files(self, agent: Agent) -> list[Path]:
         """What decides how it plays once loaded: its weights, or its source and the user's modules that it imports."""
@@ -166,7 +166,7 @@ class Lineup:
                 agent.renew()
             elif index in self._makers and self._makers[index].is_seeded:
                 close(agent)
-                with trusting_code(self.entrants[index].trust_code):
+                with trusting(*self.entrants[index].trust):
                     self.agents[index] = self._makers[index]()
 
     def close(self) -> None:

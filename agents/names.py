@@ -2,13 +2,24 @@
 
 import os
 import re
+import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tindahan_env.agents.built_in import BUILT_IN
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import by_plain_name, plain, read_setting, with_home
+from tindahan_env.support.trust import require_trust
+
+# The version that each built-in name means when it gives none.
+CURRENT = {"random": 1, "greedy": 1, "heuristic": 1, "montecarlo": 1, "pretrained": 4, "search": 5}
+# The versions that are gone, each with its successor.
+RETIRED = {
+    **{f"pretrained-v{version}": "pretrained-v4" for version in (1, 2, 3)},
+    **{f"search-v{version}": "search-v5" for version in (1, 2, 3, 4)},
+}
+_NAMING_SETTINGS = ("model", "opponents")  # of a built-in agent, whose value is the name of another agent
 
 _BUILT_IN = re.compile(r"([a-z]+)(?:-v(\d{1,9}))?")
 _CLASS = re.compile(r"(.+?\.py|[\w.]+):([^\W\d]\w*)(?::(.*))?")
@@ -33,7 +44,7 @@ class _WithSettings:
 
 @dataclass(frozen=True)
 class BuiltInName(_WithSettings):
-    """`search-v4:worlds=32`"""
+    """`pretrained-v4:level=3`"""
 
     agent: str
     version: int | None
@@ -41,6 +52,15 @@ class BuiltInName(_WithSettings):
     @property
     def settings(self) -> dict[str, Any]:
         return by_plain_name(super().settings.items(), "setting")
+
+    @property
+    def versioned(self) -> str:
+        return f"{self.agent}-v{CURRENT[self.agent] if self.version is None else self.version}"
+
+    @property
+    def successor(self) -> str | None:
+        """None unless this version is retired."""
+        return RETIRED.get(self.versioned)
 
 
 @dataclass(frozen=True)
@@ -97,7 +117,7 @@ def with_homes(name: str) -> str:
 def _built_in(text: str, is_exact: bool) -> BuiltInName | None:
     head, settings = (*re.split("[:\uff1a]", text, maxsplit=1), "")[:2]
     found = _BUILT_IN.fullmatch(head if is_exact else plain(head))
-    if not found or found[1] not in BUILT_IN:
+    if not found or found[1] not in CURRENT:
         return None
     return BuiltInName(settings, found[1], int(found[2]) if found[2] else None)
 
@@ -132,7 +152,7 @@ def parse_name(name: object) -> AgentName:
     if not isinstance(name, str) or re.search(r"[/\\]|\.(safetensors|zip|py)$", text):
         raise InputError(f"There is no model or run folder at {brief(text, 200)}. Check the path.")
     raise InputError(
-        f"Unknown agent {brief(text)}. Choose from {', '.join(BUILT_IN)}; or give the path of a model or run folder, "
+        f"Unknown agent {brief(text)}. Choose from {', '.join(CURRENT)}; or give the path of a model or run folder, "
         "your own class as file.py:Name or module:Name, or a program as exec:COMMAND."
     )
 
@@ -150,3 +170,35 @@ def split_label(text: str) -> tuple[str | None, str]:
             return text[:place], text[place + 1 :]
     label, equals, name = text.partition("=")  # it will not load; this only picks the words to refuse it in
     return (label, name) if cuts and equals and not {"/", ":"} & set(label) else (None, text)
+
+
+def _runs_code(text: str) -> bool:
+    name = _recognized(text)
+    if isinstance(name, BuiltInName):
+        return any(_runs_code(str(value)) for key, value in name.settings.items() if key in _NAMING_SETTINGS)
+    return isinstance(name, ClassName | ProgramName)
+
+
+def with_successors(text: str) -> str:
+    """The name with each retired agent in it, nested ones too, replaced by its successor."""
+    if not isinstance(name := _recognized(text), BuiltInName):
+        return text
+    settings = {
+        key: with_successors(str(value)) if key in _NAMING_SETTINGS else value for key, value in name.settings.items()
+    }
+    if not name.successor and settings == name.settings:
+        return text
+    written = ",".join(f"{key}={value}" for key, value in settings.items())
+    return f"{name.successor or name.versioned}:{written}".removesuffix(":")
+
+
+def stored_name(text: str, source: object, typed: Collection[str] = ()) -> str:
+    """The name to load for one that was read from the file `source`. Every such name passes through here.
+
+    One that would run code needs trust, unless it is among the names that the user has `typed` again.
+    """
+    if text not in typed and _runs_code(text):
+        require_trust("code", f"{source} names the agent {brief(text, 200)}, and loading that runs its code.")
+    if (successor := with_successors(text)) != text:
+        warnings.warn(f"{source} names {text}, which is retired. It goes on with {successor}.", stacklevel=2)
+    return successor

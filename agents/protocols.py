@@ -10,10 +10,14 @@ from numpy.typing import ArrayLike
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
-from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.errors import InputError
 
 if TYPE_CHECKING:
     from tindahan_env.agents.neural.model import Model
+
+
+class Unfit(InputError):
+    """The agent cannot play this game at all."""
 
 
 @runtime_checkable
@@ -95,19 +99,3 @@ def files_of(agent: Agent) -> list[Path]:
 def check_fit(agent: Agent, setup: Setup) -> None:
     if isinstance(agent, ChecksFit):
         agent.check_fit(setup)
-
-
-def checked_agent(agent: object) -> Agent:
-    """An agent as it is, and a `choose` function or method as an agent."""
-    from tindahan_env.agents.choosers import as_chooser  # that module imports this one
-
-    if isinstance(agent, type):
-        raise InputError(f"{agent.__name__} is a class. Pass an instance of it: {agent.__name__}().")
-    if isinstance(agent, Agent):
-        return agent
-    if chooser := as_chooser(agent):
-        return chooser
-    raise InputError(
-        f"{brief(agent)} is not an agent: it has no act(view) or choose(position). Use agents.load for a name, "
-        "agents.from_policy for a function of observations and masks, and agents.from_sb3 for a model."
-    )

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tindahan_env.agents.faults import legal_moves
-from tindahan_env.agents.protocols import Agent, PlaysOut, checked_agent
+from tindahan_env.agents.external.choosers import checked_agent
+from tindahan_env.agents.external.faults import legal_moves
+from tindahan_env.agents.protocols import Agent, PlaysOut
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.rows import deals_of
@@ -25,7 +26,7 @@ def draw_seating(rng: np.random.Generator, rows: int, players: int, opponents: i
 
 def move_opponents(deals: Deals, seating: Ints, opponents: Sequence[Agent], rows: Ints) -> None:
     """Play `rows` on until each is finished or waits for a `LEARNER`. `seating[row, seat]` indexes `opponents`."""
-    seats = deals.records["seat"]
+    seats = deals.state["seat"]
     while len(rows := deals.live(rows[seating[rows, seats[rows]] != LEARNER])):
         turns = seating[rows, seats[rows]]
         for index, opponent in enumerate(opponents):

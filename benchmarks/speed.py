@@ -151,7 +151,7 @@ def main():
     for name in THREADED:
         one, two = rates[name, 1], rates[name, 2]
         lines.append(f"| {name} | {rounded(one)} | {rounded(two)} | {two / one:.3g} |")
-    sizes = ", ".join(f"{game} {deals_of(Batch(game)).records.itemsize}" for game in ("tindahan", "bastos"))
+    sizes = ", ".join(f"{game} {deals_of(Batch(game)).state.itemsize}" for game in ("tindahan", "bastos"))
     lines += [
         f"\n- The environment's share of self-play training, at default settings: {environment_share():.1%}",
         f"- Bytes of state a deal: {sizes}",

@@ -37,7 +37,7 @@ def tune(game: str, players: int, rounds: int) -> dict[str, float]:
         for way in (1, -1):
             tables[rows, rows % players] = weights + way * NUDGE * scale * nudges
             deals = batch.take(rows)
-            finish(deals_of(deals).records, tables.view(start.dtype)[..., 0])
+            finish(deals_of(deals).state, tables.view(start.dtype)[..., 0])
             margins.append(payoffs(deals.scores(), "margin")[rows, rows % players])
         gains = margins[0] - margins[1]
         momentum = 0.7 * momentum + 0.3 * (gains @ nudges) / np.sqrt(gains @ gains)

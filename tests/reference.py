@@ -9,7 +9,7 @@ import gymnasium
 import typer.main
 
 import tindahan_env
-from tindahan_env.agents.built_in import BUILT_IN
+from tindahan_env.agents.loading import BUILT_IN
 from tindahan_env.cli import app
 from tindahan_env.core.games import GAMES
 from tindahan_env.eval.analysis.advice import Choice
@@ -100,11 +100,7 @@ def page():
     parts = [HEAD]
     for name in MODULES:
         parts += [f"## `{name}`\n" + table(("name", "is"), names_in(import_module(name)))]
-    agents = [
-        [f"`{name}-v{version}`", parameters(make, skip=("seed",)).strip("()")]
-        for name, versions in BUILT_IN.items()
-        for version, make in enumerate(versions, 1)
-    ]
+    agents = [[f"`{name}`", parameters(make, skip=("seed",)).strip("()")] for name, make in BUILT_IN.items()]
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     extras = [(f"`{name}`", quoted(needs)) for name, needs in extras.items() if name not in ("dev", "bench")]
     parts += [

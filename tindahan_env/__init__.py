@@ -4,12 +4,17 @@ The public names are those in `__all__` here and in the submodules `agents`, `ev
 """
 
 from importlib import import_module as _import_module
+from pathlib import Path as _Path
 from typing import TYPE_CHECKING
 
 import gymnasium as _gymnasium
 import pettingzoo as _pettingzoo
 
 from tindahan_env.version import __version__ as __version__
+
+# In a clone, `agents`, `eval` and `train` are folders beside this one. A build puts them inside it.
+if not (_Path(__file__).parent / "agents").is_dir():
+    __path__.append(str(_Path(__file__).parents[1]))
 
 if TYPE_CHECKING:
     from tindahan_env import agents

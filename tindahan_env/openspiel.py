@@ -78,9 +78,7 @@ class Ismcts:
 def _worlds(game: Any, view: View, rng: np.random.Generator) -> Iterator[openspiel_game.SpielState]:
     """As `resample_from_infostate`, but drawn many at a time, and without replaying each one's history."""
     while True:
-        worlds = deals_of(view.sample_worlds(128, rng))
-        with worlds.editing() as records:
-            records["legal"] = deals_of(view).records["legal"]  # `agents.restrict` may have narrowed it
-            records["deals"] = view.deal + 1  # in a match, look no further than this deal
+        worlds = deals_of(view.sample_worlds(128, rng)).narrowed(view.action_mask())  # as `agents.restrict` may have
+        worlds.end_with_this_deal()
         for row in range(len(worlds)):
             yield openspiel_game.SpielState(game, worlds.take([row]))

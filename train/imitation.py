@@ -43,7 +43,7 @@ class Demonstrations(NamedTuple):
     @classmethod
     def of(cls, records: Sequence[Record], seats: SeatFilter, reward: str) -> "Demonstrations":
         starts, wanted = as_they_began(records), seats.wanted(records)
-        moves = starts.records["moves"].copy()
+        moves = starts.state["moves"].copy()
         for row, record in zip(moves, records, strict=True):
             row[: len(record.moves)] = record.moves
         kept, scores = np.flatnonzero(wanted.any(axis=1)), np.array([record.scores for record in records])

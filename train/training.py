@@ -7,7 +7,7 @@ from typing import Any
 
 from tindahan_env.eval.arena.runs import Progress
 from tindahan_env.support.reading import read_path
-from tindahan_env.support.trust import trusting_code
+from tindahan_env.support.trust import trusting
 from tindahan_env.support.types import Document, PathLike
 from tindahan_env.support.validation import flag
 from tindahan_env.train.resolving import resolve
@@ -55,9 +55,8 @@ def train(
         if progress:
             progress(round(fraction * most), most)
 
-    with trusting_code(flag("trust_code", trust_code)):
-        entrant_named = start.entrant_reader(flag("trust_pickle", trust_pickle))
-        reached = start.train(resolved, path, resume, entrant_named, watch, workers, ray)
+    with trusting(trust_code, trust_pickle):
+        reached = start.train(resolved, path, resume, start.entrant_named, watch, workers, ray)
     snapshots = Snapshots(path, resolved.snapshots)
     snapshots.taken = resolved.snapshots
     return Run(path, reached.curve, [*filter(Path.exists, snapshots.paths)])

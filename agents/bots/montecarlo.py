@@ -42,8 +42,7 @@ class MonteCarlo:
         tries = worlds.take((rows[:, None] * count + np.arange(count)).ravel())
         tries.advance_in_deal(tries.all_rows, np.repeat(moves, count))  # in a match, look no further than this deal
         weights = np.broadcast_to(tuned_weights(view.game, view.num_players), (len(tries), view.num_players))
-        with tries.editing() as records:
-            finisher(move_value_of(view.game, "heuristic"))(records, weights)
+        tries.play_by(finisher(move_value_of(view.game, "heuristic")), weights)
 
         margins = np.zeros((*mask.shape, count), np.int64)
         own = scaled_margins(tries.scores())[tries.all_rows, np.repeat(view.seat[rows], count)]

@@ -65,7 +65,7 @@ class Greedy:
     def act(self, view: View) -> Ints:
         moves = np.empty(len(view), np.int64)
         chooser(move_value_of(view.game, self._bot))(
-            deals_of(view).records, tuned_weights(view.game, view.num_players), moves
+            deals_of(view).state, tuned_weights(view.game, view.num_players), moves
         )
         return moves
 

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.agents.faults import Unfit
 from tindahan_env.agents.neural.compute import masked, sample
 from tindahan_env.agents.neural.critic import expected_rewards
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.agents.neural.user_networks import network_files
+from tindahan_env.agents.protocols import Unfit
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import derive
 from tindahan_env.core.rows import deals_of

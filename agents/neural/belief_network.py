@@ -41,10 +41,7 @@ class PastMoves(NamedTuple):
             live = rows[numbers == number]
             positions.append(replay.take(live))
             replay.advance_in_deal(live, moves[live, number])
-        public = Deals.joined(positions)
-        with public.editing() as records:
-            records["hand"] = 0
-            records["hand"][public.all_rows, public.to_move()] = np.where(made < CARDS, 1 << made, 0)
+        public = Deals.joined(positions).showing_only(np.where(made < CARDS, 1 << made, 0))
         return cls(torch.from_numpy(public.observe()), torch.from_numpy(made), rows, numbers, public.to_move())
 
 

@@ -22,7 +22,7 @@ def other_hands(deals: Deals, rows: Ints, device: torch.device) -> Tensor:
     """bool[rows, 4, 50]: the cards of the seats after the mover's, clockwise. They are unpacked on the device."""
     hands, players = np.zeros((len(rows), SEATS - 1, 1), np.int64), deals.setup.players
     others = (np.arange(players)[:, None] + np.arange(1, players)) % players
-    hands[:, : players - 1, 0] = deals.records["hand"][rows[:, None], others[deals.to_move(rows)]]
+    hands[:, : players - 1, 0] = deals.state["hand"][rows[:, None], others[deals.to_move(rows)]]
     ranks = (torch.from_numpy(hands).to(device) >> torch.arange(0, CARDS, RANKS, device=device)) & ((1 << RANKS) - 1)
     return _rank_flags(device).index_select(0, ranks.flatten()).view(len(rows), SEATS - 1, CARDS)
 

@@ -109,7 +109,7 @@ class Model:
     def inputs(self, deals: Deals, rows: Ints) -> Inputs:
         history = np.empty((len(rows), 2, 0), np.int8)
         if self.uses_history:
-            seen = deals.seen_by(rows).records
+            seen = deals.seen_by(rows).state
             places = (seen["movers"] - seen["seat"][:, None]) % deals.setup.players
             history = np.stack([seen["moves"], np.where(seen["movers"] == NONE, NONE, places)], axis=1)
         device = self.device

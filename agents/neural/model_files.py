@@ -4,18 +4,18 @@ from pathlib import Path
 
 from torch import Tensor
 
-from tindahan_env.agents.faults import Unfit
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.layers import check_size, fewest_weights
 from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.agents.neural.user_networks import class_checksum, relocated, warn_if_edited
+from tindahan_env.agents.protocols import Unfit
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.trust import trusts_code
+from tindahan_env.support.trust import Untrusted, require_trust
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import one_of
 from tindahan_env.version import __version__
@@ -62,11 +62,7 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 def _users_model(path: Path, game: str, network: Document, tensors: dict[str, Tensor]) -> Model:
     name, options = str(network["name"]), dict(network["options"])
-    if not trusts_code():
-        raise Unfit(
-            f"{path} needs the class {brief(name, 200)}, and importing that runs its code. If you trust its source, "
-            "pass --trust-code (in Python, agents.load(path, trust_code=True))."
-        )
+    require_trust("code", f"{path} needs the class {brief(name, 200)}, and importing that runs its code.")
     name = relocated(name, [path.parent, Path()])
     try:
         model = Model(game, Architecture(name, options))
@@ -103,7 +99,7 @@ def read_model(path: Path) -> Model:
         model = (_users_model if network["type"] == _USERS else _our_model)(path, game.name, network, tensors)
         model.trained_on, model.algo = tuple(setups), about["training"].get("algo", "")
         model.reward = one_of("reward", about["training"].get("reward", model.reward), CRITIC_UNITS)
-    except Unfit:
+    except (Unfit, Untrusted):
         raise
     except (AttributeError, KeyError, TypeError, RuntimeError, ValueError):
         raise InputError(

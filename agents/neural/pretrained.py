@@ -15,18 +15,16 @@ from tindahan_env.support.validation import whole_number
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 # A lower level samples from a flatter policy, so its mistakes are mostly the plausible ones.
-_USUAL_TEMPERATURES = (22.0, 12.0, 7.5, 4.5, 0.0)  # of levels 1 to 5
-_TEMPERATURES: dict[str, tuple[float, ...]] = {  # of the networks that have their own, from benchmarks/levels.py
+_TEMPERATURES = {  # of levels 1 to 5, from benchmarks/levels.py
     "tindahan-3-v4": (39.3, 19.4, 11.8, 7.0, 0.0),
     "tindahan-4-v4": (32.4, 16.0, 10.1, 6.3, 0.0),
+    "tindahan-5-v4": (22.0, 12.0, 7.5, 4.5, 0.0),
     "bastos-3-v4": (20.8, 11.3, 7.2, 4.5, 0.0),
     "bastos-4-v4": (21.7, 11.4, 7.2, 4.5, 0.0),
 }
 
 
 class Pretrained:
-    """A version has files only for the tables where it differs from the one before."""
-
     def __init__(self, version: int, seed: int, level: int, temperature: float = 0) -> None:
         self._version = version
         self._level = whole_number("level", level, 1, 5)
@@ -43,11 +41,10 @@ class Pretrained:
         return [file for agent in self._agents.values() for file in agent.files]
 
     def temperature_for(self, setup: Setup) -> float:
-        return self._temperature or _TEMPERATURES.get(self._file(setup).stem, _USUAL_TEMPERATURES)[self._level - 1]
+        return self._temperature or _TEMPERATURES[self._file(setup).stem][self._level - 1]
 
     def _file(self, setup: Setup) -> Path:
-        first, *later = (WEIGHTS / f"{setup.name}-{setup.players}-v{n + 1}.safetensors" for n in range(self._version))
-        return [first, *filter(Path.exists, later)][-1]
+        return WEIGHTS / f"{setup.name}-{setup.players}-v{self._version}.safetensors"
 
     def _agent(self, setup: Setup) -> NetworkAgent:
         key = setup.name, setup.players

@@ -7,19 +7,16 @@ from typing import Any
 
 import torch
 
+from tindahan_env.agents.neural.sb3_agent import Sb3Agent
 from tindahan_env.agents.protocols import Agent
-from tindahan_env.agents.sb3_agent import Sb3Agent
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import read_path
+from tindahan_env.support.trust import require_trust
 
 
-def load_sb3_file(path: Path, trust_pickle: bool, vec_normalize: object = None) -> Agent:
+def load_sb3_file(path: Path, vec_normalize: object = None) -> Agent:
     """`vec_normalize` names a file that `VecNormalize.save` wrote, which is a pickle too."""
-    if not trust_pickle:
-        raise InputError(
-            f"{path} is a Stable-Baselines3 file, and loading one can run any code. If you trust its source, "
-            "pass --trust-pickle (in Python, agents.load(path, trust_pickle=True))."
-        )
+    require_trust("pickle", f"{path} is a Stable-Baselines3 file, and loading one can run any code.")
     model = _model(path)
     if vec_normalize is None:
         return Sb3Agent(model, files=[path])

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from tindahan_env.agents.external.user_code import import_source, source_files
 from tindahan_env.agents.names import ClassName, parse_name
-from tindahan_env.agents.user_code import import_source, source_files
 from tindahan_env.support.errors import InputError, brief
 
 _AT_HAND: dict[str, Callable[..., Any]] = {}  # by name: the classes that were given in Python, or sent to a worker

@@ -94,13 +94,5 @@ def with_hidden_moves_chosen(worlds: Worlds, seen: Deals, logits_of: Logits) -> 
             moves = known[live, number].astype(np.int64)
             moves[moves == HIDDEN] = logits_of(replay, live[moves == HIDDEN]).argmax(axis=1)
             replay.advance_in_deal(live, moves)
-        with worlds.deals.editing() as records:
-            records["hand"][rows] = replay.records["hand"]
-        worlds.deals.refresh(rows)
+        worlds.deals.set_hands(replay.column("hand"), rows)
     return worlds
-
-
-def replayed_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
-    """Weigh every world of a pool by replaying the deal in it."""
-    pool = seen.worlds(POOL * count, keys)
-    return drawn(pool, log_likelihoods(pool, logits_of).sum(axis=1).reshape(len(seen), -1), count)

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tindahan_env.agents.search.versions import SearchVersion
 from tindahan_env.core.cardplay.cards import CARDS, RANKS
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
@@ -24,12 +23,11 @@ def without_equivalent_cards(view: View, logits: NDArray[np.float32]) -> NDArray
     return kept
 
 
-def candidates(version: SearchVersion, view: View, logits: NDArray[np.float32], has_belief_network: bool) -> Bools:
+def candidates(view: View, logits: NDArray[np.float32], has_belief_network: bool) -> Bools:
     """bool[rows, actions]: the network's choice and its closest rivals, or nothing where it has no rival."""
-    if version.merges_cards:
-        logits = without_equivalent_cards(view, logits)
-    widening = version.learned_widening if has_belief_network else version.widening
-    long_odds = version.long_odds + widening * deals_of(view).column("move_count")
+    logits = without_equivalent_cards(view, logits)
+    widening = 0.8 if has_belief_network else 0.5
+    long_odds = -4.0 + widening * deals_of(view).column("move_count")
     least = np.maximum(logits.max(axis=1) - long_odds.astype(np.float32), np.sort(logits, axis=1)[:, -_MOST_CANDIDATES])
     tried: Bools = view.action_mask() & (logits >= least[:, None]) & np.isfinite(logits)
     tried[tried.sum(axis=1) == 1] = False

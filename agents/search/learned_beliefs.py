@@ -17,7 +17,6 @@ from tindahan_env.agents.search.beliefs import (
     rows_with_hidden_moves,
     with_hidden_moves_chosen,
 )
-from tindahan_env.agents.search.versions import SearchVersion
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS, Card, Cards, cards_of, fruit_of, just, unpack
 from tindahan_env.core.engine.jit import compile_loop
 from tindahan_env.core.engine.primitives import count_bits, has_bit, nth_lowest, rule
@@ -33,8 +32,8 @@ _POOL = 1.5  # worlds replayed for each that is kept
 _OF_REPLAY, _OF_NETWORK = 0.5, 0.65
 
 
-def network_file(version: SearchVersion, setup: Setup) -> Path:
-    return WEIGHTS / f"{setup.name}-{setup.players}-search-v{version.number}.safetensors"
+def network_file(setup: Setup) -> Path:
+    return WEIGHTS / f"{setup.name}-{setup.players}-search-v5.safetensors"
 
 
 @rule
@@ -89,9 +88,7 @@ def worlds_by_swaps(seen: Deals, count: int, keys: Ints, effects: Floats) -> tup
     unplayed = (worlds.by_seat("hand").sum(axis=1) + aside).reshape(len(seen), count)
     unseen, voids = unplayed ^ seen.by_seat("hand").sum(axis=1, keepdims=True), seen.by_seat("voids")
     _swapper()(piles, unseen, np.pad(voids, ((0, 0), (0, 1))), effects, derive(keys, 1))
-    with worlds.editing() as records:
-        records["hand"][:, :players] ^= dealt ^ piles.reshape(len(worlds), -1)[:, :players]
-    worlds.refresh()
+    worlds.set_hands(worlds.by_seat("hand") ^ dealt ^ piles.reshape(len(worlds), -1)[:, :players])
     cards = unpack(piles, CARDS).reshape(*piles.shape, FRUITS, RANKS)
     features = np.concatenate([cards, cards.sum(axis=4, keepdims=True) == np.arange(LENGTHS)], axis=4)
     return worlds, (features * effects[:, None]).sum(axis=(2, 3, 4))

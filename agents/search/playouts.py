@@ -86,7 +86,7 @@ class Playouts:
 
     def wins(self, trial: Trial) -> Floats:
         """By move tried and world: the seat's chance of winning the match. The worlds must be played to the end."""
-        setup, now = trial.worlds.setup, trial.worlds.record(0)
+        setup, now = trial.worlds.setup, trial.worlds.state_of(0)
         deals_left = int(now.deals - 1 - now.deal)
         if deals_left and repr(setup) not in self._samples:
             self._samples[repr(setup)] = sample_scores(setup, self.logits)

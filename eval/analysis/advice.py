@@ -104,7 +104,7 @@ def advise(
     document: AdviceResult = {
         **header_of("advice", setup, seed),  # type: ignore[typeddict-item]  # the keys of a match follow
         "seat": int(view.seat[0]),
-        "trump": trump_name(deals_of(view).record(0)),
+        "trump": trump_name(deals_of(view).state_of(0)),
         "judge": network.name,
         "worlds": found.worlds,
         "quick": worlds is None,

@@ -37,12 +37,10 @@ def _choices(record: Record, seat: int) -> tuple[Deals, Ints]:
             places.append(place)
             views.append(replay.seen_by(replay.all_rows))
     setup = replace(record.setup, match="totals" in record.extras)
-    seen = Deals(setup, Deals.joined(views).records)
-    keys = [key_of(seen, row) for row in range(len(seen))]
-    with seen.editing() as records:
-        records["chance"], records["deals"] = keys, setup.deals
-        if setup.match:
-            records["deal"], records["totals"][:, : setup.players] = record.extras["deal"], record.extras["totals"]
+    seen = Deals(setup, Deals.joined(views).state)
+    seen.set_keys([key_of(seen, row) for row in range(len(seen))])
+    if setup.match:
+        seen.put_in_match(record.extras["deal"], record.extras["totals"])
     return seen, np.array(places, np.int64)
 
 
@@ -53,7 +51,7 @@ class SeatReview:
         self._judge, self._made, self._own = judge, made, judge.own_moves()
         self._setup, self.entries = judge.seen.setup, list[JudgedMove]()
         for row, place in enumerate(places.tolist()):
-            deal, name = judge.seen.record(row), self._setup.game.move_names[made[row]]
+            deal, name = judge.seen.state_of(row), self._setup.game.move_names[made[row]]
             self.entries.append(
                 JudgedMove(
                     index=place,
@@ -136,7 +134,7 @@ class SeatReview:
         by_part = trial.weights @ self._gains(trial, trial.parts, tried, challengers)
         entry["marked"], entry["why"] = (
             True,
-            reason(self._setup, trial.worlds.record(0), challenger, made, by_part, win),
+            reason(self._setup, trial.worlds.state_of(0), challenger, made, by_part, win),
         )
 
 

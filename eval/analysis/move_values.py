@@ -38,7 +38,7 @@ def _worlds_for_a_hint(view: View) -> int:
 
 def _note_wins(moves: list[AdvisedMove], judge: Judge, trial: Trial) -> Floats:
     """Fill in each move's chance of winning the match, and return the chances by move and world."""
-    wins, now = steadied(trial, judge.playouts.wins(trial)), judge.seen.record(0)
+    wins, now = steadied(trial, judge.playouts.wins(trial)), judge.seen.state_of(0)
     chances, errors = mean_and_error(wins, trial.weights)
     chances = chances.clip(0, 1)
     if now.deal + 1 < now.deals:  # the deals to come are a sample too
@@ -85,5 +85,5 @@ def ranking(network: NeuralAgent, view: View, worlds: int | None, seed: int) -> 
     if rest:
         worse = next((one for one in rest if not may_be_best(moves[one], moves[best])), rest[-1])
         win = moves[best].get("win", 0.0) - moves[worse].get("win", 0.0)
-        why = reason(setup, seen.record(0), legal[best], legal[worse], parts[best] - parts[worse], win)
+        why = reason(setup, seen.state_of(0), legal[best], legal[worse], parts[best] - parts[worse], win)
     return Ranking([moves[one] for one in (best, *rest)], why, _unseen(judge, view, count), count)

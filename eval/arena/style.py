@@ -15,8 +15,8 @@ Habit = Callable[[Deals, int], Ints]  # from finished deals and a seat to a coun
 def _moves_of_kind(kind: str) -> Habit:
     def count(deals: Deals, seat: int) -> Ints:
         numbers = [move for move, name in enumerate(deals.setup.game.move_names) if name.partition(":")[0] == kind]
-        moves = deals.records["moves"]
-        counts: Ints = ((moves >= numbers[0]) & (moves <= numbers[-1]) & (deals.records["movers"] == seat)).sum(axis=1)
+        moves = deals.state["moves"]
+        counts: Ints = ((moves >= numbers[0]) & (moves <= numbers[-1]) & (deals.state["movers"] == seat)).sum(axis=1)
         return counts
 
     return count

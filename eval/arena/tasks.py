@@ -10,7 +10,7 @@ import numpy as np
 
 from tindahan_env.agents.bots.rule_bots import Heuristic
 from tindahan_env.agents.entrants import Lineup
-from tindahan_env.agents.faults import BotFault, legal_moves
+from tindahan_env.agents.external.faults import BotFault, legal_moves
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
 from tindahan_env.eval.arena.style import habits_in

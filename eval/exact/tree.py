@@ -74,7 +74,7 @@ def levels_below(deals: Deals) -> list[Level]:
     levels, histories = [], np.zeros(len(deals), np.int64)
     while len(deals):
         seats, masks = deals.to_move(), deals.masks()
-        examples, sets = _distinct(histories, deals.records["hand"][deals.all_rows, seats])
+        examples, sets = _distinct(histories, deals.state["hand"][deals.all_rows, seats])
         parents, moves = map(np.ascontiguousarray, np.nonzero(masks))
         edges, choices = _distinct(sets[parents], moves)
         owners = sets[parents[edges]]

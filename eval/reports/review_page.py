@@ -67,8 +67,8 @@ def _tricks(deal: ReviewedDeal, record: Record) -> dict[str, list[_Play]]:
     """By stage. A card that is still face down is shown only if it is the judged seat's own."""
     costs = {entry["index"]: entry["cost"] for entry in marked_in(deal)}
     replay, stage_of, (names, _) = dealt([record]), WORDINGS[deal["game"]].stage, spellings(record.setup)
-    stages = [stage_of(replay.record(0)) for _ in turns(replay, [record], np.array([len(record.moves)]))]
-    seen, tricks = replay.seen_by(seat=deal["seats"][0]).record(0), dict[str, list[_Play]]()
+    stages = [stage_of(replay.state_of(0)) for _ in turns(replay, [record], np.array([len(record.moves)]))]
+    seen, tricks = replay.seen_by(seat=deal["seats"][0]).state_of(0), dict[str, list[_Play]]()
     for index, (stage, seat, move) in enumerate(zip(stages, seen.movers.tolist(), seen.moves.tolist(), strict=False)):
         chip = _chip(move, str(names[move]), "made" if index in costs else "")
         play = _Play(seat, chip, _anchor(deal, index) if index in costs else "", costs.get(index, 0.0))

@@ -37,7 +37,7 @@ class Mistake:
 
 def mistake_of(entry: JudgedMove, record: Record) -> Mistake:
     deals = replayed([record], np.array([entry["index"]]))
-    scene, state = scene_of(deals, 0), deals.record(0)
+    scene, state = scene_of(deals, 0), deals.state_of(0)
     table = scene.tricks[-1].moves if (state.trick != NONE).any() else []
     return Mistake(entry, WORDINGS[record.setup.name].stage(state), trump_name(state) or "none", table, scene)
 

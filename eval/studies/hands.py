@@ -25,7 +25,7 @@ class Hands:
 
     @classmethod
     def of(cls, dealt: Deals) -> "Hands":
-        deck_spec, trump = dealt.setup.deck_spec, int(dealt.records["trump"][0])
+        deck_spec, trump = dealt.setup.deck_spec, int(dealt.state["trump"][0])
         cards = by_fruit(np.concatenate(dealt.hands()))[:, : deck_spec.fruits, : deck_spec.ranks]
         lengths = cards.sum(axis=2)
         return cls(cards.sum(axis=1), lengths, None if trump == NONE else lengths[:, trump])

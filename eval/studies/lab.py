@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tindahan_env.agents.faults import BotFault, legal_moves
+from tindahan_env.agents.external.faults import BotFault, legal_moves
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS
 from tindahan_env.core.engine.rng import below, derive, stream
@@ -13,7 +13,7 @@ from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View, as_view, view_of
+from tindahan_env.core.view import View, view_of
 from tindahan_env.eval.studies.tally import Tally
 from tindahan_env.support.types import Bools, Floats, Ints
 
@@ -75,7 +75,7 @@ class Lab:
         if not len(view):
             return np.zeros(0, np.int64)
         try:
-            return legal_moves(self.agent, view if allowed is None else as_view(deals_of(view).narrowed(allowed)))
+            return legal_moves(self.agent, view if allowed is None else View(deals_of(view).narrowed(allowed)))
         except BotFault as fault:
             if allowed is not None:
                 fault.fault += "\nThis study narrows the legal moves, so the agent must choose from those it is given."

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tindahan_env.agents.faults import legal_moves
+from tindahan_env.agents.external.faults import legal_moves
 from tindahan_env.agents.loading import load
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.rewards import payoffs
@@ -27,9 +27,7 @@ def _among_equals(lab: Lab, tally: Tally) -> None:
     first, seats = lab.dealt(), lab.numbers % lab.setup.players
     seen = first.seen_by(seat=seats)
     again = seen.worlds(1, seen.column("chance"))
-    with again.editing() as records:
-        records["seat"] = records["leader"]
-    again.refresh()
+    again.give_turn_to_leader()
     one, two = (margins(lab.finished(played))[played.all_rows, seats] for played in (first, again))
     variance = (one**2 + two**2) / 2  # margins sum to 0, so their mean is known
     tally.ratio(_HAND, lab.numbers, one * two, variance, "one's own hand and seat")

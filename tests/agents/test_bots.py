@@ -32,7 +32,7 @@ def test_the_heuristic_plays_alike_with_all_hands_in_reach(table):
     blind, sighted = Batch(**table, size=300), Batch(**table, size=300)
     agents.playout(blind, agents.load("heuristic"))
     weights = np.broadcast_to(tuned_weights(*table.values()), (300, table["num_players"]))
-    finisher(move_value_of(table["game"], "heuristic"))(deals_of(sighted).records, weights)
+    finisher(move_value_of(table["game"], "heuristic"))(deals_of(sighted).state, weights)
     assert (sighted.view().moves == blind.view().moves).all()
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from helpers import is_running, program
 from tindahan_env import Batch, agents, view_from_positions
-from tindahan_env.agents.child_process import ChildProcess
 from tindahan_env.agents.entrants import Entrant
-from tindahan_env.agents.programs import WINDOW
+from tindahan_env.agents.external.child_process import ChildProcess
+from tindahan_env.agents.external.programs import WINDOW
 from tindahan_env.eval import evaluate
 
 

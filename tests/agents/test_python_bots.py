@@ -8,10 +8,10 @@ import pytest
 
 from helpers import ROOT, in_every_phase, program, without_timing
 from tindahan_env import Batch, agents, move_name, view_from_positions
-from tindahan_env.agents.child_process import Clocks
 from tindahan_env.agents.entrants import Entrant
-from tindahan_env.agents.faults import BotFault
-from tindahan_env.agents.hosted import ROWS_ON_CREDIT
+from tindahan_env.agents.external.child_process import Clocks
+from tindahan_env.agents.external.faults import BotFault
+from tindahan_env.agents.external.hosted import ROWS_ON_CREDIT
 from tindahan_env.eval import evaluate, tournament
 
 BOTS = """

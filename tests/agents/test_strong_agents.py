@@ -46,7 +46,7 @@ def test_each_level_beats_the_one_before(game):
 def test_pretrained_plays_a_deal_of_a_match_as_it_would_alone(game):
     batch, bot = advanced(Batch(game, size=20, match=True), 100), agents.load("pretrained")
     alone = batch.view()
-    deals_of(alone).records["totals"], deals_of(alone).records["deals"], deals_of(alone).records["deal"] = 0, 1, 0
+    deals_of(alone).state["totals"], deals_of(alone).state["deals"], deals_of(alone).state["deal"] = 0, 1, 0
     assert (alone.observe() != batch.observe()).any()
     assert (bot.act(alone) == bot.act(batch.view())).all()
 

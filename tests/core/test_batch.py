@@ -130,15 +130,15 @@ def test_returned_arrays_and_views_are_never_overwritten(game):
 @pytest.mark.parametrize("bad", ["masked", -1, 62, 64, 2**62])
 def test_one_illegal_action_names_its_row_and_moves_no_row(game, backend, bad):
     batch = Batch(game, size=3, backend=backend)
-    before, moves = deals_of(batch).records.tobytes(), batch.action_mask().argmax(axis=1)
+    before, moves = deals_of(batch).state.tobytes(), batch.action_mask().argmax(axis=1)
     moves[2] = batch.action_mask()[2].argmin() if bad == "masked" else bad
     with pytest.raises(ValueError, match=r"Row 2: player_0 cannot .* Legal moves"):
         batch.step(moves)
-    assert deals_of(batch).records.tobytes() == before
+    assert deals_of(batch).state.tobytes() == before
 
 
 def test_a_deal_takes_under_a_kilobyte(game):
-    assert deals_of(Batch(game)).records.itemsize < 1000
+    assert deals_of(Batch(game)).state.itemsize < 1000
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,7 @@ def test_bad_calls_are_refused_and_change_nothing(call, message):
     batch, twin = (advanced(Batch(num_players=3, size=2), 3) for _ in range(2))
     with pytest.raises(ValueError, match=message):
         call(batch)
-    assert deals_of(batch).records.tobytes() == deals_of(twin).records.tobytes()
+    assert deals_of(batch).state.tobytes() == deals_of(twin).state.tobytes()
     batch.reset(), twin.reset()
     assert (batch.hands() == twin.hands()).all()
 

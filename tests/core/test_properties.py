@@ -32,7 +32,7 @@ def batches(draw):
 def steps(batch):
     """Random play, which must end within the room that the log of moves has."""
     rng = np.random.default_rng(0)
-    for _ in range(deals_of(batch).records["moves"].shape[1] * deals_of(batch).setup.deals):
+    for _ in range(deals_of(batch).state["moves"].shape[1] * deals_of(batch).setup.deals):
         moves = random_moves(batch, rng)
         batch.step(moves)
         yield moves
@@ -46,16 +46,16 @@ def test_the_backends_agree_bit_for_bit(settings):
     compiled, vectorized = Batch(**settings), Batch(**settings, backend="numpy")
     for moves in steps(compiled):
         vectorized.step(moves)
-        assert deals_of(compiled).records.tobytes() == deals_of(vectorized).records.tobytes()
+        assert deals_of(compiled).state.tobytes() == deals_of(vectorized).state.tobytes()
         assert (compiled.observe() == vectorized.observe()).all()
         assert (compiled.action_mask() == vectorized.action_mask()).all()
-    assert deals_of(compiled.view()).records.tobytes() == deals_of(vectorized.view()).records.tobytes()
+    assert deals_of(compiled.view()).state.tobytes() == deals_of(vectorized.view()).state.tobytes()
 
 
 @given(batches())
 def test_cards_and_sellers_are_conserved_and_a_live_deal_has_a_move(settings):
     batch = Batch(**settings)
-    state, dealt = deals_of(batch).records, batch.num_players * deals_of(batch).setup.deck_spec.cards_each
+    state, dealt = deals_of(batch).state, batch.num_players * deals_of(batch).setup.deck_spec.cards_each
     for _ in steps(batch):
         piles = np.column_stack([state["hand"], state["shown"]])
         together = np.bitwise_or.reduce(piles, axis=1)

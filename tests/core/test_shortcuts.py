@@ -31,7 +31,7 @@ def test_a_large_view_gives_the_same_before_and_after_its_copy(table, backend):
     view, copied = batch.view(), batch.view(slice(None))
     assert seen(view) == seen(copied)
     assert (is_copied(view), is_copied(copied)) == (False, True)
-    assert deals_of(view).records.tobytes() == deals_of(copied).records.tobytes()
+    assert deals_of(view).state.tobytes() == deals_of(copied).state.tobytes()
 
 
 @pytest.mark.parametrize(
@@ -46,16 +46,16 @@ def test_a_large_view_gives_the_same_before_and_after_its_copy(table, backend):
 )
 def test_nothing_done_to_a_batch_changes_a_large_view(change):
     batch = advanced(Batch(size=LARGE), 5)
-    views, before = [batch.view(), batch.view()], deals_of(batch.view(slice(None))).records.tobytes()
+    views, before = [batch.view(), batch.view()], deals_of(batch.view(slice(None))).state.tobytes()
     change(batch)
-    assert [deals_of(view).records.tobytes() for view in views] == [before, before]
+    assert [deals_of(view).state.tobytes() for view in views] == [before, before]
 
 
 def test_a_large_view_holds_no_hidden_card_and_nor_do_its_copies():
     batch = Batch(size=LARGE)
-    assert not any(np.shares_memory(part, deals_of(batch).records) for part in vars(deals_of(batch.view())).values())
+    assert not any(np.shares_memory(part, deals_of(batch).state) for part in vars(deals_of(batch.view())).values())
     for twin in (copy.copy(batch.view()), copy.deepcopy(batch.view()), pickle.loads(pickle.dumps(batch.view()))):
-        assert deals_of(twin).records.tobytes() == deals_of(batch.view(slice(None))).records.tobytes()
+        assert deals_of(twin).state.tobytes() == deals_of(batch.view(slice(None))).state.tobytes()
 
 
 def test_a_view_that_is_dropped_leaves_nothing_behind():
@@ -85,7 +85,7 @@ def test_a_compiled_playout_ends_as_one_made_move_by_move(game, backend, setting
     batch = in_every_phase({"game": game, "num_players": 3}, 45, backend=backend, **settings)
     twin = batch.take(slice(None))
     assert (agents.playout(batch, RANDOM) == agents.playout(twin, Stepwise())).all()
-    assert deals_of(batch).records.tobytes() == deals_of(twin).records.tobytes()
+    assert deals_of(batch).state.tobytes() == deals_of(twin).state.tobytes()
 
 
 def test_the_quick_fruit_of_a_card_is_its_tenth():
@@ -106,7 +106,7 @@ def test_done_is_right_whatever_follows_a_step(backend):
         Batch.reset,
     ):
         change(advanced(batch, 1))
-        assert (batch.done == deals_of(batch).records["done"]).all()
+        assert (batch.done == deals_of(batch).state["done"]).all()
 
 
 INSTRUCTIONS = """

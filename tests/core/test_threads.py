@@ -19,7 +19,7 @@ def test_threads_change_no_result(game):
             trace += [batch.view().observe(), batch.view().action_mask(), batch.view().hand, batch.observe(seat=1)]
             batch.step(RANDOM.act(batch.view()))
             batch.reset(slice(move, None, 7))
-        trace += [agents.playout(batch, RANDOM), deals_of(batch).score_parts(), deals_of(batch).records]
+        trace += [agents.playout(batch, RANDOM), deals_of(batch).score_parts(), deals_of(batch).state]
         return [array.tobytes() for array in trace]
 
     assert course(1) == course(3)
@@ -28,11 +28,11 @@ def test_threads_change_no_result(game):
 @pytest.mark.parametrize("stray", [-1, -64, 56, 63, 64, 1 << 40])
 def test_an_illegal_move_in_one_threads_share_stops_them_all(stray):
     batch = Batch(size=2 * 4096, threads=2)
-    moves, before = RANDOM.act(batch.view()), deals_of(batch).records.tobytes()
+    moves, before = RANDOM.act(batch.view()), deals_of(batch).state.tobytes()
     moves[-1] = stray if -1 <= stray < 64 else moves[-1] + stray  # a shift by that many bits would wrap
     with pytest.raises(ValueError, match=r"Row 8191: .* actions run from 0 to 55"):
         batch.step(moves)
-    assert deals_of(batch).records.tobytes() == before
+    assert deals_of(batch).state.tobytes() == before
 
 
 def test_a_bad_number_of_threads_is_refused():

@@ -1,6 +1,5 @@
 """A scenario for each rule and ruling, on both backends."""
 
-import pickle
 from functools import partial
 
 import numpy as np
@@ -28,7 +27,7 @@ def final_parts(backend):
 
     def score(stalls=None, tricks=(1, 1, 1, 1), cards=(0, 0, 0, 0), marker="P", **rules):
         batch = Batch(rules=rules, backend=backend)
-        deal = deals_of(batch).records.view(np.recarray)[0]
+        deal = deals_of(batch).state.view(np.recarray)[0]
         deal.over, deal.trump, deal.tricks[:4], deal.hand_size[:4] = 1, FRUITS.index(marker), tricks, cards
         for fruit, sellers in (stalls or {}).items():
             deal.stalls[FRUITS.index(fruit)] = int.from_bytes(bytes(sellers), "little")
@@ -161,14 +160,6 @@ def test_with_two_ranks_each_hand_has_two_cards_and_a_deal_two_tricks(deal_with)
     assert deal.play("D2 M1 D1 B1 B2 M2").scores == [2, 2, 2]
     with pytest.raises(ValueError, match="hold B3, which"):
         deal_with(["B1 B3", "B2 M1", "D1 M2"], ranks=2)
-
-
-def test_a_batch_that_was_pickled_before_the_rule_ranks_has_all_ten():
-    batch = Batch()
-    del deals_of(batch).setup.rules["ranks"]
-    opened = pickle.loads(pickle.dumps(batch))
-    opened.reset(hands=[np.arange(40).reshape(4, 10)])
-    assert opened.rules == Batch().rules
 
 
 def test_the_longest_deal_fits(backend):

@@ -17,7 +17,7 @@ def with_unseen_redealt(batch):
     """The true deals with other hidden cards, and another shuffle for the deals to come."""
     other, worlds = batch.take(slice(None)), batch.view().sample_worlds(1, np.random.default_rng(1))
     for field in ("hand", "moves", "shuffle"):
-        deals_of(other).records[field] = deals_of(worlds).records[field]
+        deals_of(other).state[field] = deals_of(worlds).state[field]
     assert (other.hands() != batch.hands()).any(axis=(1, 2)).mean() > 0.6
     return other
 
@@ -34,9 +34,9 @@ def test_a_waiting_seat_sees_nothing_of_the_others_cards(table):
     batch = in_every_phase(table)
     for seat in range(batch.num_players):
         other = batch.take(slice(None))
-        piles = np.arange(deals_of(other).records["hand"].shape[1])
-        deals_of(other).records["hand"][:, piles % 5 != seat] = deals_of(other).records["legal"] = 0
-        deals_of(other).records["moves"] = 0
+        piles = np.arange(deals_of(other).state["hand"].shape[1])
+        deals_of(other).state["hand"][:, piles % 5 != seat] = deals_of(other).state["legal"] = 0
+        deals_of(other).state["moves"] = 0
         assert (other.observe(seat=seat) == batch.observe(seat=seat)).all()
 
 

@@ -114,11 +114,11 @@ def test_without_a_seed_deals_differ():
 def test_only_the_seat_to_move_has_a_mask_and_observing_changes_nothing(game):
     env = started(game=game)
     while env.agents:
-        before = env._deals.records.tobytes()
+        before = env._deals.state.tobytes()
         masks = {agent: env.observe(agent)["action_mask"] for agent in env.possible_agents}
         movers = [] if env.terminations[env.agent_selection] else [env.agent_selection]
         assert [agent for agent, mask in masks.items() if mask.any()] == movers
-        assert (masks["player_0"].dtype, env._deals.records.tobytes()) == (np.int8, before)
+        assert (masks["player_0"].dtype, env._deals.state.tobytes()) == (np.int8, before)
         play(env, 1)
     assert env.observation_space("player_1").contains(env.observe("player_1"))
 

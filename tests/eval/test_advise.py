@@ -73,7 +73,7 @@ def test_under_a_house_rule_a_quick_look_scores_by_that_rule():
 def test_the_unseen_cards_change_nothing_and_the_seed_does(game):
     batch = late(game)
     other = batch.view().sample_worlds(1, 0)
-    deals_of(other).records["chance"] = deals_of(batch).records["chance"]
+    deals_of(other).state["chance"] = deals_of(batch).state["chance"]
     assert (other.hands() != batch.hands()).any()
     first = advise(batch.view(), worlds=8).to_dict()
     assert advise(other.view(), worlds=8).to_dict() == first
@@ -156,10 +156,10 @@ def test_a_marker_on_a_fruit_that_is_not_in_play_makes_no_trump():
 def test_a_reason_names_the_largest_differences():
     seen = deals_of(view_from_positions(SAMPLE))
     seller, card = move_number("seller"), move_number("D2")
-    assert reason(seen.setup, seen.record(0), seller, card, np.array([0.1, 2.1, -0.9, 0])) == (
+    assert reason(seen.setup, seen.state_of(0), seller, card, np.array([0.1, 2.1, -0.9, 0])) == (
         "Compared with D2, a seller on the durian stall gains at the stalls (+2.1), but strands more cards (-0.9)."
     )
-    assert reason(seen.setup, seen.record(0), card, seller, np.zeros(4)).endswith("D2 comes out about the same.")
+    assert reason(seen.setup, seen.state_of(0), card, seller, np.zeros(4)).endswith("D2 comes out about the same.")
 
 
 def test_the_text_leaves_out_cards_of_which_the_play_says_nothing():

@@ -62,7 +62,7 @@ def test_openspiel_finds_the_same_nash_conv(monkeypatch):
         return [(card, count / cards.total()) for card, count in cards.items()]
 
     deals = every_deal(SMALL).take(SOME_DEALS)
-    orders = [np.ravel([members(hand) for hand in hands[:3]], "F").tolist() for hands in deals.records["hand"]]
+    orders = [np.ravel([members(hand) for hand in hands[:3]], "F").tolist() for hands in deals.state["hand"]]
     monkeypatch.setattr(SpielState, "chance_outcomes", chance_outcomes)
     monkeypatch.setattr(f"{exact_exploitability.__module__}.every_deal", lambda _: deals)
     game, ours = load("tindahan", parameters_of(SMALL)), exact_exploitability(Stated(uneven), SMALL)

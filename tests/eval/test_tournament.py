@@ -9,8 +9,9 @@ import pytest
 
 from helpers import DATA, ROOT, program, without_timing
 from tindahan_env import agents, read_records
-from tindahan_env.agents.built_in import BUILT_IN
 from tindahan_env.agents.entrants import Entrant
+from tindahan_env.agents.loading import BUILT_IN
+from tindahan_env.agents.names import CURRENT
 from tindahan_env.eval import evaluate, tournament
 from tindahan_env.eval.arena.schedule import mixed_tables
 from tindahan_env.eval.reports.arena_text import as_text, summarize
@@ -77,7 +78,8 @@ def test_stored_tournaments_resume_and_grow(tmp_path, version, more, flag):
 
 def test_a_bare_name_goes_on_as_the_version_that_began(tmp_path, monkeypatch):
     first = tournament(["greedy", "random"], deals=4, out=tmp_path)
-    monkeypatch.setitem(BUILT_IN, "greedy", BUILT_IN["greedy"] + BUILT_IN["heuristic"])
+    monkeypatch.setitem(BUILT_IN, "greedy-v2", BUILT_IN["heuristic-v1"])
+    monkeypatch.setitem(CURRENT, "greedy", 2)
     assert figures(tournament(["greedy", "random"], out=tmp_path, resume=True)) == figures(first)
 
 

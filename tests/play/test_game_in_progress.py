@@ -8,7 +8,7 @@ import pytest
 from helpers import DATA, GOLDEN
 from tindahan_env import Batch, agents, read_records
 from tindahan_env.agents.entrants import Entrant
-from tindahan_env.agents.faults import BotFault
+from tindahan_env.agents.external.faults import BotFault
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.record_files import append_record, check_appendable
 from tindahan_env.formats.records import parse_record

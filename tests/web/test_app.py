@@ -36,14 +36,14 @@ def may_see(record, seat, moves_made):
 def redealt(ongoing, moment, rng):
     """The same moment, with the hidden cards shuffled among their places and another key behind the deals."""
     batch = moment.deals.take()
-    deal = batch.records.view(np.recarray)[0]
+    deal = batch.state.view(np.recarray)[0]
     own = int(np.bitwise_or.reduce(deal.hand[ongoing.seat :: SEATS]))
     hidden = rng.permutation(members(int(deal.deck) & ~int(deal.shown) & ~own)).tolist()
     for pile in range(len(deal.hand)):
         if pile % SEATS != ongoing.seat:
             deal.hand[pile] = sum(1 << hidden.pop() for _ in range(deal.hand_size[pile]))
     deal.shuffle = rng.integers(2**62)
-    batch.refresh()
+    batch.set_hands(batch.column("hand"))
     return moment._replace(deals=batch, frame=frame_of(batch, ongoing.seat, ongoing.names))
 
 

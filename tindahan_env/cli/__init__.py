@@ -16,7 +16,7 @@ from importlib import import_module
 import typer
 
 from tindahan_env.cli.memory import keep_freed_memory
-from tindahan_env.cli.options import read_as_typed, with_trust_code
+from tindahan_env.cli.options import read_as_typed, with_trust
 from tindahan_env.cli.output import Stopped, complain, notes_on
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import results_first
@@ -26,6 +26,7 @@ from tindahan_env.version import __version__
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 _CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 _COMMANDS = "train experiment eval compare tournament exploit play serve advise review replay study export"
+_TRUST = {"replay": [], "advise": ["code"], "review": ["code"], "export": ["code"]}  # the others take both kinds
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -54,7 +55,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 for _name in _COMMANDS.split():
     _command = import_module(f"{__name__}.{_name}").command
-    app.command(_name)(_guarded(_command if _name == "replay" else with_trust_code(_command)))
+    app.command(_name)(_guarded(with_trust(_command, _TRUST.get(_name, ["code", "pickle"]))))
 
 
 def _show_version(wanted: bool) -> None:

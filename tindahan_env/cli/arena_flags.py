@@ -17,15 +17,13 @@ if TYPE_CHECKING:
     from tindahan_env.eval.results import ArenaResult
 
 
-def entrant_named(
-    text: str, trust_pickle: bool, move_timeout: float | None, startup_timeout: float, log: Path | None = None
-) -> "Entrant":
-    from tindahan_env.agents.child_process import Clocks
+def entrant_named(text: str, move_timeout: float | None, startup_timeout: float, log: Path | None = None) -> "Entrant":
     from tindahan_env.agents.entrants import Entrant
+    from tindahan_env.agents.external.child_process import Clocks
     from tindahan_env.agents.names import split_label
 
     label, name = split_label(text)
-    return Entrant(name, label, trust_pickle, Clocks(move_timeout, startup_timeout), log)
+    return Entrant(name, label, Clocks(move_timeout, startup_timeout), log)
 
 
 def _apart_from_output(path: Path | None) -> Path | None:
@@ -46,13 +44,12 @@ class ArenaFlags:
     csv: options.Csv = None
     html: options.Html = None
     record: options.Record = None
-    trust_pickle: options.TrustPickle = False
     move_timeout: options.MoveTimeout = None
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT
     bot_log: options.BotLog = None
 
     def entrant(self, text: str) -> "Entrant":
-        return entrant_named(text, self.trust_pickle, self.move_timeout, self.startup_timeout, self.bot_log)
+        return entrant_named(text, self.move_timeout, self.startup_timeout, self.bot_log)
 
     @contextmanager
     def measuring(

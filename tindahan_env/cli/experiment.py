@@ -17,7 +17,6 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the experiment in --out.")] = False,
     workers: Annotated[int, typer.Option(help="How many runs to train at once. The result is the same for any.")] = 1,
     ray: options.Ray = None,
-    trust_pickle: options.TrustPickle = False,
     as_json: options.Json = False,
 ) -> None:
     """Train several settings with several seeds, and compare them with intervals across the seeds."""
@@ -34,10 +33,9 @@ def command(
                 workers=workers,
                 ray=ray,
                 progress=lambda done, most: show(done / most, f"{done} of {most} runs"),
-                trust_pickle=trust_pickle,
             ).to_dict()
     except Stopped:
         if (out / ExperimentFolder.SETTINGS_FILE).exists():
-            say_how_to_go_on(["experiment", str(file)], out, trust_pickle, workers=workers > 1 and workers, ray=ray)
+            say_how_to_go_on(["experiment", str(file)], out, workers=workers > 1 and workers, ray=ray)
         raise
     print(json.dumps(result) if as_json else printable(f"{as_text(result)}\nReport: {out / REPORT_FILE}"))

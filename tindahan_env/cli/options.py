@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -12,7 +12,7 @@ from typer.models import ArgumentInfo
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import plain_name, read_count, read_file_path, read_path, read_real, read_setting
-from tindahan_env.support.trust import trusting_code
+from tindahan_env.support.trust import trusting
 
 AGENT_HELP = (
     "An agent: random, greedy, heuristic, montecarlo, pretrained, search, a model or run folder, "
@@ -38,12 +38,10 @@ Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a se
 Record = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Save the deals that were played, as a .jsonl file of records.")
 ]
-TrustPickle = Annotated[
-    bool, typer.Option("--trust-pickle", help="Load Stable-Baselines3 .zip files, which can run code.")
-]
-TrustCode = Annotated[
-    bool, typer.Option("--trust-code", help="Load models whose network is a user's class, which runs its code.")
-]
+_TRUST_HELP = {
+    "code": "Let a file run the code that it names: a model's class, or a bot in a saved game or a run.",
+    "pickle": "Load Stable-Baselines3 .zip files, which can run code.",
+}
 MoveTimeout = Annotated[
     float | None,
     typer.Option(
@@ -119,13 +117,21 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     return taking(flat, [*own, *fields.values()])
 
 
-def with_trust_code(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--trust-code`, which covers every model that the command loads."""
-    flag = inspect.Parameter("trust_code", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=TrustCode)
+def with_trust(command: Callable[..., None], kinds: Collection[str]) -> Callable[..., None]:
+    """Add a flag for each of these kinds of trust. It covers all that the command loads."""
+    flags = [
+        inspect.Parameter(
+            f"trust_{kind}",
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False,
+            annotation=Annotated[bool, typer.Option(f"--trust-{kind}", help=_TRUST_HELP[kind])],
+        )
+        for kind in kinds
+    ]
 
     @functools.wraps(command)
-    def trusting(trust_code: bool, **given: object) -> None:
-        with trusting_code(trust_code):
+    def trusted(**given: object) -> None:
+        with trusting(**{kind: given.pop(f"trust_{kind}") for kind in kinds}):
             command(**given)
 
-    return taking(trusting, [*inspect.signature(command).parameters.values(), flag])
+    return taking(trusted, [*inspect.signature(command).parameters.values(), *flags])

@@ -45,7 +45,6 @@ class PlayFlags:
             metavar="FILE", help="Finished deals are added to this file, and unfinished games kept beside it."
         ),
     ] = Path("played.jsonl")
-    trust_pickle: options.TrustPickle = False
     move_timeout: options.MoveTimeout = None
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT
 
@@ -67,7 +66,7 @@ class PlayFlags:
         if not self.opponent:
             return [of_difficulty(USUAL_DIFFICULTY if self.difficulty is None else self.difficulty)]
         clocks = self.move_timeout, self.startup_timeout
-        return [entrant_named(text, self.trust_pickle, *clocks) for text in self.opponent]
+        return [entrant_named(text, *clocks) for text in self.opponent]
 
 
 @contextmanager

@@ -29,7 +29,6 @@ class PositionFlags:
     judge: Annotated[
         str, typer.Option(metavar="MODEL", help="The network that judges: pretrained, a model or a run folder.")
     ] = defaults.JUDGE
-    trust_pickle: options.TrustPickle = False
     seed: options.Seed = 0
     json: options.Json = False
 
@@ -41,4 +40,4 @@ class PositionFlags:
     def entrant(self) -> "Entrant":
         from tindahan_env.agents.entrants import Entrant
 
-        return Entrant(self.judge, trust_pickle=self.trust_pickle)
+        return Entrant(self.judge)

@@ -27,7 +27,6 @@ def command(
     workers: options.Workers = 1,
     ray: options.Ray = None,
     as_json: options.Json = False,
-    trust_pickle: options.TrustPickle = False,
     move_timeout: options.MoveTimeout = None,
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT,
 ) -> None:
@@ -39,7 +38,7 @@ def command(
         lines = (f"{key:<9}{about['question']} ({', '.join(about['games'])})" for key, about in listing.items())
         print(json.dumps({"version": 1, "studies": listing}) if as_json else "\n".join(lines))
         return
-    entrant = entrant_named(agent, trust_pickle, move_timeout, startup_timeout)
+    entrant = entrant_named(agent, move_timeout, startup_timeout)
     with progress_bar("playing") as show:
         found = study(
             name,
@@ -47,7 +46,7 @@ def command(
             game=game,
             num_players=players,
             rules=options.rules_from(rule),
-            adapted=None if adapted is None else entrant_named(adapted, trust_pickle, move_timeout, startup_timeout),
+            adapted=None if adapted is None else entrant_named(adapted, move_timeout, startup_timeout),
             deals=deals,
             seed=seed,
             out=out,

@@ -65,7 +65,7 @@ class TerminalUI:
         return self._practice or self._game.ongoing
 
     def run(self) -> None:
-        from tindahan_env.agents.faults import BotFault
+        from tindahan_env.agents.external.faults import BotFault
 
         if sys.stdin.isatty():
             with suppress(ImportError):

@@ -10,7 +10,7 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import Stopped, complain, printable, progress_bar
-from tindahan_env.support.trust import trusts_code
+from tindahan_env.support.trust import current_trust
 from tindahan_env.train.settings import HARDWARE, Settings, read_settings
 from tindahan_env.train.snapshots import Snapshots
 
@@ -23,10 +23,10 @@ def watcher(show: Callable[[float, str], None], against: str) -> Callable[[float
     return watch
 
 
-def say_how_to_go_on(command: list[str], out: Path, trust_pickle: bool, **unstored: object) -> None:
+def say_how_to_go_on(command: list[str], out: Path, **unstored: object) -> None:
     words = ["tindahan", *command, "--out", str(out), "--resume"]
     words += [word for name, value in unstored.items() if value for word in (f"--{name}", str(value))]
-    words += ["--trust-pickle"] * trust_pickle + ["--trust-code"] * trusts_code()
+    words += current_trust().flags
     complain(f"Stopped and saved. To go on: {shlex.join(words)}")
 
 
@@ -39,7 +39,6 @@ def _train(
         int | None, typer.Option(help="Worker processes for rollouts. The result does not depend on how many.")
     ] = None,
     ray: options.Ray = None,
-    trust_pickle: options.TrustPickle = False,
     as_json: options.Json = False,
     **flags: Any,
 ) -> None:
@@ -47,18 +46,18 @@ def _train(
     from tindahan_env.agents.neural.model_files import MODEL_FILE
     from tindahan_env.train.resolving import resolve
     from tindahan_env.train.run.folder import CURVE_FILE, TrainingFolder
-    from tindahan_env.train.run.start import entrant_reader, train
+    from tindahan_env.train.run.start import entrant_named, train
 
     layers = read_settings(config) if config else {}, flags | {"rules": options.rules_from(rule)}
     settings = resolve(*layers, stored=TrainingFolder.settings_in(out) if resume else None)
     try:
         with progress_bar("training") as show:
             watch = watcher(show, settings.eval_against)
-            progress = train(settings, out, resume, entrant_reader(trust_pickle), watch, workers, ray)
+            progress = train(settings, out, resume, entrant_named, watch, workers, ray)
     except Stopped:
         if (out / MODEL_FILE).exists():
             hardware = {name: flags[name] for name in HARDWARE if resume}
-            say_how_to_go_on(["train"], out, trust_pickle, workers=workers, ray=ray, **hardware)
+            say_how_to_go_on(["train"], out, workers=workers, ray=ray, **hardware)
         raise
 
     last = progress.curve[-len(settings.players) :]
@@ -83,7 +82,7 @@ def _flags() -> Iterator[inspect.Parameter]:
             default = setting.default
             kind: Any = {"players": str, "opponents": list[str]}.get(setting.name, type(default))
             shown = f"  [default: {default[0] if isinstance(default, tuple) else default}]" if default else ""
-            names = ["--opponent", "--opponents"] if setting.name == "opponents" else []
+            names = ["--opponent"] if setting.name == "opponents" else []
             option = typer.Option(*names, help=setting.metadata["help"] + shown, show_default=False)
             yield inspect.Parameter(
                 setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]

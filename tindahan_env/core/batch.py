@@ -1,5 +1,6 @@
 """Many deals, stepped together."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -45,25 +46,17 @@ class Batch(_DealtRows):
     ) -> None:
         setup = Setup.checked(game, num_players, rules, match)
         reward = one_of("reward", reward, REWARDS)
-        records = setup.blank_state(whole_number("size", size, 1, limits.ROWS))
-        records["dense"] = reward == "dense"
-        deals = Deals(setup, records, one_of("backend", backend, BACKENDS), reward)
+        state = setup.blank_state(whole_number("size", size, 1, limits.ROWS))
+        state["dense"] = reward == "dense"
+        deals = Deals(setup, state, one_of("backend", backend, BACKENDS), reward)
         deals.threads = whole_number("threads", threads, 1, limits.THREADS)
         super().__init__(deals, Dealer.seeded(seed))
         self.reset()
         deals.is_fresh = True  # so that a first `reset` gives these deals, and skips none
 
-    def __getstate__(self) -> dict[str, Any]:
-        """The keys are those of the first release, so that its pickles still open."""
-        deals, dealer = self._deals, self._dealer
-        state = {"_setup": deals.setup, "_state": deals.records, "_backend": deals.backend, "_reward": deals.reward}
-        state |= {"_threads": deals.threads, "_unplayed": deals.is_fresh}
-        return state | {"_streams": dealer.keys._asdict(), "_next_deal": dealer.next_number}
-
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._deals = Deals(state["_setup"], state["_state"].copy(), state["_backend"], state["_reward"])
-        self._deals.threads, self._deals.is_fresh = state.get("_threads", 1), state["_unplayed"]
-        self._dealer = Dealer(DealKeys(**state["_streams"]), state["_next_deal"])
+        """Even a shallow copy, or one unpickled from read-only memory, is a batch of its own."""
+        vars(self).update(copy.deepcopy(state))
 
     @property
     def size(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_NAMES, NONE, deck_of, listed
 from tindahan_env.core.cardplay.game import DeckSpec, Game, Rules
-from tindahan_env.core.cardplay.state import unset_records
+from tindahan_env.core.cardplay.state import unset_state
 from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.games import GAMES, game_named
 from tindahan_env.support.errors import InputError, brief
@@ -44,11 +44,6 @@ class Setup:
         count = whole_number(f"The number of players in {found.name}", players, found.players[0], found.players[-1])
         return cls(found.name, count, _checked_rules(found, rules), flag("match", match))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle lacks the rules that are newer than it, which then have their defaults."""
-        defaults = {option.name: option.default for option in GAMES[state["name"]].options}
-        vars(self).update(state, rules=defaults | state["rules"])
-
     @property
     def game(self) -> Game:
         return GAMES[self.name]
@@ -67,8 +62,8 @@ class Setup:
         return deck_of(self.deck_spec.fruits, self.deck_spec.ranks)
 
     def blank_state(self, size: int) -> State:
-        """Records that hold the set-up, and no cards yet."""
-        state = unset_records(size, self.game.record)
+        """A state that holds the set-up, and no cards yet."""
+        state = unset_state(size, self.game.state_type)
         state.view(np.int8)[:] = 0
         fixed = {
             "players": self.players,

@@ -7,10 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, unpack
 from tindahan_env.core.dealer import Dealer
-from tindahan_env.core.engine.primitives import State
 from tindahan_env.core.rows import Rows
 from tindahan_env.core.runtime.deals import Deals
-from tindahan_env.core.setup import Setup
 from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Bools, Document, Ints
@@ -27,18 +25,10 @@ class View(Rows):
     its own, such as `sellers`.
     """
 
-    def __init__(self, setup: Setup, backend: str, state: State, reward: str) -> None:
-        """Only unpickling calls this. The arguments are those of the first release, so that its pickles still open."""
-        super().__init__(Deals(setup, state, backend, reward))
-
     def __getitem__(self, rows: ArrayLike | slice) -> "View":
         if isinstance(rows, int) and not -len(self) <= rows < len(self):
             raise IndexError(f"The view has {len(self)} rows, and no row {rows}.")
-        return as_view(self._deals.take(row_numbers(rows, len(self))))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        deals = self._deals
-        return type(self), (deals.setup, deals.backend, deals.records, deals.reward)
+        return View(self._deals.take(row_numbers(rows, len(self))))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -46,7 +36,7 @@ class View(Rows):
         own = self._deals.setup.game.view_arrays
         if name not in own:
             raise AttributeError(f"A view of {self.game} has no {name!r}. The game's own arrays: {', '.join(own)}.")
-        return own[name](self._deals.records, self.num_players)
+        return own[name](self._deals.state, self.num_players)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._deals.setup.game.view_arrays]
@@ -81,13 +71,13 @@ class View(Rows):
     @property
     def hand(self) -> Bools:
         """bool[rows, 50]: the seat's cards."""
-        return unpack(self._deals.records["hand"][self._deals.all_rows, self.seat], CARDS)
+        return unpack(self._deals.state["hand"][self._deals.all_rows, self.seat], CARDS)
 
     @property
     def unseen(self) -> Bools:
         """bool[rows, 50]: the cards in the game that the seat has not seen."""
-        known = np.bitwise_or.reduce(self._deals.records["hand"], axis=1) | self._deals.records["shown"]
-        return unpack(self._deals.records["deck"] & ~known, CARDS)
+        known = np.bitwise_or.reduce(self._deals.state["hand"], axis=1) | self._deals.state["shown"]
+        return unpack(self._deals.state["deck"] & ~known, CARDS)
 
     @property
     def played(self) -> Bools:
@@ -164,13 +154,6 @@ class View(Rows):
         return as_batch(self._deals.worlds(count, keys), Dealer.seeded(int(keys.sum()) % 2**63))
 
 
-def as_view(seen: Deals) -> View:
-    """The public wrapper around deals that came from `Deals.seen_by`."""
-    view = View.__new__(View)
-    Rows.__init__(view, seen)
-    return view
-
-
 def view_of(deals: Deals, rows: Ints | None = None) -> View:
     """What the seat to move knows, as an agent is given it."""
-    return as_view(deals.seen_by(rows))
+    return View(deals.seen_by(rows))

@@ -61,7 +61,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
             for agent in self.possible_agents
         }
         low, high = layout.bounds()
-        cards = (0, self._deals.records["hand"].size * CARDS)
+        cards = (0, self._deals.state["hand"].size * CARDS)
         self.state_space = spaces.Box(np.pad(low, cards), np.pad(high, cards, constant_values=1), dtype=np.int8)
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -94,7 +94,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         """The whole table, for a centralised critic: what `player_0` observes, and then every seat's hidden cards."""
         deals = self._started()
         seen = deals.observe(deals.all_rows, self._seats["player_0"])[0]
-        return np.concatenate([seen, unpack(deals.records["hand"], CARDS).ravel()], dtype=np.int8)
+        return np.concatenate([seen, unpack(deals.state["hand"], CARDS).ravel()], dtype=np.int8)
 
     def view(self) -> View:
         """What the seat to move knows, for `agent.act`: one row."""
@@ -110,9 +110,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
             self._was_dead_step(action)
             return
         move, offender = shared.one_action(action, self._actions), None
-        if deals.records["legal"].item() >> move & 1:
+        if deals.state["legal"].item() >> move & 1:
             deals.advance(deals.all_rows, np.array([move]))
-            ended = deals.records["done"].item()
+            ended = deals.state["done"].item()
             paid = deals.last_rewards()[0].tolist() if ended or self._pays_early else [0.0] * len(self.agents)
         else:
             self._referee.object_to(deals.why_illegal(0, move))
@@ -140,7 +140,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no type marker
         self.rewards = dict.fromkeys(self.rewards, 0.0)  # the base class would write ints
 
     def _next_turn(self) -> None:
-        self.agent_selection: str = self.possible_agents[self._deals.records["seat"].item()]
+        self.agent_selection: str = self.possible_agents[self._deals.state["seat"].item()]
         if self.render_mode == "human":
             self.render()
 

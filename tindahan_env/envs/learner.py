@@ -120,7 +120,7 @@ class LearnerTables:
         return {
             "action_mask": deals.masks().view(np.int8),
             "seat": self._seats.copy(),
-            "score": np.where(deals.done(), deals.records["totals"][deals.all_rows, self._seats], 0).astype(np.int64),
+            "score": np.where(deals.done(), deals.state["totals"][deals.all_rows, self._seats], 0).astype(np.int64),
             "illegal": self._illegal.copy(),
         }
 

@@ -51,11 +51,9 @@ class SeatFilter:
 def as_they_began(records: Sequence[Record]) -> Deals:
     """As `dealt`, but a deal from a match shows the totals before it, as its players saw them."""
     deals = dealt(records)
-    with deals.editing() as rows:
-        for deal, record in zip(rows.view(np.recarray), records, strict=True):
-            if "totals" in record.extras:
-                deal.deals, deal.deal = deal.players, record.extras["deal"]
-                deal.totals[: deal.players] = record.extras["totals"]
+    for row, record in enumerate(records):
+        if "totals" in record.extras:
+            deals.put_in_match(record.extras["deal"], record.extras["totals"], row)
     return deals
 
 

@@ -13,7 +13,7 @@ from tindahan_env.core.engine.rng import low_53, stream
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View, as_view
+from tindahan_env.core.view import View
 from tindahan_env.formats import documents
 from tindahan_env.formats.moves import card_number, split_moves
 from tindahan_env.formats.public_moves import after_moves, not_in, seen_holding
@@ -35,7 +35,7 @@ def spellings(setup: Setup) -> tuple[list[str | None], list[str | None]]:
 
 def positions_of(view: View) -> list[Document]:
     """Each row as a position, with the extra keys that spare an outside bot from knowing the rules."""
-    setup, state, players = deals_of(view).setup, deals_of(view).records, view.num_players
+    setup, state, players = deals_of(view).setup, deals_of(view).state, view.num_players
     names, letters = (np.array(words, object) for words in spellings(setup))
     now = {"trump": letters[view.trump], "led": letters[view.led], "leader": view.leader}
     now |= {"tricks": view.tricks, "hand_sizes": view.hand_sizes}
@@ -95,8 +95,7 @@ def _start(position: Mapping[str, Any], setup: Setup, backend: str) -> Deals:
     if setup.match:
         if "deal" not in position:
             raise InputError("The totals need their deal too: how many deals of the match came before this one.")
-        with deals.editing() as records:
-            records["deal"], records["totals"][:, : setup.players] = documents.read_match(position, setup)
+        deals.put_in_match(*documents.read_match(position, setup))
     return deals
 
 
@@ -150,7 +149,7 @@ def parse_position(document: object, backend: str = "numba") -> Position:
 
 def key_of(seen: Deals, row: int) -> int:
     """A key for random choices that follows from what the seat to move knows, and from nothing else."""
-    deal = seen.record(row)
+    deal = seen.state_of(row)
     return int(low_53(stream(0, json.dumps([int(deal.hand[deal.seat]), deal.moves.tolist()]))))
 
 
@@ -163,7 +162,7 @@ def view_of_position(document: object, backend: str = "numba") -> View:
     if seat is None:
         seat = int(after_moves(start, moves, None, hand).to_move()[0])
     deals = after_moves(start, moves, seat, hand)
-    deal = deals.record(0)
+    deal = deals.state_of(0)
     if deal.over:
         raise InputError(f"After move {len(moves)} the deal is over, so nobody is to move. Check the moves.")
     if deal.seat != seat:
@@ -171,10 +170,8 @@ def view_of_position(document: object, backend: str = "numba") -> View:
             f"After these moves seat {deal.seat} is to move, not seat {seat}. Check the seat, the leader and the moves."
         )
     seen = seen_holding(deals, seat, hand)
-    key = key_of(seen, 0) if seed is None else seed
-    with seen.editing() as records:
-        records["chance"] = key
-    return as_view(seen)
+    seen.set_keys(key_of(seen, 0) if seed is None else seed)
+    return View(seen)
 
 
 def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
@@ -189,7 +186,7 @@ def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
             raise InputError(f"Position {number} has another game, player count or rules than the first. Group them.")
     if not views:
         raise InputError("There are no positions. Give at least one.")
-    return as_view(Deals.joined([deals_of(view) for view in views]))
+    return View(Deals.joined([deals_of(view) for view in views]))
 
 
 def read_position(path: Path) -> Document:

@@ -10,7 +10,7 @@ from tindahan_env.core.cardplay.words import THEY
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import as_view
+from tindahan_env.core.view import View
 from tindahan_env.formats.moves import card_or_none, move_number
 from tindahan_env.support.errors import InputError, brief
 
@@ -20,14 +20,14 @@ def not_in(setup: Setup) -> str:
 
 
 def _give(deals: Deals, seat: int, hand: int) -> None:
-    with deals.editing() as records:
-        records["hand"][0, seat] = hand
-    deals.refresh()
+    hands = deals.by_seat("hand")
+    hands[0, seat] = hand
+    deals.set_hands(hands)
 
 
 def _replay_move(deals: Deals, seat: int | None, hand: int, name: Any, moves: list[Any]) -> None:
     """Hands are not known, so the mover is handed the card first, unless they cannot have held it."""
-    deal = deals.record(0)
+    deal = deals.state_of(0)
     mover = int(deal.seat)
     if deal.over:
         raise InputError("the deal was over before it.")
@@ -69,7 +69,7 @@ def _check_room(deal: Deal, unseen: int) -> None:
 def after_moves(start: Deals, moves: list[Any], seat: int | None, hand: int) -> Deals:
     """A copy of the one row of `start`, after these written moves. `hand` is the set of cards that `seat` has left."""
     deals = start.take()
-    deal = deals.record(0)
+    deal = deals.state_of(0)
     for number, name in enumerate(moves, 1):
         try:
             _replay_move(deals, seat, hand, name, moves)
@@ -82,12 +82,12 @@ def after_moves(start: Deals, moves: list[Any], seat: int | None, hand: int) -> 
 
 def seen_holding(deals: Deals, seat: int, hand: int) -> Deals:
     """What the seat knows of a deal from `after_moves`, if it can hold these cards there."""
-    if hand.bit_count() != (size := deals.record(0).hand_size[seat]):
+    if hand.bit_count() != (size := deals.state_of(0).hand_size[seat]):
         raise InputError(
             f"The hand has {hand.bit_count()} cards, but after these moves it must have {size}. "
             "Give the cards held now, and every move so far."
         )
     _give(deals, seat, hand)
     seen = deals.seen_by(seat=seat)
-    _check_room(seen.record(0), sum(1 << int(card) for card in np.flatnonzero(as_view(seen).unseen[0])))
+    _check_room(seen.state_of(0), sum(1 << int(card) for card in np.flatnonzero(View(seen).unseen[0])))
     return seen

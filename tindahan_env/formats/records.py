@@ -101,7 +101,7 @@ def parse_record(document: object) -> Record:
 def records_of(deals: Deals, hands_dealt: Bools, scores: Ints, extras: Sequence[Document]) -> list[Record]:
     """The records of a batch whose deals are all over. `hands_dealt` is what `hands()` gave at their start."""
     hands = np.nonzero(hands_dealt)[2].reshape(len(deals), deals.setup.players, -1).tolist()
-    fields = (deals.records[field].tolist() for field in ("first_leader", "first_trump", "moves", "move_count"))
+    fields = (deals.state[field].tolist() for field in ("first_leader", "first_trump", "moves", "move_count"))
     return [
         Record(deals.setup, cards, leader, None if trump == NONE else trump, moves[:count], points, extra)
         for cards, leader, trump, moves, count, points, extra in zip(
@@ -129,13 +129,13 @@ def turns(deals: Deals, records: Sequence[Record], upto: Ints | None = None) -> 
     lengths = np.array([len(record.moves) for record in records])
     ends = lengths if upto is None else np.minimum(lengths, upto)
     faults: dict[int, str] = {}
-    longest = deals.records["moves"].shape[1] + 1  # one more than any deal has
+    longest = deals.state["moves"].shape[1] + 1  # one more than any deal has
     table = np.full((len(records), longest), NONE)
     for row, record in enumerate(records):
         table[row, : lengths[row]] = record.moves[:longest]
     for number in range(longest):
         rows = np.flatnonzero(ends > number)
-        moves, over = table[rows, number], deals.records["over"][rows] == 1
+        moves, over = table[rows, number], deals.state["over"][rows] == 1
         stopped = over | deals.illegal(moves, rows)
         for row, move, is_over in zip(rows[stopped], moves[stopped], over[stopped], strict=True):
             fault = "the deal was over before it." if is_over else deals.why_illegal(row, move)
@@ -146,7 +146,7 @@ def turns(deals: Deals, records: Sequence[Record], upto: Ints | None = None) -> 
         deals.advance_in_deal(rows[~stopped], moves[~stopped])
     scores = deals.scores().tolist()
     for row, record in enumerate(records):
-        if row not in faults and upto is None and not deals.records["over"][row]:
+        if row not in faults and upto is None and not deals.state["over"][row]:
             faults[row] = f"move {len(record.moves) + 1} is missing: the deal is not over."
         elif row not in faults and upto is None and scores[row] != record.scores:
             faults[row] = f"move {len(record.moves)} ends the deal with scores {scores[row]}, not {record.scores}."

@@ -103,7 +103,7 @@ def seat_deal(document: object) -> tuple[int, Record]:
     The record of a deal that is not over has no scores. Those of one that is over follow from the moves.
     """
     seen = seat_view(document)
-    deal, setup = seen.record(0), seen.setup
+    deal, setup = seen.state_of(0), seen.setup
     if deal.seat not in deal.movers[: deal.move_count]:
         raise InputError(f"Seat {deal.seat} has made no move to review. Give every move so far, or use advise.")
     world = seen.worlds(1, np.array([key_of(seen, 0)]))

@@ -63,7 +63,7 @@ def _said(deal: Deal, game: Game, names: Sequence[str], closed: bool) -> list[st
 def frame_of(deals: Deals, viewer: int | None, names: Sequence[str]) -> Frame:
     """A batch of one as `viewer` sees it, or with `None` with every card face up. Lists are by seat."""
     rows = deals if viewer is None else deals.seen_by(seat=viewer)
-    deal, game, players = rows.record(0), deals.setup.game, deals.setup.players
+    deal, game, players = rows.state_of(0), deals.setup.game, deals.setup.players
     written, letters = spellings(deals.setup)
     closed = bool(deal.trick_count and (deal.trick == NONE).all())
     laid, last = dict(_laid(deal)), None
@@ -71,7 +71,7 @@ def frame_of(deals: Deals, viewer: int | None, names: Sequence[str]) -> Frame:
     if deal.trick_count:
         winner = None if deal.last_winner == NONE else int(deal.last_winner)
         last = {"trick": [written[move] for move in deal.last_trick[:players]], "winner": winner}
-    pieces = {key: array(rows.records, players)[0].tolist() for key, array in game.view_arrays.items()}
+    pieces = {key: array(rows.state, players)[0].tolist() for key, array in game.view_arrays.items()}
     return {
         "mover": int(deal.movers[deal.move_count - 1]) if deal.move_count else None,
         "move": written[deal.moves[deal.move_count - 1]] if deal.move_count else None,
@@ -94,7 +94,7 @@ def frame_of(deals: Deals, viewer: int | None, names: Sequence[str]) -> Frame:
         "tricks": deal.tricks[:players].tolist(),
         "parts": deals.score_parts()[0].tolist(),
         "fruits": list(FRUIT_LETTERS[: len(game.board(deal).fruits)]),
-        "pieces": pieces | game.more_pieces(rows.records, players),
+        "pieces": pieces | game.more_pieces(rows.state, players),
     }
 
 

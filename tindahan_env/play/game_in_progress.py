@@ -86,7 +86,7 @@ class GameInProgress:
     @property
     def deal(self) -> int:
         """Which deal of the match this is, from 0."""
-        return int(self.deals.records["deal"][0])
+        return int(self.deals.state["deal"][0])
 
     @property
     def record(self) -> Record | None:
@@ -101,13 +101,13 @@ class GameInProgress:
     def so_far(self) -> list[PlayedDeal]:
         """With the arguments that it began with, this is enough to set the game up again."""
         played = [PlayedDeal(one.moves, one.extras["assisted"], one.extras["played_at"]) for one in self.records]
-        deal = self.deals.record(0)
+        deal = self.deals.state_of(0)
         under_way = PlayedDeal(deal.moves[: deal.move_count].tolist(), sorted(self._assisted))
         return played if self.record else [*played, under_way]
 
     @property
     def legal(self) -> list[str]:
-        return [self.setup.game.move_names[move] for move in members(self.deals.records["legal"][0])]
+        return [self.setup.game.move_names[move] for move in members(self.deals.state["legal"][0])]
 
     @property
     def winners(self) -> list[int]:
@@ -131,7 +131,7 @@ class GameInProgress:
 
     def play(self, written: str) -> list[Frame]:
         """Make the person's move, and the opponents' after it. Gives a frame for each."""
-        deal, game = deals_of(self.view()).record(0), self.setup.game
+        deal, game = deals_of(self.view()).state_of(0), self.setup.game
         move = move_number(written, game.name)
         if game.move_names[move] not in self.legal:
             raise InputError(f"You cannot play {game.move_names[move]}: {game.why_illegal(deal, move, YOU)}.")
@@ -185,7 +185,7 @@ class GameInProgress:
     def _begin(self, deals: Deals, played: PlayedDeal) -> None:
         states = [deals]
         for number, move in enumerate(played.moves, 1):
-            if move not in members(states[-1].records["legal"][0]):
+            if move not in members(states[-1].state["legal"][0]):
                 raise InputError(f"Move {number} of a deal is against the rules.")
             states.append(_after(states[-1], np.array([move])))
         self._moments, self._assisted = self._played_on(states), set(played.assisted)

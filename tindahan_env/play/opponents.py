@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tindahan_env.agents.entrants import Entrant
-from tindahan_env.agents.faults import legal_moves
+from tindahan_env.agents.external.faults import legal_moves
 from tindahan_env.agents.names import BuiltInName
 from tindahan_env.agents.protocols import NeuralAgent, check_fit, close, name_of
 from tindahan_env.core.engine.rng import stream

@@ -64,7 +64,7 @@ def _tricks(deal: Deal) -> list[Trick]:
 def scene_of(deals: Deals, row: int, viewer: int | None = None) -> Scene:
     """A row as `viewer` sees it, or else the seat to move."""
     done, mover_now = bool(deals.done()[row]), int(deals.to_move()[row])
-    deal = deals.seen_by(np.array([row]), viewer).record(0)
+    deal = deals.seen_by(np.array([row]), viewer).state_of(0)
     game, seats = deals.setup.game, range(deals.setup.players)
     board = game.board(deal)
     title = f"{game.name.title()}, trump: {trump_name(deal) or 'none'}"

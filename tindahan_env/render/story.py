@@ -9,7 +9,7 @@ from tindahan_env.render.text import board_lines
 
 def story_of(record: Record) -> str:
     setup, deals = record.setup, dealt([record])
-    game, deal = setup.game, deals.record(0)
+    game, deal = setup.game, deals.state_of(0)
     description = [
         f"{setup.players} players",
         *(f"{key}={value}" for key, value in write_setup(setup)["rules"].items()),

@@ -10,3 +10,8 @@ def require(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
             raise InputError(f'This needs {module}, which is not installed. Run: pip install "tindahan-env[{extra}]"')
+
+
+def require_networks() -> None:
+    """Call this before importing anything that plays or trains a network."""
+    require("train", "torch", "safetensors")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from flask import Flask, Response, abort, render_template, request
 from werkzeug.exceptions import HTTPException
 
-from tindahan_env.agents.faults import BotFault
+from tindahan_env.agents.external.faults import BotFault
 from tindahan_env.core.cardplay.game import Option
 from tindahan_env.core.games import GAMES
 from tindahan_env.play import compiling

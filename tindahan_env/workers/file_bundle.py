@@ -19,11 +19,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
+import tindahan_env
 from tindahan_env import version
 from tindahan_env.agents.entrants import Entrant, Lineup
+from tindahan_env.agents.external.neighbours import is_installed
+from tindahan_env.agents.external.programs import Program
 from tindahan_env.agents.names import ClassName, with_homes
-from tindahan_env.agents.neighbours import is_installed
-from tindahan_env.agents.programs import Program
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
@@ -34,7 +35,7 @@ _FOLDERS = ("support", "core", "formats", "agents", "workers", "eval", "train") 
 
 def release() -> dict[str, str]:
     """What can change a result. The digest tells checkouts of one version apart, and torch may be any build."""
-    parts = (Path(version.__file__).with_name(name) for name in _FOLDERS)
+    parts = (Path(root, name) for root in tindahan_env.__path__ for name in _FOLDERS)
     files = [path for part in parts for path in part.rglob("*") if path.suffix in (".py", ".json", ".safetensors")]
     digest = hashlib.sha256("".join(sorted(map(sha256, files))).encode()).hexdigest()
     libraries = {name: metadata.version(name).partition("+")[0] for name in ("numpy", "torch")}

@@ -15,7 +15,7 @@ from tindahan_env.eval.results import VERSION, ArmResult, ExperimentResult, Repo
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.files import save, write_json
 from tindahan_env.support.reading import read_path
-from tindahan_env.support.trust import trusting_code, trusts_code
+from tindahan_env.support.trust import current_trust, trusting
 from tindahan_env.support.types import Document, PathLike
 from tindahan_env.support.validation import flag
 from tindahan_env.train.experiments.design import Design, naming_arm
@@ -24,7 +24,7 @@ from tindahan_env.train.experiments.report import as_html, curves_of
 from tindahan_env.train.experiments.summary import summarize_arms
 from tindahan_env.train.experiments.tasks import RunTask
 from tindahan_env.train.run.first_model import architecture_of
-from tindahan_env.train.run.start import EntrantNamed, entrant_reader, prepared
+from tindahan_env.train.run.start import EntrantNamed, entrant_named, prepared
 from tindahan_env.version import __version__
 from tindahan_env.workers.file_bundle import stamp
 from tindahan_env.workers.pool import Workers
@@ -70,7 +70,7 @@ def _train_the_rest(design: Design, folder: ExperimentFolder, pool: Workers, pro
             architecture_of(design.arms[arm]),
             folder.run_path(arm, seed).resolve(),
             (landmark, stamp(landmark)),
-            trusts_code(),
+            current_trust(),
         )
         for arm, seed in runs
         if folder.finished_curve(design, arm, seed) is None
@@ -117,8 +117,8 @@ def experiment(
 
         experiment({"seeds": [0, 1, 2], "steps": 500_000, "arms": {"usual": {}, "wide": {"width": 160}}}, "runs/width")
     """
-    path, entrant_named = read_path("out", out), entrant_reader(flag("trust_pickle", trust_pickle))
-    with trusting_code(flag("trust_code", trust_code)), ExitStack() as stack:
+    path = read_path("out", out)
+    with trusting(trust_code, trust_pickle), ExitStack() as stack:
         tried = _tried(Design.read(design), path, entrant_named)
         documents = {name: settings.document() for name, settings in tried.arms.items()}
         folder = ExperimentFolder.of(path, tried.seeds, documents, flag("resume", resume))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.neural.model import Architecture
-from tindahan_env.support.trust import trusting_code
+from tindahan_env.support.trust import Trust, trusting
 from tindahan_env.train.experiments.design import naming_arm
 from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.run.start import train
@@ -23,7 +23,7 @@ class RunTask:
     architecture: Architecture  # sending it makes a user's class known to the worker
     out: Path
     landmark: tuple[Path, tuple[int, ...]]  # a file of the experiment and its stamp, which tell if the disk is shared
-    trust_code: bool
+    trust: Trust
 
     def run(self, lineup: Lineup) -> dict[str, bytes]:
         """It gives the run's files if it could not write them in their place."""
@@ -37,5 +37,5 @@ class RunTask:
 
     def _train(self, out: Path, lineup: Lineup) -> None:
         entrants = dict(zip(lineup.labels, lineup.entrants, strict=True))
-        with naming_arm(f"{self.arm}, seed {self.settings.seed}"), trusting_code(self.trust_code):
+        with naming_arm(f"{self.arm}, seed {self.settings.seed}"), trusting(*self.trust):
             train(self.settings, out, (out / TrainingFolder.SETTINGS_FILE).exists(), entrants.__getitem__)

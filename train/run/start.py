@@ -60,9 +60,9 @@ def _learner(plan: Plan) -> Learner:
     return ImitationLearner(plan) if plan.settings.algo == "imitation" else SelfPlayLearner(plan)
 
 
-def entrant_reader(trust_pickle: bool) -> EntrantNamed:
+def entrant_named(text: str) -> Entrant:
     """For the agents in a run's settings, whose names may have labels in front."""
-    return lambda text: Entrant(split_label(text)[1], trust_pickle=trust_pickle)
+    return Entrant(split_label(text)[1])
 
 
 def _folder(settings: Settings, model: Model, out: Path, resume: bool) -> TrainingFolder:

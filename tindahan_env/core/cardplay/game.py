@@ -21,7 +21,7 @@ Rules: TypeAlias = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Option:
-    """A rule that users can set. The record has a field of the same name, unless the rule only shapes the deck."""
+    """A rule that users can set. The state has a field of the same name, unless the rule only shapes the deck."""
 
     name: str
     default: RuleValue
@@ -80,7 +80,7 @@ class Game:
     players: range
     options: tuple[Option, ...]
     deck_spec: Callable[[int, Rules], DeckSpec]
-    record: np.dtype[Any]
+    state_type: np.dtype[Any]
     move_names: tuple[str, ...]
     fruit_moves: tuple[int, ...]  # where each run of five moves, one a fruit, starts; the cards come first
     layout: Layout
@@ -99,5 +99,5 @@ class Game:
     view_words: Mapping[str, tuple[str, ...]]  # for those of them whose numbers stand for words
     why_illegal: Callable[[Deal, int, Pronouns], str]  # from what the mover knows
     move_words: Mapping[str, MoveWords]  # for each kind of move that is not a card, by its name up to any colon
-    more_pieces: Callable[[State, int], dict[str, Any]]  # what a person is shown of one record, beyond `view_arrays`
+    more_pieces: Callable[[State, int], dict[str, Any]]  # what a person is shown of one state, beyond `view_arrays`
     board: Callable[[Deal], Board]

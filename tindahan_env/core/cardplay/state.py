@@ -1,4 +1,4 @@
-"""The fields that every game's deals have. A batch is one array of such records."""
+"""The fields that every game's deals have. A batch is one structured array, with a row for each deal."""
 
 from typing import Any
 
@@ -9,13 +9,13 @@ from tindahan_env.core.engine.primitives import State
 from tindahan_env.support.types import Ints
 
 CACHE_LINE = 64  # bytes
-BUSY_LINES = 4  # at the start of a record; the log of moves comes after
+BUSY_LINES = 4  # at the start of a row; the log of moves comes after
 
 FieldSpec = tuple[str, str] | tuple[str, str, int]
 
 
-def deal_record(own: list[FieldSpec], piles: int, max_moves: int) -> np.dtype[Any]:
-    """The record of a game with `piles` hidden piles a seat, the first being its hand.
+def state_type(own: list[FieldSpec], piles: int, max_moves: int) -> np.dtype[Any]:
+    """The fields of a game with `piles` hidden piles a seat, the first being its hand.
 
     All but `hand`, `legal` and `shuffle` is public, and a game's `own` fields must be too. What most operations
     read comes first, where it shares a line of the processor's cache.
@@ -64,11 +64,11 @@ def deal_record(own: list[FieldSpec], piles: int, max_moves: int) -> np.dtype[An
     return np.dtype([*fields, ("spare", "i1", spare)], align=True)
 
 
-def unset_records(count: int, record: np.dtype[Any]) -> State:
-    """Like `np.empty`, with each record at the start of a cache line."""
-    room = np.empty(count * record.itemsize + CACHE_LINE, np.int8)
+def unset_state(count: int, fields: np.dtype[Any]) -> State:
+    """Like `np.empty`, with each row at the start of a cache line."""
+    room = np.empty(count * fields.itemsize + CACHE_LINE, np.int8)
     start = -room.ctypes.data % CACHE_LINE
-    return room[start : start + count * record.itemsize].view(record)
+    return room[start : start + count * fields.itemsize].view(fields)
 
 
 def by_seat(state: State, field: str, players: int) -> Ints:

@@ -1,7 +1,7 @@
 """The few operations that rules are written in, each in a numpy form and a compiled form.
 
 A rule takes a `Deal`. Under numpy that is a `Columns`, and each value is a vector with one entry a deal. Under numba
-it is one record, and each value is a number. Both give the same bits as long as a rule
+it is one state, and each value is a number. Both give the same bits as long as a rule
 
 - branches only with `select` and `when`, and never does arithmetic on a truth value;
 - reaches fields with several slots only through `at`, `put`, `add`, `fill` and `put_bits`.

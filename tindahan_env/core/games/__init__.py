@@ -17,8 +17,8 @@ def game_named(name: object) -> Game:
     return GAMES[one_of("game", name, GAMES)]
 
 
-def game_with(record: np.dtype[Any]) -> Game:
-    return next(game for game in GAMES.values() if game.record.names == record.names)
+def game_with(state_type: np.dtype[Any]) -> Game:
+    return next(game for game in GAMES.values() if game.state_type.names == state_type.names)
 
 
 def observation_layout(game: str = defaults.GAME) -> dict[str, slice]:

@@ -58,6 +58,6 @@ def copier(operation: Operation, backend: str, game: str) -> Callable[[State, In
         for index in range(len(rows)):
             prefetch(state, rows, index, BUSY_LINES)
             copy_record(copy[index], state[rows[index]])
-            operation(copy[index], 0, rows)  # while the record is still in the processor's cache
+            operation(copy[index], 0, rows)  # while the state is still in the processor's cache
 
     return on_vectors if backend == "numpy" else compile_loop(one_by_one, f"{game}_copy_and_{operation.__name__}")

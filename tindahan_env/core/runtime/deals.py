@@ -1,7 +1,6 @@
 """`Deals`: many deals under one set-up, with no checks. `Batch` and `View` are its checked, public wrappers."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
@@ -46,18 +45,18 @@ class DealKeys(NamedTuple):
 
 
 class Deals:
-    """One record a row, and everything that can be done to such records.
+    """The state of one deal in each row, and everything that can be done to it.
 
     Nothing here checks its arguments, and compiled code checks no index. Rows and moves must be contiguous int64
     arrays, rows must exist, and moves must be legal. Where `rows` is optional, the default is every row.
     """
 
-    def __init__(self, setup: Setup, records: State, backend: str = "numba", reward: str = defaults.REWARD) -> None:
-        self.setup, self.records, self.backend, self.reward = setup, records, backend, reward
-        self.all_rows = _every_row(len(records))  # shared between objects, so never write to it
+    def __init__(self, setup: Setup, state: State, backend: str = "numba", reward: str = defaults.REWARD) -> None:
+        self.setup, self.state, self.backend, self.reward = setup, state, backend, reward
+        self.all_rows = _every_row(len(state))  # shared between objects, so never write to it
         self.threads = 1
         self.is_fresh = False  # a new `Batch` sets it, and the first change clears it
-        self._done: Bools | None = None  # known without a pass over the records, straight after `advance_all`
+        self._done: Bools | None = None  # known without a pass over the state, straight after `advance_all`
 
     @classmethod
     def dealt(cls, setup: Setup, seed: int, numbers: Ints, leaders: Ints | int = 0) -> Self:
@@ -70,39 +69,43 @@ class Deals:
     def joined(cls, parts: Sequence["Deals"]) -> Self:
         """The rows of all the parts, which share their set-up."""
         first = parts[0]
-        records = np.concatenate([part.records for part in parts], dtype=first.records.dtype)
-        return cls(first.setup, records, first.backend, first.reward)
+        state = np.concatenate([part.state for part in parts], dtype=first.state.dtype)
+        return cls(first.setup, state, first.backend, first.reward)
 
     def __len__(self) -> int:
         return len(self.all_rows)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        own = {"threads": self.threads, "is_fresh": self.is_fresh}
+        return type(self), (self.setup, self.state, self.backend, self.reward), own
+
     # Reading
 
     @cached_property
-    def records(self) -> State:
-        """The fields are listed in `cardplay/state.py`. Write to them only inside `editing`."""
-        return lazy_copy.made(self)  # only a lazy copy starts without its records
+    def state(self) -> State:
+        """The fields are listed in `cardplay/state.py`. Only this class writes to them."""
+        return lazy_copy.made(self)  # only a lazy copy starts without its state
 
-    def record(self, row: int) -> Deal:
+    def state_of(self, row: int) -> Deal:
         """One row with its fields as attributes. It is read-only, and it follows later moves."""
-        rows = self.records.view(np.recarray)
+        rows = self.state.view(np.recarray)
         rows.flags.writeable = False
         return rows[row]
 
     def column(self, name: str) -> Ints:
         """A copy of one field of every row."""
-        return self.records[name].astype(np.int64)
+        return self.state[name].astype(np.int64)
 
     def by_seat(self, name: str) -> Ints:
         """int[rows, players]: a copy of a field that has a slot for each seat."""
-        return by_seat(self.records, name, self.setup.players)
+        return by_seat(self.state, name, self.setup.players)
 
     def as_columns(self, rows: Ints | None = None) -> Columns:
         """The form in which a rule takes many deals, for calling a rule that only reads."""
-        return Columns(self.records, self.all_rows if rows is None else rows)
+        return Columns(self.state, self.all_rows if rows is None else rows)
 
     def to_move(self, rows: Ints | None = None) -> Ints:
-        return self.column("seat") if rows is None else self.records["seat"][rows].astype(np.int64)
+        return self.column("seat") if rows is None else self.state["seat"][rows].astype(np.int64)
 
     def done(self) -> Bools:
         """Which rows have ended their episode: the deal, or the whole match."""
@@ -115,12 +118,12 @@ class Deals:
     def live(self, rows: Ints | None = None) -> Ints:
         """The rows that have a move to make. In a match, one that waits for `next_deal` has none."""
         rows = self.all_rows if rows is None else rows
-        live: Ints = rows[self.records["over"][rows] == 0]
+        live: Ints = rows[self.state["over"][rows] == 0]
         return live
 
     def forced_moves(self, rows: Ints) -> tuple[Ints, Bools]:
         """A legal move for each of these live rows, and whether the row has any other."""
-        legal = self.records["legal"][rows]
+        legal = self.state["legal"][rows]
         return lowest(legal), legal & (legal - 1) != 0
 
     def masks(self, rows: Ints | None = None) -> Bools:
@@ -139,18 +142,18 @@ class Deals:
         if seats is None:
             self._read(episode.observe, rows, np.full(len(rows), NONE), out)
         else:  # never from the source of a lazy copy, which holds those seats' cards
-            self._run(self.records, episode.observe, rows, seats, out)
+            self._run(self.state, episode.observe, rows, seats, out)
         return out
 
     def random_moves(self, key: int) -> Ints:
         """A uniformly random legal move for each row, which depends on `key` and the decision alone."""
         moves, pick = np.empty(len(self), np.int64), kernels(self.backend, self.setup.name).pick
-        lazy_copy.read(self, lambda records: self._run_kernel(pick, records, key, moves))
+        lazy_copy.read(self, lambda state: self._run_kernel(pick, state, key, moves))
         return moves
 
     def any_illegal(self, moves: Ints) -> bool:
         """A quicker `illegal(moves).any()`."""
-        return self._run_kernel(kernels(self.backend, self.setup.name).refuses_any, self.records, moves)
+        return self._run_kernel(kernels(self.backend, self.setup.name).refuses_any, self.state, moves)
 
     def illegal(self, moves: Ints, rows: Ints | None = None) -> Bools:
         """Which of these moves are not legal. A row that is not live takes any move."""
@@ -159,7 +162,7 @@ class Deals:
         return refused[:, 0].view(np.bool_)
 
     def why_illegal(self, row: int, move: int) -> str:
-        game, deal = self.setup.game, self.record(row)
+        game, deal = self.setup.game, self.state_of(row)
         names = game.move_names
         legal = ", ".join(names[number] for number in members(deal.legal))
         if 0 <= move < len(names):
@@ -180,7 +183,7 @@ class Deals:
         """int[rows, players, parts]: the current deal's points as it stands, split by the game's `score_parts`."""
         parts = np.empty((self.setup.players, len(self), len(self.setup.game.score_parts)), np.int64)
         for seat, out in enumerate(parts):
-            self._run(self.records, episode.break_down, self.all_rows, np.full(len(self), seat), out)
+            self._run(self.state, episode.break_down, self.all_rows, np.full(len(self), seat), out)
         return parts.transpose(1, 0, 2)
 
     def last_rewards(self) -> Floats:
@@ -195,7 +198,7 @@ class Deals:
 
     def take(self, rows: Ints | Sequence[int] | None = None) -> Self:
         """An independent copy of some rows, which may repeat."""
-        branch = self._like(self.records.take(self.all_rows if rows is None else rows))
+        branch = self._like(self.state.take(self.all_rows if rows is None else rows))
         branch.threads = self.threads
         return branch
 
@@ -207,24 +210,22 @@ class Deals:
         """
         if seat is not None:
             theirs = self.take(rows)
-            with theirs.editing() as records:
-                records["legal"][records["seat"] != seat] = 0
-                records["seat"] = seat
+            theirs.state["legal"][theirs.state["seat"] != seat] = 0
+            theirs.state["seat"] = seat
             return theirs.seen_by(theirs.all_rows)
         if rows is None and len(self) >= lazy_copy.FEWEST_LAZY_ROWS:
-            view = self._like(self.records)
+            view = self._like(self.state)
             view.threads = self.threads
-            del view.records
-            lazy_copy.postpone(view, self.records, lambda: self._hidden(self.all_rows))
+            del view.state
+            lazy_copy.postpone(view, self.state, lambda: self._hidden(self.all_rows))
             return view
         return self._like(self._hidden(self.all_rows if rows is None else rows))
 
     def narrowed(self, allowed: Bools) -> Self:
         """A copy in which only the allowed moves are legal, in the rows where that leaves a move."""
         narrowed = self.take()
-        with narrowed.editing() as records:
-            kept = records["legal"] & (allowed << np.arange(allowed.shape[-1])).sum(axis=-1)
-            records["legal"] = np.where(kept != 0, kept, records["legal"])
+        kept = self.state["legal"] & (allowed << np.arange(allowed.shape[-1])).sum(axis=-1)
+        narrowed.state["legal"][kept != 0] = kept[kept != 0]
         return narrowed
 
     def worlds(self, count: int, keys: Ints) -> Self:
@@ -232,31 +233,56 @@ class Deals:
 
         A row's worlds depend on that row and its key alone.
         """
-        worlds = self._like(redeal(self.records, self.setup.name, count, keys))
-        worlds.refresh()
-        return worlds
+        state = redeal(self.state, self.setup.name, count, keys)
+        self._run(state, episode.refresh, rows := _every_row(len(state)), rows, NO_OUTPUT)
+        return self._like(state)
+
+    def showing_only(self, cards: Ints) -> Self:
+        """A copy in which the seat to move holds just this set of cards, and the others none. Only observe it."""
+        public = self.take()
+        public.state["hand"] = 0
+        public.state["hand"][self.all_rows, self.to_move()] = cards
+        return public
 
     def rewound(self) -> Self:
         """The current deals before their first moves, as single deals."""
-        moves, movers, seats = self.column("moves"), self.records["movers"], range(self.setup.players)
+        moves, movers, seats = self.column("moves"), self.state["movers"], range(self.setup.players)
         cards = np.where((moves >= 0) & (moves < CARDS), 1 << moves.clip(0, CARDS), 0)
         given_up = np.stack([np.where(movers == seat, cards, 0).sum(axis=1) for seat in seats], axis=1)
-        start = type(self)(replace(self.setup, match=False), self.records.copy(), self.backend)
-        with start.editing() as records:
-            records["deals"] = 1
+        start = type(self)(replace(self.setup, match=False), self.state.copy(), self.backend)
+        start.state["deals"] = 1
         start.deal_cards(start.all_rows, start.all_rows, self.by_seat("hand") | given_up)
         return start
 
     # Changing
 
-    @contextmanager
-    def editing(self) -> Iterator[State]:
-        """The records, to write to. Call `refresh` afterwards if a hand or the seat to move has changed."""
-        yield self._to_change()
+    def set_hands(self, hands: Ints, rows: Ints | None = None) -> None:
+        """`hands` is a set of cards for each row and pile, from the first pile on. The legal moves follow from them."""
+        rows = self.all_rows if rows is None else rows
+        self._to_change()["hand"][rows, : hands.shape[1]] = hands
+        self._change(episode.refresh, rows)
 
-    def refresh(self, rows: Ints | None = None) -> None:
-        """Work out the legal moves, and the log of face-down cards, from hands that were edited."""
-        self._change(episode.refresh, self.all_rows if rows is None else rows)
+    def set_keys(self, keys: Ints | Sequence[int] | int) -> None:
+        """Set what agents' random choices hang on."""
+        self._to_change()["chance"] = keys
+
+    def put_in_match(self, deal: int, totals: Sequence[int], row: int | slice = slice(None)) -> None:
+        """Make this the match's deal with that number, after those points."""
+        state, players = self._to_change(), self.setup.players
+        state["deals"][row], state["deal"][row], state["totals"][row, :players] = players, deal, totals
+
+    def end_with_this_deal(self) -> None:
+        """Cut each match short."""
+        self._to_change()["deals"] = self.state["deal"] + 1
+
+    def give_turn_to_leader(self) -> None:
+        """For worlds of a deal that has not begun, which were drawn for another seat."""
+        self._to_change()["seat"] = self.state["leader"]
+        self._change(episode.refresh, self.all_rows)
+
+    def play_by(self, loop: Callable[..., object], *arguments: object) -> None:
+        """Let a compiled loop, which takes the state first, make moves by the rules."""
+        loop(self._to_change(), *arguments)
 
     def restart(
         self,
@@ -268,17 +294,16 @@ class Deals:
         hands: Ints | None = None,
     ) -> None:
         """Start a seed's episodes with these numbers."""
-        records = self._to_change()
-        records["shuffle"][rows], records["chance"][rows] = keys
-        records["first_leader"][rows], records["first_trump"][rows] = leaders, trumps
+        state = self._to_change()
+        state["shuffle"][rows], state["chance"][rows] = keys
+        state["first_leader"][rows], state["first_trump"][rows] = leaders, trumps
         self.deal_cards(rows, numbers, hands)
 
     def deal_cards(self, rows: Ints, numbers: Ints, hands: Ints | None) -> None:
-        """Start episodes from the keys in their records. `hands` has a set of cards for each row and seat."""
+        """Start episodes from the keys in their state. `hands` has a set of cards for each row and seat."""
         self._change(episode.begin, rows, numbers)
         if hands is not None:
-            self.records["hand"][rows, : self.setup.players] = hands
-            self.refresh(rows)
+            self.set_hands(hands, rows)
 
     def advance(self, rows: Ints, moves: Ints) -> None:
         """Make a move in each row. In a match, a deal that ends gives way to the next."""
@@ -310,29 +335,29 @@ class Deals:
 
     def abandon(self, rows: Ints) -> None:
         """End episodes where they stand."""
-        records = self._to_change()
-        records["done"][rows] = records["over"][rows] = 1
-        records["legal"][rows] = 0
+        state = self._to_change()
+        state["done"][rows] = state["over"][rows] = 1
+        state["legal"][rows] = 0
 
-    def _like(self, records: State) -> Self:
-        return type(self)(self.setup, records, self.backend, self.reward)
+    def _like(self, state: State) -> Self:
+        return type(self)(self.setup, state, self.backend, self.reward)
 
     def _to_change(self) -> State:
         self._done, self.is_fresh = None, False
         if len(self.all_rows) >= lazy_copy.FEWEST_LAZY_ROWS:
-            lazy_copy.make_all_from(self.records)
-        return self.records
+            lazy_copy.make_all_from(self.state)
+        return self.state
 
     def _hidden(self, rows: Ints) -> State:
-        source, hide = self.records, copier(episode.hide, self.backend, self.setup.name)
+        source, hide = self.state, copier(episode.hide, self.backend, self.setup.name)
         copy = np.empty(len(rows), source.dtype)
         in_shares(lambda some: hide(source, rows[some], copy[some]), len(rows), self.threads, _FEWEST_SHARED_OTHERWISE)
         return copy
 
     def _payoffs(self, ended_field: str) -> Floats:
-        paid, rows = np.zeros((len(self), self.setup.players)), np.flatnonzero(self.records[ended_field])
+        paid, rows = np.zeros((len(self), self.setup.players)), np.flatnonzero(self.state[ended_field])
         if rows.size:
-            paid[rows] = payoffs(self.records["totals"][rows, : self.setup.players].astype(np.int64), self.reward)
+            paid[rows] = payoffs(self.state["totals"][rows, : self.setup.players].astype(np.int64), self.reward)
         return paid
 
     def _change(self, operation: Operation, rows: Ints, values: Ints | None = None) -> None:
@@ -341,17 +366,17 @@ class Deals:
     def _read(self, operation: Operation, rows: Ints, values: Ints, out: Any) -> None:
         """For an operation that gives only what the seat to move knows, and so needs no lazy copy to be made."""
         if len(self.all_rows) < lazy_copy.FEWEST_LAZY_ROWS:  # the AEC environment feels even the look-up
-            self._run(self.records, operation, rows, values, out)
+            self._run(self.state, operation, rows, values, out)
         else:
-            lazy_copy.read(self, lambda records: self._run(records, operation, rows, values, out))
+            lazy_copy.read(self, lambda state: self._run(state, operation, rows, values, out))
 
-    def _run(self, records: State, operation: Operation, rows: Ints, values: Ints, out: Any) -> None:
+    def _run(self, state: State, operation: Operation, rows: Ints, values: Ints, out: Any) -> None:
         run = runner(operation, self.backend, self.setup.name)
         if self.threads == 1:
-            run(records, rows, values, out)
+            run(state, rows, values, out)
         else:
             fewest = _FEWEST_SHARED.get(operation, _FEWEST_SHARED_OTHERWISE)
-            in_shares(lambda some: run(records, rows[some], values[some], out[some]), len(rows), self.threads, fewest)
+            in_shares(lambda some: run(state, rows[some], values[some], out[some]), len(rows), self.threads, fewest)
 
     def _run_kernel(self, kernel: Callable[..., Any], *arguments: Any) -> bool:
         """Run one of `kernels` over all rows, and say whether it gave true for any."""

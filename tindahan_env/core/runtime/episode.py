@@ -148,7 +148,7 @@ def make_move(deal: Deal, move: Move) -> None:
 
 @rule
 def decision_key(deal: Deal) -> Int:
-    """The key of the move to be made now. A record that `hide` has blanked holds it already."""
+    """The key of the move to be made now. A state that `hide` has blanked holds it already."""
     of_this_move = derive(deal.chance, (deal.move_count * SEATS + deal.seat) * SEATS + deal.deal)
     return select(deal.shuffle == 0, deal.chance, low_53(of_this_move))
 
@@ -266,6 +266,6 @@ def hide(deal: Deal, _: Int, __: Slots) -> None:
     deal.shuffle = 0
 
 
-# The operations that change nothing, and how many cache lines of a record each reads.
+# The operations that change nothing, and how many cache lines of a state each reads.
 READS: dict[Callable[..., None], int] = dict.fromkeys((check, mask, ended), 1)
 READS |= dict.fromkeys((observe, break_down), BUSY_LINES)

@@ -1,21 +1,23 @@
 """A view of a whole large batch postpones its copy, which costs more than a step and is often never needed.
 
-Until the copy is made, the view's observations and masks are read from the batch's own records. It is made when the
+Until the copy is made, the view's observations and masks are read from the batch's own state. It is made when the
 view is asked for anything else, or when the batch is about to change. The link to the batch is kept in this module,
 so that no view holds a hidden card.
 """
 
 from collections.abc import Callable
 from threading import Lock
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 from tindahan_env.core.engine.primitives import State
 
-if TYPE_CHECKING:
-    from tindahan_env.core.runtime.deals import Deals
-
 FEWEST_LAZY_ROWS = 256  # a smaller copy costs less than keeping track of a postponed one
+
+
+class _HasState(Protocol):
+    @property
+    def state(self) -> State: ...
 
 
 class _Postponed(NamedTuple):
@@ -24,22 +26,22 @@ class _Postponed(NamedTuple):
     lock: Lock  # the source must not change while another thread reads it
 
 
-_POSTPONED: WeakKeyDictionary["Deals", _Postponed] = WeakKeyDictionary()
+_POSTPONED: WeakKeyDictionary[_HasState, _Postponed] = WeakKeyDictionary()
 
 
-def postpone(view: "Deals", source: State, make: Callable[[], State]) -> None:
-    """Let `view` read from `source` until `make` gives it records of its own."""
+def postpone(view: _HasState, source: State, make: Callable[[], State]) -> None:
+    """Let `view` read from `source` until `make` gives it a state of its own."""
     _POSTPONED[view] = _Postponed(source, make, Lock())
 
 
-def made(view: "Deals") -> State:
-    """The view's own records, which are made now if they were postponed."""
+def made(view: _HasState) -> State:
+    """The view's own state, which is made now if it was postponed."""
     if postponed := _POSTPONED.get(view):
         with postponed.lock:
             if view in _POSTPONED:
-                view.records = postponed.make()
+                vars(view)["state"] = postponed.make()  # where a cached property keeps its value
                 del _POSTPONED[view]
-    return view.records
+    return view.state
 
 
 def make_all_from(source: State) -> None:
@@ -49,11 +51,11 @@ def make_all_from(source: State) -> None:
             made(view)
 
 
-def read(view: "Deals", reader: Callable[[State], object]) -> None:
-    """Call `reader` on the source while the copy is postponed, and afterwards on the view's own records."""
+def read(view: _HasState, reader: Callable[[State], object]) -> None:
+    """Call `reader` on the source while the copy is postponed, and afterwards on the view's own state."""
     if postponed := _POSTPONED.get(view):
         with postponed.lock:
             if view in _POSTPONED:
                 reader(postponed.source)
                 return
-    reader(view.records)
+    reader(view.state)

@@ -1,6 +1,6 @@
-"""Ask the processor for a record before a loop reaches it. Records are too far apart for it to guess well.
+"""Ask the processor for a state before a loop reaches it. States are too far apart for it to guess well.
 
-Compiled code only. An address past the last record is harmless, since nothing is read from it.
+Compiled code only. An address past the last state is harmless, since nothing is read from it.
 """
 
 from typing import Any
@@ -36,15 +36,15 @@ _fetch: Any = intrinsic(_typed)
 
 
 @rule
-def _fetch_lines(record: Deal, offset: int, lines: int) -> None:
+def _fetch_lines(state: Deal, offset: int, lines: int) -> None:
     for line in range(BUSY_LINES):  # a fixed count, so that it is unrolled
         if line < lines:
-            _fetch(record, offset + line * CACHE_LINE)
+            _fetch(state, offset + line * CACHE_LINE)
 
 
 @rule
 def prefetch(state: State, rows: Ints, index: int, lines: int) -> None:
-    """The first cache lines of a record some way after `rows[index]`."""
+    """The first cache lines of a state some way after `rows[index]`."""
     _fetch_lines(state[np.uint64(rows[min(index + _AHEAD, len(rows) - 1)])], 0, lines)
 
 
@@ -58,13 +58,13 @@ def prefetch_output(out: NDArray[np.int8], index: int) -> None:
 
 @rule
 def prefetch_to_choose(state: State, row: int) -> None:
-    """The legal moves of a record some way after `row`."""
+    """The legal moves of a state some way after `row`."""
     _fetch(state[row], 2 * _AHEAD * state.itemsize)
 
 
 @rule
 def prefetch_to_move(state: State, row: int) -> None:
-    """All that a move changes in a record some way after `row`, guessing that its log is as long as this row's."""
+    """All that a move changes in a state some way after `row`, guessing that its log is as long as this row's."""
     deal, offset = state[row], _AHEAD // 2 * state.itemsize
     _fetch_lines(deal, offset, BUSY_LINES)
     _fetch(deal.moves, offset + deal.move_count)

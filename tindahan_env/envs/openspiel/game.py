@@ -67,7 +67,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]  # OpenSpiel ships no types
             min_utility=min(low - high, -1),  # OpenSpiel wants a range even if the house rules pay nothing
             max_utility=max(high - low, 1),
             utility_sum=0.0,
-            max_game_length=game.record["moves"].shape[0],
+            max_game_length=game.state_type["moves"].shape[0],
         )
         super().__init__(self.game_type, facts, dict(parameters))
 
@@ -106,7 +106,7 @@ class _DealInPlay:
 
     def look(self) -> None:
         """Note what OpenSpiel asks for several times a move."""
-        state = self.deals.records
+        state = self.deals.state
         self.player: int = _TERMINAL if state["over"].item() else state["seat"].item()
         self.legal: int = state["legal"].item()
         self.knowledge: dict[int, str] = {}  # by player, as it is asked for
@@ -204,7 +204,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             history = rng.permutation(game.deck)[: self.move_number()].tolist()
         else:
             world = seen.worlds(1, rng.integers(2**63, size=1))
-            deal = world.record(0)
+            deal = world.state_of(0)
             moves, movers = deal.moves[: deal.move_count], deal.movers[: deal.move_count]
             hands = [
                 rng.permutation([*members(deal.hand[seat]), *moves[(movers == seat) & (moves < CARDS)]])
@@ -223,7 +223,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             hands = [sum(1 << card for card in self.history()[seat :: setup.players]) for seat in range(setup.players)]
             moves = []
         else:
-            deal = playing.deals.record(0)
+            deal = playing.deals.state_of(0)
             hands, moves = deal.hand[: setup.players], deal.moves[: deal.move_count]
         lines = [f"player_{seat}: {listed(hand)}" for seat, hand in enumerate(hands)]
         return "\n".join(

@@ -14,7 +14,7 @@ from tindahan_env.support.validation import whole_number
 def information_string(seen: Deals | None, player: int) -> str:
     if seen is None:
         return f"player_{player}\ndealing"
-    deal, names = seen.records, seen.setup.game.move_names
+    deal, names = seen.state, seen.setup.game.move_names
     hand = [names[card] for card in members(deal["hand"].item(player))]
     moves = ["?" if move == HIDDEN else names[move] for move in deal["moves"][0, : deal["move_count"].item()].tolist()]
     return "\n".join([f"player_{player}", " ".join(["hand:", *hand]), " ".join(["moves:", *moves])])
@@ -49,7 +49,10 @@ class _InformationState:
 
     def __init__(self, setup: Setup) -> None:
         self._observation = _Observation(setup)
-        features, moves = setup.game.layout.size, (setup.game.record["moves"].shape[0], len(setup.game.move_names) + 1)
+        features, moves = (
+            setup.game.layout.size,
+            (setup.game.state_type["moves"].shape[0], len(setup.game.move_names) + 1),
+        )
         self.tensor = np.zeros(setup.players + features + moves[0] * moves[1], np.float32)
         player, observation, log = np.split(self.tensor, [setup.players, setup.players + features])
         self.dict = {"player": player, "observation": observation, "moves": log.reshape(moves)}
@@ -60,7 +63,7 @@ class _InformationState:
         self.dict["player"][player] = 1
         self.dict["observation"][:] = self._observation.numbers(state, player)
         if seen is not None:
-            moves = seen.records["moves"][0, : seen.records["move_count"].item()]
+            moves = seen.state["moves"][0, : seen.state["move_count"].item()]
             self.dict["moves"][np.arange(len(moves)), np.where(moves == HIDDEN, -1, moves)] = 1
 
     def string_from(self, state: Any, player: int) -> str:

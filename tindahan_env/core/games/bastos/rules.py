@@ -18,7 +18,7 @@ from tindahan_env.core.cardplay.cards import (
     lowest,
 )
 from tindahan_env.core.cardplay.game import DeckSpec, Option, Rules
-from tindahan_env.core.cardplay.state import deal_record
+from tindahan_env.core.cardplay.state import state_type
 from tindahan_env.core.cardplay.tricks import (
     clockwise,
     close_trick,
@@ -48,7 +48,7 @@ OPTIONS = (
     Option("trump_cost", 0, high=5, alternatives=(1, 3)),
 )
 
-RECORD = deal_record(
+STATE_TYPE = state_type(
     [
         ("phase", "i1"),
         ("values", "i1", FRUITS),

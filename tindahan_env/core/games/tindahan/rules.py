@@ -3,7 +3,7 @@
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, NONE, RANKS, SEATS, Fruit, Move, Moves, Seat, just
 from tindahan_env.core.cardplay.game import DeckSpec, Option, Rules
 from tindahan_env.core.cardplay.packed_counts import count_of, one_for, seats_with
-from tindahan_env.core.cardplay.state import deal_record
+from tindahan_env.core.cardplay.state import state_type
 from tindahan_env.core.cardplay.tricks import (
     close_trick,
     pass_turn,
@@ -44,7 +44,7 @@ OPTIONS = (
 
 # Every move in a trick but the leader's uses up a card or a seller.
 _MOST_TRICKS = SEATS * (RANKS + MOST_SELLERS) // (SEATS - 1)
-RECORD = deal_record(
+STATE_TYPE = state_type(
     [
         ("sellers_left", "i1", SEATS),
         ("stalls", "i8", FRUITS),  # the sellers on each, as packed counts

@@ -15,21 +15,23 @@ from pathlib import Path
 
 import numpy as np
 
-from tindahan_env.agents.child_process import Allowance, ChildProcess, Clocks, Misbehaved, TimedOut
-from tindahan_env.agents.faults import BotFault, Unfit
+from tindahan_env.agents.external.child_process import Allowance, ChildProcess, Clocks, Misbehaved, TimedOut
+from tindahan_env.agents.external.faults import BotFault
+from tindahan_env.agents.external.pace import Pace
 from tindahan_env.agents.names import ClassName
-from tindahan_env.agents.pace import Pace
+from tindahan_env.agents.protocols import Unfit
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.view import View
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.trust import trusts_code
+from tindahan_env.support.trust import current_trust
 from tindahan_env.support.types import Document, Ints
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 ROWS_ON_CREDIT = 20  # one call of `act` may take the time of so many moves; after that it is asked row by row
 _LONGEST_MESSAGE = 1 << 26
 _START = (
-    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from tindahan_env.agents.bot_host import serve; serve()"
+    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "from tindahan_env.agents.external.bot_host import serve; serve()"
 )
 
 
@@ -43,7 +45,7 @@ class HostedBot:
     def __init__(self, name: ClassName, seed: int, clocks: Clocks, log: Path | None) -> None:
         if os.name != "posix":
             raise InputError("A clock or a log for a Python bot needs Linux or macOS. On Windows, use WSL.")
-        self._wanted, self._log = {"name": asdict(name), "seed": seed, "trust_code": trusts_code()}, log
+        self._wanted, self._log = {"name": asdict(name), "seed": seed, "trust": current_trust()}, log
         self._seconds, self._own_seconds = clocks.move or math.inf, clocks.startup if clocks.move else math.inf
         self._loading, self._first_move = Allowance(self._own_seconds), Allowance(self._own_seconds, after_silence=1.0)
         self.name, self._chooses = name.attribute, False

@@ -13,9 +13,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tindahan_env.agents.choosers import as_chooser, takes_a_position
+from tindahan_env.agents.external.choosers import as_chooser, takes_a_position
+from tindahan_env.agents.external.neighbours import Neighbourhood, imported_files, is_installed, module_files
 from tindahan_env.agents.names import ClassName
-from tindahan_env.agents.neighbours import Neighbourhood, imported_files, is_installed, module_files
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.support.errors import InputError
 

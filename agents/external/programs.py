@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from tindahan_env.agents.child_process import Allowance, ChildProcess, Clocks, Misbehaved, TimedOut
-from tindahan_env.agents.choosers import move_named
-from tindahan_env.agents.faults import BotFault
+from tindahan_env.agents.external.child_process import Allowance, ChildProcess, Clocks, Misbehaved, TimedOut
+from tindahan_env.agents.external.choosers import move_named
+from tindahan_env.agents.external.faults import BotFault
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.view import View
 from tindahan_env.formats.documents import parse_json

@@ -4,17 +4,13 @@ import json
 import traceback
 from typing import Any
 
-from tindahan_env.agents.protocols import Agent, name_of
+from tindahan_env.agents.protocols import Agent, Unfit, name_of
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.formats.positions import positions_of
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Ints
 from tindahan_env.support.validation import int_array
-
-
-class Unfit(InputError):
-    """The agent cannot play this game at all."""
 
 
 class BotFault(InputError):

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from tindahan_env.agents.child_process import Misbehaved
-from tindahan_env.agents.faults import BotFault, fault_of
-from tindahan_env.agents.protocols import Closable
+from tindahan_env.agents.external.child_process import Misbehaved
+from tindahan_env.agents.external.faults import BotFault, fault_of
+from tindahan_env.agents.protocols import Agent, Closable
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.formats.moves import move_number
-from tindahan_env.support.errors import InputError
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.types import Document, Ints
 
 
@@ -22,7 +22,7 @@ def move_named(name: object, view: View, row: int) -> int:
         move = move_number(name, view.game)  # type: ignore[arg-type]
     except InputError as error:
         raise Misbehaved(f"answered nonsense: {str(error).rstrip('.')}") from None
-    if not int(deals_of(view).records["legal"][row]) >> move & 1:
+    if not int(deals_of(view).state["legal"][row]) >> move & 1:
         raise Misbehaved(f"chose an illegal move: {deals_of(view).why_illegal(row, move).rstrip('.')}")
     return move
 
@@ -77,3 +77,17 @@ def as_chooser(bot: object) -> Chooser | None:
     if inspect.isroutine(function) and callable(bot) and takes_a_position(bot):
         return Chooser(bot, function.__name__)
     return None
+
+
+def checked_agent(agent: object) -> Agent:
+    """An agent as it is, and a `choose` function or method as an agent."""
+    if isinstance(agent, type):
+        raise InputError(f"{agent.__name__} is a class. Pass an instance of it: {agent.__name__}().")
+    if isinstance(agent, Agent):
+        return agent
+    if chooser := as_chooser(agent):
+        return chooser
+    raise InputError(
+        f"{brief(agent)} is not an agent: it has no act(view) or choose(position). Use agents.load for a name, "
+        "agents.from_policy for a function of observations and masks, and agents.from_sb3 for a model."
+    )

@@ -12,16 +12,16 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from tindahan_env.agents.choosers import Chooser
-from tindahan_env.agents.faults import BotFault, Unfit, legal_moves
+from tindahan_env.agents.external.choosers import Chooser
+from tindahan_env.agents.external.faults import BotFault, legal_moves
+from tindahan_env.agents.external.pace import pace_of
+from tindahan_env.agents.external.user_code import maker_of
 from tindahan_env.agents.names import ClassName
-from tindahan_env.agents.pace import pace_of
-from tindahan_env.agents.protocols import Agent, close, name_of
-from tindahan_env.agents.user_code import maker_of
+from tindahan_env.agents.protocols import Agent, Unfit, close, name_of
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.trust import trusting_code
+from tindahan_env.support.trust import trusting
 from tindahan_env.support.types import Document
 
 
@@ -74,7 +74,7 @@ def serve() -> None:
 
     wanted = next(requests)
     try:
-        with trusting_code(wanted["trust_code"]):
+        with trusting(*wanted["trust"]):
             _answer(wanted, requests, send)
     except InputError as error:
         send({"error": str(error)})

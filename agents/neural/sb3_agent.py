@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tindahan_env.agents.adapters import from_policy
-from tindahan_env.agents.faults import Unfit
-from tindahan_env.agents.protocols import Agent
+from tindahan_env.agents.protocols import Agent, Unfit
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View

@@ -1,0 +1,1 @@
+"""Users' code and programs as agents: loading them, their processes, their clocks and their faults."""
