@@ -44,7 +44,7 @@ warm-up-%: install
 
 $(LIBRARIES)/installed: pyproject.toml constraints.txt examples/rllib-requirements.txt tests_libraries/requirements.txt
 	test -x $(LIBRARIES)/bin/python || $(PYTHON) -m venv $(LIBRARIES)
-	$(LIBRARIES)/bin/python $(PIP_INSTALL) --editable . --requirement tests_libraries/requirements.txt
+	$(LIBRARIES)/bin/python $(PIP_INSTALL) --editable '.[train]' --requirement tests_libraries/requirements.txt
 	touch $@
 
 test-libraries: $(LIBRARIES)/installed ## Train with RLlib and TorchRL, in an environment of their own

@@ -33,3 +33,13 @@ def test_the_draft_of_a_killed_run_is_removed_and_that_of_a_live_one_is_not(tmp_
         files.check_writable(path)
         live.write(b"whole")
     assert (path.read_text(), dead.exists(), other.exists()) == ("whole", False, True)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_so_does_its_draft(tmp_path, mode):
+    path = tmp_path / "r.csv"
+    path.touch()
+    path.chmod(mode)
+    with files.replacing(path) as draft:
+        assert Path(draft.name).stat().st_mode & 0o777 == mode
+    assert path.stat().st_mode & 0o777 == mode

@@ -79,7 +79,8 @@ def test_a_positions_keys_ignore_case_and_a_stray_one_names_the_nearest():
     with warnings.catch_warnings(action="error"):
         shouted = view_from_positions([{key.upper(): value for key, value in position.items()}])
     assert (shouted.observe() == batch.observe()).all()
-    with pytest.warns(UserWarning, match="'trumps' means nothing in a position.*\"trump\""):
+    assert (view_from_positions([position | {"Notes": ["a close one"]}]).observe() == batch.observe()).all()
+    with pytest.raises(ValueError, match=r"'trumps' means nothing in a position.*trump\b"):
         view_from_positions([position | {"trumps": "M"}])
     with pytest.raises(ValueError, match="seat is given twice"):
         view_from_positions([position | {"Seat": 1}])
@@ -90,8 +91,11 @@ def test_a_record_may_have_keys_of_its_own_but_a_slip_is_named():
     with warnings.catch_warnings(action="error"):
         titled = batch_from_records([{key.title(): value for key, value in record.items()} | {"note": "a good one"}])
     assert titled.scores().tolist() == [record["scores"]]
-    with pytest.warns(UserWarning, match="'agent' means nothing.*\"agents\""):
+    with pytest.warns(UserWarning, match="'agent' is taken as your own.*\"agents\""):
         batch_from_records([record | {"agent": "me"}])
+    slipped = {key.replace("rules", "rule"): value for key, value in record.items()}
+    with pytest.raises(ValueError, match=r"'rule' means nothing in a record.*rules"):
+        batch_from_records([slipped])
 
 
 def test_a_file_of_settings_takes_any_spelling(tmp_path):
@@ -135,8 +139,10 @@ def test_a_records_numbers_may_be_as_a_spreadsheet_writes_them_and_a_repeated_ke
     record, path = GOLDEN[0], tmp_path / "deals.jsonl"
     lines = [json.dumps(record | {"scores": [*map(spell, record["scores"])]}) for spell in (int, float, str)]
     path.write_text("\n".join([*lines, lines[0].replace("{", '{"leader": 9, ', 1)]))
-    with pytest.warns(UserWarning, match="'leader' is given twice, and 9 is ignored"):
-        assert len({json.dumps(found) for found in read_records(path)}) == 1
+    records = read_records(path)
+    assert next(records) == next(records) == next(records)
+    with pytest.raises(ValueError, match="line 4: The key leader is given twice, as 9 and"):
+        next(records)
     path.write_text(json.dumps([record], indent=2))
     with pytest.raises(ValueError, match="line 1: it starts a JSON list"):
         next(read_records(path))

@@ -8,6 +8,7 @@ import io
 import os
 import signal
 import sys
+import threading
 import traceback
 import warnings
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from tindahan_env.cli.memory import keep_freed_memory
 from tindahan_env.cli.options import read_as_typed, with_trust
 from tindahan_env.cli.output import Stopped, complain, notes_on
 from tindahan_env.support.errors import InputError
+from tindahan_env.support.extras import require
 from tindahan_env.support.files import results_first
 from tindahan_env.support.signals import STOP_SIGNALS
 from tindahan_env.version import __version__
@@ -26,6 +28,7 @@ from tindahan_env.version import __version__
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 _CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 _COMMANDS = "train experiment eval compare tournament exploit play serve advise review replay study export"
+_TRAINERS = ("train", "experiment")
 _TRUST = {"replay": [], "advise": ["code"], "review": ["code"], "export": ["code"]}  # the others take both kinds
 
 
@@ -35,6 +38,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: object) -> None:
         status = 0
+        if command.__module__.rpartition(".")[2] in _TRAINERS:
+            require("train")
         with results_first():
             try:
                 try:
@@ -75,6 +80,14 @@ def _leave(number: int, _: object) -> None:
     raise Stopped(number)
 
 
+def _stop_again(lost: "sys.UnraisableHookArgs") -> None:
+    """A signal that meets a finalizer, or one of the compiler's callbacks, is raised where Python must ignore it."""
+    if isinstance(lost.exc_value, Stopped):
+        threading.Timer(0.05, os.kill, [os.getpid(), *lost.exc_value.args]).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main() -> None:
     keep_freed_memory()
     for number in STOP_SIGNALS:
@@ -82,6 +95,7 @@ def main() -> None:
             signal.signal(number, _leave)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may have letters that the terminal lacks
+    sys.unraisablehook = _stop_again
     warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
     sys.path.append(os.getcwd())  # noqa: PTH109 (so that module:Name finds a bot here, as under `python -m`)
     try:

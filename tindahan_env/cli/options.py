@@ -11,6 +11,7 @@ from typer.models import ArgumentInfo
 
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.games import GAME_HELP
 from tindahan_env.support.reading import plain_name, read_count, read_file_path, read_path, read_real, read_setting
 from tindahan_env.support.trust import trusting
 
@@ -19,8 +20,8 @@ AGENT_HELP = (
     "file.py:Name or module:Name (a class or a function) or exec:COMMAND. Put LABEL= in front to name it in the report."
 )
 
-Game = Annotated[str, typer.Option(help="The game: tindahan or bastos.")]
-Players = Annotated[int, typer.Option(help="The number of players: 3 to 5 for Tindahan, 3 or 4 for Bastos.")]
+Game = Annotated[str, typer.Option(help=GAME_HELP)]
+Players = Annotated[int, typer.Option(help="The number of players, from 3 to as many as the game takes.")]
 Rule = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="A rule option, as in sellers=6. Repeatable.")
 ]

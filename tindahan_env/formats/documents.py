@@ -1,7 +1,6 @@
 """What positions and records have in common: JSON with a version, a set-up, a start and moves."""
 
 import json
-import warnings
 from collections.abc import Collection, Mapping
 from typing import Any, TypedDict, cast
 
@@ -9,25 +8,24 @@ from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, NONE
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import fruit_number
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.reading import read_keys
+from tindahan_env.support.reading import by_plain_name, read_keys
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
 
 SHARED_KEYS = ("version", "game", "players", "rules", "leader", "trump", "moves", "deal", "totals")
 
 
-def _warning_of_repeats(pairs: list[tuple[str, Any]]) -> Document:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
     found = dict(pairs)
-    for key, value in pairs if len(found) < len(pairs) else ():
-        if value != found[key]:
-            warnings.warn(f"The key {brief(key)} is given twice, and {brief(value)} is ignored.", stacklevel=2)
+    if len(found) < len(pairs):
+        by_plain_name(pairs, "key")  # which refuses two values for one key
     return found
 
 
 def parse_json(text: str | bytes, is_typed: bool = False) -> Any:
-    """`json.loads`, with every failure a `ValueError`. In text that a person typed, a repeated key gets a warning."""
+    """`json.loads`, with every failure a `ValueError`. In text that a person typed, a key may have only one value."""
     try:
-        return json.loads(text, object_pairs_hook=_warning_of_repeats if is_typed else None)
+        return json.loads(text, object_pairs_hook=_without_repeats if is_typed else None)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -44,10 +42,10 @@ def check_version(document: object, kind: str, newest: int) -> Mapping[str, Any]
     return document
 
 
-def read_document(document: object, kind: str, newest: int, keys: Collection[str], own_keys: bool = False) -> Document:
+def read_document(document: object, kind: str, newest: int, keys: Collection[str]) -> Document:
     """A document that a person may have written, with its keys in their standard spelling."""
     check_version(document, kind, newest)  # first, since a newer one may have keys that we do not know
-    found = read_keys(cast(Mapping[str, Any], document), keys, f"a {kind}", own_keys)
+    found = read_keys(cast(Mapping[str, Any], document), keys, f"a {kind}")
     check_version(found, kind, newest)
     return found
 

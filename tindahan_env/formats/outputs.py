@@ -24,8 +24,6 @@ _FILES_OF_A_RUN = (
     *("result.json", "progress.json", "deals-*.json", "*.safetensors", "learning_curve.png"),
     *("tensorboard", "snapshots", ".lock"),
 )
-_GENERATOR = rb'<meta name="generator" content="tindahan-env">'
-_FIRST_STYLE = rb"<style>\s*body \{ font: 16px/1\.5 system-ui"  # the first release's pages name no generator
 _AGENTS = re.compile(rb'"agents":\s*\[((?:\s*"(?:[^"\\]|\\.)*",?)*)\]')
 
 
@@ -46,7 +44,7 @@ def _holds_only_bots_deals(file: BinaryIO) -> bool:
 
 
 CSV = Kind("CSV file of results", _starts_with(rb"(agent,opponent,measure|chart,group,series),"))
-PAGE = Kind("report", _starts_with(rb"<!doctype html>.*(" + _GENERATOR + b"|" + _FIRST_STYLE + b")"))
+PAGE = Kind("report", _starts_with(rb'<!doctype html>.*<meta name="generator" content="tindahan-env">'))
 PLOT = Kind("plot", _starts_with(rb"\x89PNG.*Software\0Matplotlib"))
 RECORDS = Kind("file of deals played by bots alone", _holds_only_bots_deals)
 ONNX = Kind("export", lambda file: file.name.lower().endswith(".onnx") and file.read(1) == b"\x08")

@@ -45,6 +45,8 @@ def parse_line(line: str) -> Any:
     try:
         text.encode()
         return parse_json(text, is_typed=True)
+    except InputError:
+        raise
     except UnicodeError:
         raise InputError("it is not UTF-8 text. Save the file as UTF-8.") from None
     except ValueError as error:

@@ -1,5 +1,6 @@
 """A record is a whole deal, as JSON. docs/formats.md describes it."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
 from tindahan_env.formats.moves import hand_numbers, move_numbers
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import nearest, plain_name
 from tindahan_env.support.types import Bools, Document, Ints
 from tindahan_env.support.validation import one_a_row
 
@@ -70,7 +72,17 @@ def _by_seat(document: Mapping[str, Any], key: str, what: str, players: int, kin
 
 
 def standard_keys(document: object) -> Document:
-    return documents.read_document(document, "record", VERSION, _KEYS, own_keys=True)
+    """Without the user's own keys. One that looks like a slip for a key that decides the play is refused."""
+    kept = dict(documents.check_version(document, "record", VERSION))
+    if kept.keys() - _KEYS:
+        spelled = {key: plain_name(str(key)) for key in kept}
+        for key in [key for key in kept if spelled[key] not in _KEYS]:
+            near = nearest(spelled[key], [known for known in _KEYS if known not in spelled.values()], 0.8)
+            if near not in ("rules", "leader", "trump", "totals"):
+                del kept[key]
+                if near:
+                    warnings.warn(f'The key {brief(key)} is taken as your own, and not as "{near}".', stacklevel=2)
+    return documents.read_document(kept, "record", VERSION, _KEYS)
 
 
 def read_outcome(record: Mapping[str, Any], setup: Setup) -> tuple[list[int], Document]:

@@ -4,14 +4,22 @@ from importlib.util import find_spec
 
 from tindahan_env.support.errors import InputError
 
+_MODULES = {
+    "train": ("torch", "safetensors", "sb3_contrib", "stable_baselines3", "tensorboard"),
+    "web": ("flask", "waitress"),
+    "onnx": ("onnx", "onnxruntime", "onnxscript"),
+    "ray": ("ray",),
+    "openspiel": ("pyspiel",),
+}
+
 
 def require(extra: str, *modules: str) -> None:
-    """Call this before importing the top-level `modules`, which the named extra installs."""
-    for module in modules:
+    """Call this before importing what the extra installs. It looks for these of its modules, or else for all."""
+    for module in modules or _MODULES[extra]:
         if find_spec(module) is None:
             raise InputError(f'This needs {module}, which is not installed. Run: pip install "tindahan-env[{extra}]"')
 
 
 def require_networks() -> None:
-    """Call this before importing anything that plays or trains a network."""
+    """Playing a network takes less than training one."""
     require("train", "torch", "safetensors")

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import secrets
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -74,6 +75,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         if not is_stream:
             with suppress(OSError):  # some network disks have no locks
                 _lock(file)
+            with suppress(OSError):  # it may be new, or on a disk without modes
+                shutil.copymode(target, draft)
         yield file
         with _naming(path):
             file.flush()

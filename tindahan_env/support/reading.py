@@ -8,7 +8,6 @@ import json
 import os
 import re
 import unicodedata
-import warnings
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -105,20 +104,17 @@ def nearest(name: object, known: Collection[str], cutoff: float = 0.0) -> str | 
     return next(iter(difflib.get_close_matches(str(name)[:100], known, 1, cutoff)), None)
 
 
-def read_keys(document: Mapping[Any, Any], known: Collection[str], what: str, own_keys: bool = False) -> dict[str, Any]:
-    """The known keys of a document, however they are spelled, with a warning for each of the others.
-
-    With `own_keys` users may add keys of their own, and only one that looks like a missing key gets the warning.
-    """
+def read_keys(document: Mapping[Any, Any], known: Collection[str], what: str) -> dict[str, Any]:
+    """A document with its keys in their standard spelling, and without its `notes`. Any other key is refused."""
     if all(key in known for key in document):
         return dict(document)
-    unknown = [key for key in document if not isinstance(key, str) or plain_name(key) not in known]
-    found = by_plain_name(((key, value) for key, value in document.items() if key not in unknown), "key")
-    for key in unknown:
-        near = nearest(plain_name(str(key)), known, 0.8 if own_keys else 0.0)
-        if near and not (own_keys and near in found):
-            message = f'The key {brief(key)} means nothing in {what}, and is ignored. The nearest one is "{near}".'
-            warnings.warn(message, stacklevel=2)
+    found = by_plain_name(document.items(), "key")
+    found.pop("notes", None)
+    if unknown := [key for key in found if key not in known]:
+        raise InputError(
+            f'The key {brief(unknown[0])} means nothing in {what}. The nearest one is "{nearest(unknown[0], known)}". '
+            'Correct it, or keep your own remarks under "notes".'
+        )
     return found
 
 

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from tindahan_env.core.cardplay.game import Game
-from tindahan_env.core.games.bastos import BASTOS
-from tindahan_env.core.games.tindahan import TINDAHAN
 from tindahan_env.support import defaults
+from tindahan_env.support.games import modules_by_game
 from tindahan_env.support.validation import one_of
 
-GAMES = {game.name: game for game in (TINDAHAN, BASTOS)}
+GAMES: dict[str, Game] = {name: module.GAME for name, module in modules_by_game(__name__).items()}
 
 
 def game_named(name: object) -> Game:

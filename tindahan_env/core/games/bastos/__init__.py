@@ -5,7 +5,7 @@ from tindahan_env.core.cardplay.game import Game
 from tindahan_env.core.cardplay.state import by_seat
 from tindahan_env.core.games.bastos import observation, rules, words
 
-BASTOS = Game(
+GAME = Game(
     name="bastos",
     players=range(3, 5),
     options=rules.OPTIONS,

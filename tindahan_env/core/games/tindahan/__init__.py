@@ -7,7 +7,7 @@ from tindahan_env.core.cardplay.packed_counts import count_of
 from tindahan_env.core.cardplay.state import by_seat
 from tindahan_env.core.games.tindahan import observation, rules, words
 
-TINDAHAN = Game(
+GAME = Game(
     name="tindahan",
     players=range(3, 6),
     options=rules.OPTIONS,
