@@ -13,12 +13,12 @@ from tindahan_env.eval.reports.text import duration
 
 ISMCTS = {"tindahan": "tindahan_env.openspiel:Ismcts", "bastos": "tindahan_env.openspiel:Ismcts:simulations=450"}
 DEALS = dict.fromkeys(["random", "greedy", "heuristic", "pretrained"], 256) | {"montecarlo": 16}
-DEALS |= {"ISMCTS": 1, "search-v4": 16, "search": 16}
+DEALS |= {"ISMCTS": 1, "search": 16}
 
 
 def seconds_a_move(name, game, deals):
-    """Over every position of some deals that `pretrained-v3` plays, so that all agents meet the same ones."""
-    batch, player, agent = Batch(game, size=deals), agents.load("pretrained-v3"), agents.load(name)
+    """Over every position of some deals that `pretrained` plays, so that all agents meet the same ones."""
+    batch, player, agent = Batch(game, size=deals), agents.load("pretrained"), agents.load(name)
     agent.act(batch.view([0]))  # it may compile or load something
     seconds = moves = 0
     while len(rows := np.flatnonzero(~batch.done)):

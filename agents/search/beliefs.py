@@ -70,9 +70,6 @@ class Worlds(NamedTuple):
     weights: Floats  # they sum to 1 for each row
 
 
-LikelyWorlds = Callable[[Deals, int, Ints, Logits], Worlds]  # from a view's deals, a count and a key for each row
-
-
 def drawn(pool: Deals, log_likelihood: Floats, count: int) -> Worlds:
     """Importance resampling of up to `count` worlds a row. `log_likelihood` is [row, world]."""
     picks = np.concatenate([_resampled(row, count) for row in log_likelihood])

@@ -16,11 +16,10 @@ from tindahan_env.core.engine.rng import derive
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.support.types import Floats, Ints
 
-_FEWEST_PROBES, _FEWEST_IN_SEARCH, _FEWEST_SCORED = 64, 48, 1024  # worlds
+_FEWEST_PROBES, _FEWEST_SCORED = 64, 1024  # worlds
 _PROBE_POOL = 8  # worlds weighed for each probe of the second round
 # The prior standard deviations of the effects: of a card, of each card more in a fruit, and of a short fruit.
 _CARD, _LENGTH, _SHORTNESS = 0.32, 0.55, 0.7
-_SHRINKAGE = 0.75  # of the effects in search: a fit to few probes is too sure of itself
 _SHORT = 3  # a fruit is short up to each length below this
 
 
@@ -73,8 +72,3 @@ def worlds_by_effects(seen: Deals, count: int, keys: Ints, effects: Floats, logi
     """Weigh a large pool by `hand_effects`, which takes no replay."""
     pool = seen.worlds(max(_FEWEST_SCORED, POOL * count), keys)
     return with_hidden_moves_chosen(drawn(pool, _estimated(pool, effects), count), seen, logits_of)
-
-
-def fitted_worlds(seen: Deals, count: int, keys: Ints, logits_of: Logits) -> Worlds:
-    effects = hand_effects(seen, probes_for(count, _FEWEST_IN_SEARCH), derive(keys, 0), logits_of)
-    return worlds_by_effects(seen, count, derive(keys, 1), _SHRINKAGE * effects, logits_of)

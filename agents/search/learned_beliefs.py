@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from tindahan_env.agents.neural.belief_network import LENGTHS, BeliefNetwork, PastMoves
 from tindahan_env.agents.neural.pretrained import WEIGHTS
+from tindahan_env.agents.protocols import NeuralAgent
 from tindahan_env.agents.search.beliefs import (
     Logits,
     Worlds,
@@ -25,15 +25,12 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Floats, Ints
 
+MODEL = "pretrained-v4"  # the network whose play the belief networks learnt from
 _SWAPS = 300  # tried in each world
 _REPLAYED_GAMES = ("bastos",)  # whose worlds a replay weighs too. Tindahan's longer deals would take too long
 _POOL = 1.5  # worlds replayed for each that is kept
 # The shares of the two log-likelihoods in a world's weight. Each errs in its own way, so together they do best.
 _OF_REPLAY, _OF_NETWORK = 0.5, 0.65
-
-
-def network_file(setup: Setup) -> Path:
-    return WEIGHTS / f"{setup.name}-{setup.players}-search-v5.safetensors"
 
 
 @rule
@@ -95,8 +92,9 @@ def worlds_by_swaps(seen: Deals, count: int, keys: Ints, effects: Floats) -> tup
 
 
 class LearnedBeliefs:
-    def __init__(self, file: Path, setup: Setup) -> None:
-        self._network = BeliefNetwork.read(file, setup)
+    def __init__(self, game: str, players: int) -> None:
+        self.file = WEIGHTS / f"{game}-{players}-search-v5.safetensors"
+        self._network = BeliefNetwork.read(self.file, Setup.checked(game, players))
 
     @torch.no_grad()
     def _effects(self, seen: Deals, keys: Ints) -> Floats:
@@ -117,3 +115,12 @@ class LearnedBeliefs:
         replayed[rows_with_hidden_moves(seen)] = 0
         log_weights = _OF_REPLAY * replayed + (_OF_NETWORK - 1) * estimates  # the swaps have weighed by all of it
         return with_hidden_moves_chosen(drawn(pool, log_weights, count), seen, logits_of)
+
+
+_loaded = cache(LearnedBeliefs)
+
+
+def learned_beliefs(network: NeuralAgent, setup: Setup) -> LearnedBeliefs | None:
+    """A belief network knows only the play that it learnt from: that of `MODEL`, by the default rules."""
+    is_known = (network.name, setup.rules) == (MODEL, Setup.checked(setup.name, setup.players).rules)
+    return _loaded(setup.name, setup.players) if is_known else None

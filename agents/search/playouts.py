@@ -39,16 +39,15 @@ def _distinct(inputs: Inputs) -> tuple[Inputs, Ints]:
 
 
 class Playouts:
-    def __init__(self, guide: NeuralAgent, foresight: float = FORESIGHT, merges_rows: bool = True) -> None:
-        self._guide, self._foresight, self._merges_rows = guide, foresight, merges_rows
+    def __init__(self, guide: NeuralAgent) -> None:
+        self._guide = guide
         self._samples: dict[str, Ints] = {}  # by set-up
 
     def logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
         model, masks = self._guide.model_for(deals.setup), deals.masks(rows)
         if not len(rows):
             return np.empty(masks.shape, np.float32)
-        inputs = model.inputs(deals, rows)
-        inputs, places = _distinct(inputs) if self._merges_rows else (inputs, np.arange(len(rows)))
+        inputs, places = _distinct(model.inputs(deals, rows))
         logits, _ = model.infer(inputs, deals.setup)
         return masked(logits.cpu()[places], torch.from_numpy(masks)).numpy()
 
@@ -57,7 +56,7 @@ class Playouts:
         model = self._guide.model_for(setup)
         return model.critic_sees_hands and replace(setup, match=False) in model.trained_on
 
-    def trials(self, likely: Worlds, rows: Ints, tried: Bools, quick: bool, split: bool = False) -> list[Trial]:
+    def trials(self, likely: Worlds, rows: Ints, tried: Bools, quick: float, split: bool = False) -> list[Trial]:
         """Play the moves that `tried[rows]` marks, each in its row's worlds.
 
         With `split` every world is played to its end for its `parts`, even where the critic has given its margin.
@@ -66,7 +65,7 @@ class Playouts:
         sources, moves = np.nonzero(tried[rows][owners])
         tries = worlds.take(sources)
         seats, before = tries.to_move(), tries.scores()
-        foresight = self._foresight if quick and self.trusts_critic(tries.setup) else np.inf
+        foresight = (FORESIGHT if quick is True else quick) if quick and self.trusts_critic(tries.setup) else np.inf
         self._play_on(tries, tries.all_rows, np.ascontiguousarray(moves), foresight)
         margins: Floats = payoffs(tries.scores() - before, "margin")[tries.all_rows, seats]
         if len(cut_short := tries.live()):

@@ -4,17 +4,15 @@ import pytest
 from helpers import advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.belief_network import LENGTHS, PastMoves
-from tindahan_env.agents.search.fitted_beliefs import fitted_worlds
-from tindahan_env.agents.search.learned_beliefs import LearnedBeliefs, network_file, worlds_by_swaps
+from tindahan_env.agents.search.learned_beliefs import learned_beliefs, worlds_by_swaps
 from tindahan_env.agents.search.playouts import Playouts
-from tindahan_env.agents.search.versions import SEARCHES
 from tindahan_env.core.rows import deals_of
 
 LOGITS = Playouts(agents.load("pretrained")).logits
 
 
 def beliefs_for(deals):
-    return LearnedBeliefs(network_file(SEARCHES[-1], deals.setup), deals.setup)
+    return learned_beliefs(agents.load("pretrained-v4"), deals.setup)
 
 
 def test_past_moves_show_nothing_of_the_hands(table):
@@ -56,31 +54,3 @@ def test_learned_worlds_fit_all_that_the_seat_has_seen(table):
     assert (worlds.hands().sum(axis=2) == view.hand_sizes[owners]).all()
     assert worlds.hands().sum(axis=1).max() == 1
     assert not (worlds.hands() & view.voids[owners].repeat(10, axis=2)).any()
-
-
-def test_learned_beliefs_find_the_true_cards_more_often_than_fitted_ones(table):
-    batch, bot = Batch(**table, size=60), agents.load("pretrained")
-    for _ in range(14):
-        batch.step(bot.act(batch.view()))
-    seen, keys = deals_of(batch.view()), batch.view().keys
-
-    def found(likely_worlds):
-        worlds, owners, weights = likely_worlds(seen, 32, keys, LOGITS)
-        return np.bincount(owners, weights * (worlds.hands() & batch.hands()[owners]).sum(axis=(1, 2)))
-
-    gains = found(beliefs_for(seen).likely_worlds) - found(fitted_worlds)
-    assert gains.mean() > 2 * gains.std() / 60**0.5
-
-
-def test_search_uses_a_belief_network_only_for_the_play_that_it_learnt_from(table):
-    def uses_one(name, **terms):
-        agent, setup = agents.load(name), deals_of(Batch(**table, **terms)).setup
-        agent.check_fit(setup)
-        return network_file(SEARCHES[-1], setup) in agent.files
-
-    assert uses_one("search")
-    assert uses_one("search:model=pretrained", match=True)
-    assert not uses_one("search:model=pretrained-v3")
-    rule = {"tindahan": "trick_points", "bastos": "trump_cost"}[table["game"]]
-    with pytest.warns(UserWarning, match=rule):
-        assert not uses_one("search", rules={rule: 3})

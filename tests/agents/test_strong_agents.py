@@ -1,4 +1,3 @@
-import hashlib
 import warnings
 from itertools import pairwise
 
@@ -8,29 +7,12 @@ import pytest
 from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_model, save_model
-from tindahan_env.agents.search.beliefs import replayed_worlds
 from tindahan_env.agents.search.candidates import without_equivalent_cards
-from tindahan_env.agents.search.fitted_beliefs import fitted_worlds
 from tindahan_env.agents.search.playouts import Playouts
+from tindahan_env.agents.search.table import Table
 from tindahan_env.core.batch import as_batch
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
-
-# The start of the SHA-256 of each version's weights, oldest first.
-DIGESTS = {
-    ("tindahan", 3): ["ace26489", "e79ea8eb", "e79ea8eb", "eece47cb"],
-    ("tindahan", 4): ["d84a72f0"] * 3 + ["3808592a"],
-    ("tindahan", 5): ["8bc08a5e", "6e7ee215", "d985eb51", "d985eb51"],
-    ("bastos", 3): ["827266a4"] * 3 + ["1ea73c12"],
-    ("bastos", 4): ["d8844ca8"] * 3 + ["8a058ae9"],
-}
-BELIEF_DIGESTS = {
-    ("tindahan", 3): "4f156a4c",
-    ("tindahan", 4): "7e199b7f",
-    ("tindahan", 5): "7f891700",
-    ("bastos", 3): "487dc5da",
-    ("bastos", 4): "031316e6",
-}
 
 
 def test_pretrained_beats_the_heuristic_at_every_table(table):
@@ -55,20 +37,6 @@ def test_the_weights_are_small():
     assert 0 < sum(path.stat().st_size for path in (ROOT / "agents" / "weights").iterdir()) < 12_000_000
 
 
-def test_a_version_of_pretrained_keeps_its_weights_and_search_its_version(table):
-    setup, found = deals_of(Batch(**table)).setup, []
-    names = ["pretrained-v1", "search-v1", "search-v2", "pretrained-v2", "search-v3", "pretrained-v3", "search-v4"]
-    for name in (*names, "pretrained-v4", "search-v5"):
-        agent = agents.load(name)
-        agent.check_fit(setup)
-        assert agent.name.partition(":worlds=")[0] == name
-        assert "model" not in agent.name
-        found += [hashlib.sha256(file.read_bytes()).hexdigest()[:8] for file in agent.files]
-    first, second, third, fourth = DIGESTS[setup.name, setup.players]
-    beliefs = BELIEF_DIGESTS[setup.name, setup.players]
-    assert found == [first] * 3 + [second] * 2 + [third] * 2 + [fourth] * 2 + [beliefs]
-
-
 def test_search_values_each_legal_move_and_repeats(game):
     batch = in_every_phase({"game": game}, size=90, match=True).take([0, 2, 9, 30, 89])
     values, errors = agents.load("search:worlds=8").values(batch.view())
@@ -80,19 +48,19 @@ def test_search_values_each_legal_move_and_repeats(game):
 
 
 def test_search_asks_the_critic_only_where_it_has_learnt_the_game(tmp_path):
-    def differs_from_playing_on(search, **terms):
+    def differs_from_playing_on(network, **terms):
         view = Batch(size=1, **terms).view()
-        search._keys[True] = search._keys[False]
-        quick, whole = (search.trials(view, view.action_mask(), quick)[0].margins for quick in (True, False))
+        table = Table(network, deals_of(view), 2, 0)
+        quick, whole = (next(table.trials("test", view.action_mask(), 2, quick)).margins for quick in (True, False))
         return (quick != whole).any()
 
-    shipped = agents.load("search:worlds=2")
+    shipped = agents.load("pretrained")
     assert differs_from_playing_on(shipped)
     assert differs_from_playing_on(shipped, match=True)
     assert not differs_from_playing_on(shipped, rules={"trick_points": 5})
     model = read_model(shipped.files[0])
     save_model(tmp_path / "blind.safetensors", model, {"algo": "maskable-ppo"})
-    assert not differs_from_playing_on(agents.load(f"search:worlds=2,model={tmp_path}/blind.safetensors"))
+    assert not differs_from_playing_on(agents.load(tmp_path / "blind.safetensors"))
 
 
 def test_the_value_of_a_last_move_is_its_true_margin():
@@ -104,13 +72,12 @@ def test_the_value_of_a_last_move_is_its_true_margin():
     assert (values[0, move], errors[0, move]) == pytest.approx((after.rewards()[0, batch.to_move[0]], 0))
 
 
-@pytest.mark.parametrize("likely_worlds", [replayed_worlds, fitted_worlds])
-def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game, likely_worlds):
+def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game):
     batch, bot = Batch(game, size=24), agents.load("pretrained")
     for _ in range(22):
         batch.step(bot.act(batch.view()))
     view, truth = batch.view(), batch.hands()
-    worlds, owners, weights = likely_worlds(deals_of(view), 32, view.keys, agents.load("search")._playouts.logits)
+    worlds, owners, weights = Table(bot, deals_of(view), 32, 0).worlds("test", np.arange(24), 32)
     assert np.allclose(np.bincount(owners, weights), 1)
     weighed = np.bincount(owners, weights * (worlds.hands() & truth[owners]).sum(axis=(1, 2)))
     uniform = (view.sample_worlds(200, 0).hands().reshape(24, 200, 4, 50) & truth[:, None]).sum(axis=(2, 3))
@@ -121,7 +88,7 @@ def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game,
 def test_in_fitted_worlds_the_face_down_cards_are_those_that_the_network_would_lay():
     batch, bot = advanced(Batch("bastos", size=3, match=True), 2), agents.load("pretrained")
     view = batch.view()
-    worlds, owners, _ = fitted_worlds(deals_of(view), 8, view.keys, agents.load("search")._playouts.logits)
+    worlds, owners, _ = Table(bot, deals_of(view), 8, 0).worlds("test", np.arange(3), 8)
     assert (worlds.seen_by().observe() == view.observe()[owners]).all()
     replay = as_batch(worlds.rewound())
     for laid in worlds.column("moves").T[:2]:
@@ -134,9 +101,9 @@ def test_equal_positions_go_through_the_network_once_and_get_the_same_logits(gam
     deals, guide = deals_of(advanced(Batch(game, size=3), 9)), agents.load("pretrained")
     model, rows, sizes = guide.model_for(deals.setup), np.array([2, 0, 2, 1, 0, 2]), []
     model.network.register_forward_pre_hook(lambda _, inputs: sizes.append(int(inputs[0].any(1).sum())))
-    merged, plain = (Playouts(guide, merges_rows=merges).logits(deals, rows) for merges in (True, False))
+    merged, (plain, _) = Playouts(guide).logits(deals, rows), model.infer(model.inputs(deals, rows), deals.setup)
     assert sizes == [3, 6]
-    assert merged == pytest.approx(plain, abs=1e-3)
+    assert merged[deals.masks(rows)] == pytest.approx(plain.numpy()[deals.masks(rows)], abs=1e-3)
 
 
 def test_search_merges_two_cards_only_if_no_card_in_play_ranks_between_them(game):

@@ -7,7 +7,7 @@ from tindahan_env import Batch, agents, move_name, view_from_positions
 from tindahan_env.agents.search.matches import win_chances
 from tindahan_env.eval import advise
 
-JUDGE = "pretrained-v3"
+JUDGE = "pretrained-v4"
 TRAILING = {
     "hand": "B6",
     "moves": "P3 seller P10 P4 P1 P7 B5 P2 M1 M10 B2 seller trump:P B1 seller B9 D7 D10 seller seller P9 seller seller "
