@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -115,7 +116,7 @@ print(agents.playout(Batch(size=3, backend="numpy"), agents.load("pretrained")).
 def test_a_wheel_built_from_a_git_url_holds_everything_and_runs_elsewhere(tmp_path):
     source, target = tmp_path / "source", tmp_path / "installed"
     unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "runs", "tests", "node_modules")
-    shutil.copytree(ROOT, source, symlinks=True, ignore=unwanted)
+    shutil.copytree(ROOT, source, ignore=unwanted)
     for step in (
         "init -q",
         "add -A",
@@ -126,11 +127,19 @@ def test_a_wheel_built_from_a_git_url_holds_everything_and_runs_elsewhere(tmp_pa
     subprocess.run([*pip, "--target", target, f"git+{source.as_uri()}"], check=True)
 
     def files(folder):
-        package = folder / "tindahan_env"
-        found = [path for part in package.iterdir() for path in (part.rglob("*") if part.is_dir() else [part])]
-        return {path.relative_to(package) for path in found if path.is_file() and "__pycache__" not in path.parts}
+        found = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        return {path.relative_to(folder) for path in found}
 
-    assert files(target) == files(source)
-    assert {path.name for path in target.iterdir() if path.suffix != ".dist-info"} == {"bin", "tindahan_env"}
+    inside = {name / path for name in ("agents", "eval", "train") for path in files(source / name)}
+    assert files(target / "tindahan_env") == files(source / "tindahan_env") | inside
+    at_the_top = {path.name for path in target.iterdir() if path.suffix != ".dist-info"} - {"__pycache__"}
+    assert at_the_top == {"bin", "tindahan_env", "tindahan_launcher.py"}
     scores = agents.playout(Batch(size=3), agents.load("pretrained")).tolist()
     assert run_python(INSTALLED, tmp_path, PYTHONPATH=str(target)) == f"{scores} [0]"
+
+
+def test_ctrl_c_while_the_package_is_imported_ends_the_command_quietly(tmp_path):
+    (tmp_path / "gymnasium.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)")
+    start = "import signal, tindahan_launcher\nsignal.signal(2, signal.default_int_handler)\ntindahan_launcher.main()"
+    done = subprocess.run([sys.executable, "-c", start], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, "")
