@@ -20,8 +20,8 @@ MODULES = ("tindahan_env", "tindahan_env.agents", "tindahan_env.eval", "tindahan
 MADE_BY_USERS = ("Batch", "Ismcts")  # other classes only come back from calls
 HEAD = """# Reference
 
-This is the whole public surface. With the [file formats](formats.md), it keeps working in every later release. All else
-is private. `help()` and `--help` say more of each name, and the [manual](../README.md#manual) shows them in use.
+This is the whole public surface, and all else is private. The [changelog](../CHANGELOG.md) gives the upgrade step for
+any change to it. `help()` and `--help` say more of each name, and the [manual](../README.md#manual) shows them in use.
 Bad input raises `ValueError` in Python, and exits with 2 on the command line.
 """
 

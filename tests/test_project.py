@@ -18,7 +18,7 @@ from tindahan_env.cli import app
 from tindahan_env.core.games import GAMES
 from tindahan_env.eval import evaluate
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS = typer.main.get_command(app).commands
 
 
@@ -56,6 +56,8 @@ def test_links_in_the_docs_lead_somewhere():
 
 def test_each_games_page_gives_its_observation_and_options(game):
     page, layout = (ROOT / "docs" / f"{game}.md").read_text(), GAMES[game].layout
+    if game != "tindahan":  # whose page has the parts that all games share
+        page += (ROOT / "docs" / "tindahan.md").read_text()
     for parts, starts in ((layout.fruit_parts, layout.in_fruit), (layout.overall_parts, layout.in_overall)):
         for part, start in zip(parts, starts, strict=True):
             assert f"| `{part.name}` | {start} | {part.size} | {part.low} to {part.high} | {part.meaning} |" in page

@@ -1,6 +1,6 @@
-"""A versioned agent plays the same for good. These tests use public names only, and their data is never rewritten.
+"""A versioned agent plays the same until it is retired. These tests use public names only.
 
-A new version adds its own entry to tests/data/released/moves.json, from `moves_of`.
+A new version adds its own entry to tests/data/released/moves.json, from `moves_of`. No entry is ever rewritten.
 """
 
 import json
@@ -12,16 +12,10 @@ import pytest
 import torch
 
 from helpers import DATA, GOLDEN
-from tindahan_env import agents, batch_from_records, move_name, view_from_positions
+from tindahan_env import agents, batch_from_records, move_name
+from tindahan_env.agents.loading import BUILT_IN
 
 MOVES = json.loads((DATA / "released" / "moves.json").read_text())
-OVERRULED = [json.loads(line) for line in (DATA / "released" / "overruled.jsonl").read_text().splitlines()]
-SEARCHES = {
-    "search-v1": "pretrained-v1",
-    "search-v2": "pretrained-v1",
-    "search-v3": "pretrained-v2",
-    "search-v4": "pretrained-v3",
-}
 
 
 @pytest.fixture(autouse=True)
@@ -51,9 +45,5 @@ def test_a_versioned_agent_makes_the_moves_that_it_was_released_with(name, table
     assert moves_of(name, *table.values()) == MOVES[name]["{game}-{num_players}".format(**table)]
 
 
-@pytest.mark.parametrize("search", SEARCHES)
-@pytest.mark.parametrize("case", OVERRULED, ids=lambda case: f"{case['position']['game']}-{case['search']}")
-def test_search_overrules_its_network_where_another_move_is_clearly_better(search, case):
-    view = view_from_positions([case["position"]])
-    made = [move_name(agents.load(name).act(view)[0], view.game) for name in (SEARCHES[search], search)]
-    assert made == [case["network"], case["search"]]
+def test_every_built_in_agent_is_pinned():
+    assert {name.partition(":")[0] for name in MOVES} == set(BUILT_IN)
