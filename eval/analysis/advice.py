@@ -9,10 +9,10 @@ from typing import Any, overload
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
+from tindahan_env.eval.analysis.judge import checked_judge
 from tindahan_env.eval.reports.advice_text import advice_text
-from tindahan_env.eval.results import AdviceResult, Reported, header_of
-from tindahan_env.formats.positions import amended, positions_of, read_position, view_of_position
-from tindahan_env.render.scene import trump_name
+from tindahan_env.eval.results import AdviceResult, Reported
+from tindahan_env.formats.positions import amended, read_position, view_of_position
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import read_path
@@ -71,7 +71,7 @@ def _view(position: object, totals: object, deal: object) -> View:
             raise InputError("The deal is over, so there is no move to advise on.")
         if totals is None and deal is None:
             return position
-        position = positions_of(position)[0]
+        position = position.positions()[0]
     return view_of_position(amended(position, totals=totals, deal=deal))
 
 
@@ -95,24 +95,9 @@ def advise(
     setup = deals_of(view).setup
 
     from tindahan_env.agents.neural.compute import using_threads  # these load torch
-    from tindahan_env.eval.analysis.judge import checked_judge
     from tindahan_env.eval.analysis.move_values import ranking
 
     with closing(Lineup([judge], setup, seed)) as lineup, using_threads(1):
-        network = checked_judge(lineup.agents[0])
-        found = ranking(network, view, worlds, seed)
-    document: AdviceResult = {
-        **header_of("advice", setup, seed),  # type: ignore[typeddict-item]  # the keys of a match follow
-        "seat": int(view.seat[0]),
-        "trump": trump_name(deals_of(view).state_of(0)),
-        "judge": network.name,
-        "worlds": found.worlds,
-        "quick": worlds is None,
-        "moves": found.moves,
-        "why": found.why,
-        "unseen": found.unseen,
-    }
-    if setup.match:
-        document["totals"], document["deal"] = view.totals[0].tolist(), int(view.deal[0])
+        document = ranking(checked_judge(lineup.agents[0]), view, worlds, seed)
     own = Reported(document).to_dict()  # so that no change to the fields reaches the document
     return Advice(document, tuple(Choice(**move) for move in own["moves"]), own["unseen"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtri
 
-from tindahan_env.eval.analysis.reasons import WORDINGS
+from tindahan_env.eval.analysis.wording import wording_of
 from tindahan_env.eval.results import ErrorRate, ReviewedDeal
 from tindahan_env.eval.statistics import LeastSquares
 from tindahan_env.formats.documents import SetupDocument
@@ -22,7 +22,7 @@ def _error_rate(label: str, reviewed: Sequence[tuple[ReviewedDeal, Record]]) -> 
 
     One sample says nothing of other deals, so its interval is that of the judge's noise in this one.
     """
-    by_kind = {kind: 0.0 for deal, _ in reviewed for kind in WORDINGS[deal["game"]].kinds}
+    by_kind = {kind: 0.0 for deal, _ in reviewed for kind in wording_of(deal["game"]).kinds}
     lost, seats, variance = defaultdict[str, float](float), Counter[str](), 0.0
     for deal, record in reviewed:
         hands = repr([sorted(hand) for hand in record.hands])

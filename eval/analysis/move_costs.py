@@ -11,11 +11,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tindahan_env.agents.protocols import NeuralAgent
-from tindahan_env.agents.search.fitted_beliefs import probes_for
 from tindahan_env.agents.search.playouts import Trial, mean_and_error
+from tindahan_env.agents.search.table import Table
 from tindahan_env.core.runtime.deals import Deals
-from tindahan_env.eval.analysis.judge import Judge
-from tindahan_env.eval.analysis.reasons import WORDINGS, reason
+from tindahan_env.eval.analysis.reasons import reason
+from tindahan_env.eval.analysis.wording import wording_of
 from tindahan_env.eval.results import JudgedMove
 from tindahan_env.formats.positions import key_of
 from tindahan_env.formats.records import Record, dealt, turns
@@ -47,11 +47,11 @@ def _choices(record: Record, seat: int) -> tuple[Deals, Ints]:
 class SeatReview:
     """A seat's choices are the rows of one batch. No other seat shares it, since its size changes the rounding."""
 
-    def __init__(self, judge: Judge, places: Ints, made: Ints) -> None:
-        self._judge, self._made, self._own = judge, made, judge.own_moves()
-        self._setup, self.entries = judge.seen.setup, list[JudgedMove]()
+    def __init__(self, table: Table, places: Ints, made: Ints) -> None:
+        self._table, self._made, self._own = table, made, table.own_moves()
+        self._setup, self.entries = table.seen.setup, list[JudgedMove]()
         for row, place in enumerate(places.tolist()):
-            deal, name = judge.seen.state_of(row), self._setup.game.move_names[made[row]]
+            deal, name = table.seen.state_of(row), self._setup.game.move_names[made[row]]
             self.entries.append(
                 JudgedMove(
                     index=place,
@@ -62,7 +62,7 @@ class SeatReview:
                     error=0.0,
                     marked=False,
                     why="",
-                    kind=WORDINGS[self._setup.name].kind(deal, (made[row], self._own[row])),
+                    kind=wording_of(self._setup.name).kind(deal, (made[row], self._own[row])),
                     lost=0.0,
                     lost_error=0.0,
                 )
@@ -71,7 +71,7 @@ class SeatReview:
     def measure_losses(self) -> Floats:
         """Fill in the losses from a few worlds. It returns the critic's figures for them: steadier, but biased."""
         guesses, tried = np.zeros(len(self._made)), self._contest(self._own)
-        for trial in self._judge.trials("loss", tried, _LOSS_WORLDS, quick=True, split=True):
+        for trial in self._table.trials("loss", tried, _LOSS_WORLDS, quick=True, split=True):
             self._note_loss(trial, tried)
             guesses[trial.row] = self._gains(trial, trial.margins, tried, self._own) @ trial.weights
         return guesses
@@ -80,19 +80,19 @@ class SeatReview:
         """Challenge a move only with the judge's own, and only where that looks clearly better."""
         challengers = np.where(self.measure_losses() >= _LEAST_SUSPECTED, self._own, self._made)
         tried = self._contest(challengers)
-        for trial in self._judge.trials("cost", tried, worlds, quick=False, split=True):
+        for trial in self._table.trials("cost", tried, worlds, quick=False, split=True):
             self._note_cost(trial, tried, challengers)
 
     def thoroughly(self, worlds: int) -> None:
         """Challenge each move with the best of all by a quick look, or the judge's own if none beats the move made."""
-        legal, challengers = self._judge.seen.masks(), self._own.copy()
-        for trial in self._judge.trials("challenger", legal, max(2, worlds // 4), quick=True, split=False):
+        legal, challengers = self._table.seen.masks(), self._own.copy()
+        for trial in self._table.trials("challenger", legal, max(2, worlds // 4), quick=True, split=False):
             moves = np.flatnonzero(legal[trial.row])
             gains = (trial.margins - trial.margins[moves == self._made[trial.row]]) @ trial.weights
             if gains.max() > 1e-9:
                 challengers[trial.row] = moves[gains.argmax()]
         tried = self._contest(self._own, challengers)
-        for trial in self._judge.trials("cost", tried, worlds, quick=False, split=True):
+        for trial in self._table.trials("cost", tried, worlds, quick=False, split=True):
             self._note_loss(trial, tried)
             self._note_cost(trial, tried, challengers)
 
@@ -127,18 +127,16 @@ class SeatReview:
             return
         win = 0.0
         if self._setup.match:
-            win, _ = self._mean_gain(trial, self._judge.playouts.wins(trial), tried, challengers)
+            win, _ = self._mean_gain(trial, self._table.wins(trial), tried, challengers)
             if win < -1e-9:  # the points were given up for the match
                 return
             entry["win_cost"] = win
         by_part = trial.weights @ self._gains(trial, trial.parts, tried, challengers)
-        entry["marked"], entry["why"] = (
-            True,
-            reason(self._setup, trial.worlds.state_of(0), challenger, made, by_part, win),
-        )
+        entry["marked"] = True
+        entry["why"] = reason(self._setup, trial.worlds.state_of(0), challenger, made, by_part, win)
 
 
 def seat_review(network: NeuralAgent, record: Record, seat: int, worlds: int, seed: int) -> SeatReview:
     """With nothing measured yet. `worlds` sets how closely it fits its beliefs about the unseen cards."""
     seen, places = _choices(record, seat)
-    return SeatReview(Judge(network, seen, probes_for(worlds), seed), places, np.array(record.moves, np.int64)[places])
+    return SeatReview(Table(network, seen, worlds, seed), places, np.array(record.moves, np.int64)[places])

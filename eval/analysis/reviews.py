@@ -11,6 +11,7 @@ from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
 from tindahan_env.agents.protocols import NeuralAgent, check_fit, name_of
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.eval.analysis.error_rates import error_rates, levels_at
+from tindahan_env.eval.analysis.judge import checked_judge
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.reports.review_text import review_text
 from tindahan_env.eval.results import VERSION, JudgedMove, Reported, ReviewedDeal, ReviewResult
@@ -162,8 +163,7 @@ def review(
     quick = worlds is None and len(deals) > 1
     worlds = worlds or (QUICK_WORLDS if quick else defaults.REVIEW_WORLDS)
 
-    from tindahan_env.eval.analysis.judge import checked_judge  # these load torch
-    from tindahan_env.eval.analysis.move_costs import FEWEST_WORLDS
+    from tindahan_env.eval.analysis.move_costs import FEWEST_WORLDS  # it loads torch
 
     if worlds < 2 * FEWEST_WORLDS:  # weighing them may halve their number
         warnings.warn(

@@ -1,12 +1,12 @@
 """A review in words, for the terminal and for its page."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tindahan_env.core.cardplay.cards import NONE
-from tindahan_env.eval.analysis.reasons import WORDINGS
+from tindahan_env.eval.analysis.wording import wording_of
 from tindahan_env.eval.reports.text import aligned, table_of
 from tindahan_env.eval.results import ErrorRate, JudgedMove, ReviewedDeal, ReviewResult
 from tindahan_env.formats.records import Record, replayed
@@ -17,29 +17,21 @@ RATES_TITLE = "Points lost a deal, against the judge's own moves, and the kinds 
 _MOST_LISTED = 10  # marked moves, in the text of several deals
 
 
-@dataclass(frozen=True)
-class Mistake:
-    entry: JudgedMove
-    stage: str
+class Mistake(NamedTuple):
+    headline: str
     trump: str
-    table: list[tuple[int, int]]  # the seats and moves of the trick so far
+    trick: list[str]  # its moves so far
+    hand: list[str]
     scene: Scene  # as the seat saw it
-
-    @property
-    def headline(self) -> str:
-        words = "player_{seat} chose {move}; {best} is better by {cost:.1f} +/- {error:.1f}".format(**self.entry)
-        return f"Move {self.entry['index'] + 1}, {self.stage}: {words}"
-
-    @property
-    def hand(self) -> list[int]:
-        return self.scene.hands[self.scene.to_move]
 
 
 def mistake_of(entry: JudgedMove, record: Record) -> Mistake:
     deals = replayed([record], np.array([entry["index"]]))
     scene, state = scene_of(deals, 0), deals.state_of(0)
-    table = scene.tricks[-1].moves if (state.trick != NONE).any() else []
-    return Mistake(entry, WORDINGS[record.setup.name].stage(state), trump_name(state) or "none", table, scene)
+    words = "player_{seat} chose {move}; {best} is better by {cost:.1f} +/- {error:.1f}".format(**entry)
+    headline = f"Move {entry['index'] + 1}, {wording_of(record.setup.name).stage(state)}: {words}"
+    trick = [scene.name(move) for _, move in scene.tricks[-1].moves] if (state.trick != NONE).any() else []
+    return Mistake(headline, trump_name(state) or "none", trick, [*map(scene.name, scene.hands[scene.to_move])], scene)
 
 
 def marked_in(deal: ReviewedDeal) -> list[JudgedMove]:
@@ -103,18 +95,14 @@ def footer_of(review: ReviewResult) -> list[str]:
     ]
 
 
-def _told(mistake: Mistake, opening: str = "") -> list[str]:
-    name = mistake.scene.name
-    table = " ".join(name(move) for _, move in mistake.table) or "nothing yet"
-    return [
-        f"  {opening}{mistake.headline}",
-        f"    {mistake.entry['why']}",
-        f"    trump {mistake.trump}; in the trick {table}; holding {' '.join(map(name, mistake.hand))}",
-    ]
+def _told(entry: JudgedMove, record: Record, opening: str = "") -> list[str]:
+    headline, trump, trick, hand, _ = mistake_of(entry, record)
+    table = f"trump {trump}; in the trick {' '.join(trick) or 'nothing yet'}; holding {' '.join(hand)}"
+    return [f"  {opening}{headline}", f"    {entry['why']}", f"    {table}"]
 
 
 def _one_deal(deal: ReviewedDeal, record: Record) -> list[list[str]]:
-    lines = [line for entry in marked_in(deal) for line in _told(mistake_of(entry, record))]
+    lines = [line for entry in marked_in(deal) for line in _told(entry, record)]
     return [[deal_title(deal), *aligned(seat_rows(deal))], lines or [f"  {NOTHING_MARKED}"]]
 
 
@@ -125,7 +113,7 @@ def _costliest(deals: list[ReviewedDeal], records: list[Record]) -> list[str]:
     more = f"The {_MOST_LISTED} costliest of {len(marked):,} marked moves (--html and --json have them all)"
     lines = [more if len(marked) > _MOST_LISTED else "The marked moves"]
     for entry, deal, record in sorted(marked, key=lambda one: -one[0]["cost"])[:_MOST_LISTED]:
-        lines += _told(mistake_of(entry, record), f"Line {deal['line']} ({deal['agents'][entry['seat']]}). ")
+        lines += _told(entry, record, f"Line {deal['line']} ({deal['agents'][entry['seat']]}). ")
     return lines
 
 

@@ -11,7 +11,6 @@ from tindahan_env.core.games import GAMES
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import advise
 from tindahan_env.eval.analysis.reasons import reason
-from tindahan_env.formats.positions import positions_of
 
 SAMPLE = json.loads((DATA / "v1" / "position.json").read_text())
 
@@ -77,7 +76,7 @@ def test_the_unseen_cards_change_nothing_and_the_seed_does(game):
     assert (other.hands() != batch.hands()).any()
     first = advise(batch.view(), worlds=8).to_dict()
     assert advise(other.view(), worlds=8).to_dict() == first
-    assert advise(positions_of(batch.view())[0], worlds=8).to_dict() == first
+    assert advise(batch.view().positions()[0], worlds=8).to_dict() == first
     assert advise(batch.view(), worlds=8, seed=1).to_dict()["unseen"] != first["unseen"]
 
 
@@ -90,16 +89,16 @@ def test_the_unseen_cards_change_nothing_and_the_seed_does(game):
     ],
 )
 def test_spelling_makes_no_difference(typed):
-    assert positions_of(view_from_positions(SAMPLE | typed)) == positions_of(view_from_positions(SAMPLE))
+    assert view_from_positions(SAMPLE | typed).positions() == view_from_positions(SAMPLE).positions()
 
 
 def test_typed_moves_that_name_a_fruit_and_face_down_cards():
     position = SAMPLE | {"moves": "trump mangosteen, D4", "seat": None}
-    assert positions_of(view_from_positions(position))[0]["moves"] == ["trump:M", "D4"]
+    assert view_from_positions(position).positions()[0]["moves"] == ["trump:M", "D4"]
     deal = deal_with(["B3 B4", "D7", "D1"], "bastos").play("B3 D7")
-    position = positions_of(deal.batch.view())[0] | {"seat": None}
+    position = deal.batch.view().positions()[0] | {"seat": None}
     assert view_from_positions(position | {"moves": "?, ?"}).seat[0] == 2
-    position = positions_of(deal.play("D1 B4 lower:D").batch.view())[0] | {"seat": None}
+    position = deal.play("D1 B4 lower:D").batch.view().positions()[0] | {"seat": None}
     assert (
         move_name(view_from_positions(position | {"moves": "b3 7d d1 4 banana Lower Durian"}).moves[0, 4], "bastos")
         == "lower:D"
@@ -168,8 +167,10 @@ def test_the_text_leaves_out_cards_of_which_the_play_says_nothing():
 
 def test_keys_ignore_letter_case_and_an_unknown_one_gets_the_nearest():
     typed = {key: SAMPLE[key] for key in ("game", "players", "hand", "moves")} | {"Trump": "M", "rule": {"sellers": 6}}
-    with pytest.warns(UserWarning, match="'rule'.*rules"):
-        assert advise(typed, worlds=2).to_dict()["trump"] == "mangosteen"
+    with pytest.raises(ValueError, match=r"'rule' means nothing.*rules"):
+        advise(typed)
+    typed["notes"] = typed.pop("rule")
+    assert advise(typed, worlds=2).to_dict()["trump"] == "mangosteen"
 
 
 def test_any_network_can_judge_and_no_other_agent(game):

@@ -7,7 +7,7 @@ from tindahan_env import Batch, agents, read_records
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate, review
 from tindahan_env.eval.analysis.error_rates import LEVELS
-from tindahan_env.eval.analysis.reasons import WORDINGS
+from tindahan_env.eval.analysis.wording import wording_of
 
 
 def recorded(path, agent, game, deals):
@@ -24,7 +24,7 @@ def test_the_judge_loses_nothing_and_a_random_player_much(game, tmp_path):
     assert rate["ci95"][0] < rate["lost"] < rate["ci95"][1]
     assert rate["lost"] > 3
     assert (rate["deals"], rate["distinct_deals"]) == (2, 2)
-    assert tuple(rate["by_kind"]) == WORDINGS[game].kinds
+    assert tuple(rate["by_kind"]) == wording_of(game).kinds
     assert sum(rate["by_kind"].values()) == pytest.approx(rate["lost"])
     assert f'random loses most in "{max(rate["by_kind"], key=rate["by_kind"].get)}" decisions' in str(found)
     assert list(result["levels"]) == ["1", "2", "3", "4", "5"]

@@ -17,7 +17,7 @@ from tindahan_env.formats.records import parse_record
 def reviewed(request, tmp_path_factory):
     """A deal of random moves, and the review of one seat."""
     path = tmp_path_factory.mktemp("records") / "deals.jsonl"
-    evaluate("random-v1", "random-v1", request.param, 3, deals=2, record=path)
+    evaluate("random", "random", request.param, 3, deals=2, record=path)
     record = next(read_records(path)) | {"agents": ["<script>", "b", "c"]}
     return record, review([record], seat=0, worlds=64)
 
@@ -75,7 +75,7 @@ def swapped(record):
     return {}
 
 
-class NoisyJudge:
+class NoisyTable:
     """Every move is worth 0, but for the first card, which loses `loss`. Its own move is the last card."""
 
     def __init__(self, seen, loss):
@@ -97,7 +97,7 @@ class NoisyJudge:
 @pytest.mark.parametrize(("loss", "least", "most"), [(0, 0, 0.02), (3, 0.93, 1)])
 def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(way, loss, least, most):
     seen = deals_of(Batch(size=400).view())
-    found = SeatReview(NoisyJudge(seen, loss), seen.all_rows, seen.masks().argmax(axis=1))
+    found = SeatReview(NoisyTable(seen, loss), seen.all_rows, seen.masks().argmax(axis=1))
     way(found, 64)
     assert least <= np.mean([entry["marked"] for entry in found.entries]) <= most
     assert np.mean([entry["cost"] for entry in found.entries]) == pytest.approx(loss, abs=0.3)
@@ -127,6 +127,6 @@ def test_one_line_is_judged_whatever_follows_it_and_few_worlds_warn():
 
 @pytest.mark.parametrize(("marker", "trump"), [("D", "durian"), ("R", "none")])
 def test_a_mistake_names_no_trump_while_the_marker_is_on_a_fruit_that_is_not_in_play(tmp_path, marker, trump):
-    evaluate("random-v1", "random-v1", deals=2, rules={"all_stalls": True}, record=tmp_path / "deals.jsonl")
+    evaluate("random", "random", deals=2, rules={"all_stalls": True}, record=tmp_path / "deals.jsonl")
     record = parse_record(next(read_records(tmp_path / "deals.jsonl")) | {"trump": marker})
-    assert mistake_of({"index": 0}, record).trump == trump
+    assert mistake_of(dict.fromkeys(("index", "seat", "move", "best", "cost", "error"), 0), record).trump == trump

@@ -5,7 +5,6 @@ import pytest
 
 from helpers import DATA, deal_with, in_every_phase
 from tindahan_env import move_name, view_from_positions
-from tindahan_env.formats.positions import positions_of
 
 SAMPLE = json.loads((DATA / "v1" / "position.json").read_text())
 
@@ -14,7 +13,7 @@ SAMPLE = json.loads((DATA / "v1" / "position.json").read_text())
 def test_a_view_survives_the_trip_through_json(table, match):
     batch = in_every_phase(table, size=80, match=match)
     view = batch.view(~batch.done)
-    back = view_from_positions(json.loads(json.dumps(positions_of(view))))
+    back = view_from_positions(json.loads(json.dumps(view.positions())))
     for name in ("seat", "hand", "moves", "movers", "keys", "totals", "voids", "unseen"):
         assert (getattr(back, name) == getattr(view, name)).all(), name
     assert (back.observe() == view.observe()).all()
@@ -24,11 +23,11 @@ def test_a_view_survives_the_trip_through_json(table, match):
 def test_the_stored_position_of_version_1_opens():
     view = view_from_positions([SAMPLE])
     assert [move_name(move) for move in np.flatnonzero(view.action_mask()[0])] == ["D2", "D9", "seller"]
-    assert SAMPLE.items() <= positions_of(view)[0].items()
+    assert SAMPLE.items() <= view.positions()[0].items()
 
 
 def test_an_outside_bot_is_told_how_things_stand():
-    position = positions_of(view_from_positions([SAMPLE]))[0]
+    position = view_from_positions([SAMPLE]).positions()[0]
     assert (position["seats"], position["legal"]) == ([0, 1], ["D2", "D9", "seller"])
     assert position["now"] == {
         "trump": "B",
@@ -44,9 +43,9 @@ def test_an_outside_bot_is_told_how_things_stand():
 
 def test_face_down_cards_are_question_marks_until_all_are_turned_up():
     deal = deal_with(["B3", "D7", "D1"], "bastos").play("B3 D7")
-    position = positions_of(deal.batch.view())[0]
+    position = deal.batch.view().positions()[0]
     assert (position["moves"], position["start"], position["now"]["bastos"]) == (["?", "?"], {"leader": 0}, [None] * 3)
-    position = positions_of(deal.play("D1").batch.view())[0]
+    position = deal.play("D1").batch.view().positions()[0]
     assert (position["moves"], position["now"]["bastos"]) == (["B3", "D7", "D1"], ["B", "D", "D"])
     with pytest.raises(ValueError, match=r'Move 2 is "\?", but it is not face down'):
         view_from_positions([position | {"moves": ["B3", "?", "D1"]}])

@@ -43,16 +43,23 @@ class View(Rows):
 
     def __str__(self) -> str:
         """One row is shown as the table that its seat sees."""
-        from tindahan_env.render.scene import scene_of  # these modules import this one
+        from tindahan_env.render.scene import scene_of
         from tindahan_env.render.text import as_text
 
         return as_text(scene_of(self._deals, 0)) if len(self) == 1 else repr(self)
 
+    def _repr_html_(self) -> str | None:
+        """The same in a notebook."""
+        from tindahan_env.render.markup import as_html
+        from tindahan_env.render.scene import scene_of
+
+        return as_html(scene_of(self._deals, 0)) if len(self) == 1 else None
+
     def positions(self) -> list[Document]:
         """A dict for each row, as `choose` and outside programs are given it. Its `id` is the row's number."""
-        from tindahan_env.formats.positions import positions_of  # that module imports this one
+        from tindahan_env.formats.position_writer import written_positions
 
-        return [{**position, "id": row} for row, position in enumerate(positions_of(self))]
+        return [{**position, "id": row} for row, position in enumerate(written_positions(self._deals))]
 
     def observe(self, out: NDArray[np.int8] | None = None) -> NDArray[np.int8]:
         """int8[rows, features], as the environment gives it."""

@@ -1,13 +1,11 @@
-"""A position is what one seat knows, as JSON. docs/formats.md describes it."""
+"""Read a position, which is what one seat knows, as JSON. docs/formats.md describes it."""
 
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS
+from tindahan_env.core.cardplay.cards import CARD_NAMES
 from tindahan_env.core.dealer import Dealer
 from tindahan_env.core.engine.rng import low_53, stream
 from tindahan_env.core.rows import deals_of
@@ -16,6 +14,7 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
 from tindahan_env.formats.moves import card_number, split_moves
+from tindahan_env.formats.position_writer import VERSION, spellings, written_positions  # noqa: F401
 from tindahan_env.formats.public_moves import after_moves, not_in, seen_holding
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
@@ -23,49 +22,12 @@ from tindahan_env.support.reading import by_plain_name, plain, read_keys, read_l
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
 
-VERSION = 1
 _FOR_BOTS = ("legal", "seats", "now", "id")  # which follow from the rest
 _KEYS = (*documents.SHARED_KEYS, "seat", "start", "hand", "seed", *_FOR_BOTS)
 
 
-def spellings(setup: Setup) -> tuple[list[str | None], list[str | None]]:
-    """The names of moves and the letters of fruits, by number. `HIDDEN` and `NONE` index their own, from the end."""
-    return [*setup.game.move_names, "?", None], [*FRUIT_LETTERS, None]
-
-
 def positions_of(view: View) -> list[Document]:
-    """Each row as a position, with the extra keys that spare an outside bot from knowing the rules."""
-    setup, state, players = deals_of(view).setup, deals_of(view).state, view.num_players
-    names, letters = (np.array(words, object) for words in spellings(setup))
-    now = {"trump": letters[view.trump], "led": letters[view.led], "leader": view.leader}
-    now |= {"tricks": view.tricks, "hand_sizes": view.hand_sizes}
-    for key in setup.game.view_arrays:
-        words = setup.game.view_words.get(key)
-        now[key] = getattr(view, key) if words is None else np.array([*words, None], object)[getattr(view, key)]
-    columns = {key: column.tolist() for key, column in now.items()}
-    tricks = np.take_along_axis(view.trick, (view.leader[:, None] + np.arange(players)) % players, axis=1)
-    hands, masks = view.hand, view.action_mask()
-
-    positions = []
-    fields = ("seat", "first_leader", "first_trump", "move_count", "chance")
-    for row, (seat, leader, trump, count, key) in enumerate(zip(*(state[f].tolist() for f in fields), strict=True)):
-        trick = [name for name in names[tricks[row]] if name]
-        position = {
-            "version": VERSION,
-            **documents.write_setup(setup),  # anew, since a bot may change what it is given
-            "seat": seat,
-            "start": documents.write_start(leader, trump),
-            "hand": names[:CARDS][hands[row]].tolist(),
-            "moves": names[state["moves"][row, :count]].tolist(),
-            "seats": state["movers"][row, :count].tolist(),
-            "legal": names[:-2][masks[row]].tolist(),
-            "now": {"trick": trick, **{name: column[row] for name, column in columns.items()}},
-            "seed": key,
-        }
-        if setup.match:
-            position |= {"totals": state["totals"][row, :players].tolist(), "deal": int(state["deal"][row])}
-        positions.append(position)
-    return positions
+    return written_positions(deals_of(view))
 
 
 def _names(position: Mapping[str, Any], key: str, setup: Setup) -> list[Any]:

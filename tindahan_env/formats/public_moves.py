@@ -10,7 +10,6 @@ from tindahan_env.core.cardplay.words import THEY
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
 from tindahan_env.formats.moves import card_or_none, move_number
 from tindahan_env.support.errors import InputError, brief
 
@@ -53,8 +52,9 @@ def _replay_move(deals: Deals, seat: int | None, hand: int, name: Any, moves: li
     deals.advance_in_deal(deals.all_rows, np.array([move]))
 
 
-def _check_room(deal: Deal, unseen: int) -> None:
+def _check_room(deal: Deal) -> None:
     """Hall's condition: every group of the other seats must be able to fill its hands, given its voids."""
+    unseen = int(deal.deck & ~deal.shown & ~np.bitwise_or.reduce(deal.hand))
     others = [other for other in range(deal.players) if other != deal.seat]
     for group in (group for size in range(1, len(others) + 1) for group in combinations(others, size)):
         open_fruits = {fruit for fruit in range(FRUITS) for other in group if not deal.voids[other] >> fruit & 1}
@@ -89,5 +89,5 @@ def seen_holding(deals: Deals, seat: int, hand: int) -> Deals:
         )
     _give(deals, seat, hand)
     seen = deals.seen_by(seat=seat)
-    _check_room(seen.state_of(0), sum(1 << int(card) for card in np.flatnonzero(View(seen).unseen[0])))
+    _check_room(seen.state_of(0))
     return seen

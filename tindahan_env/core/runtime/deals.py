@@ -18,7 +18,7 @@ from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime import episode, lazy_copy
 from tindahan_env.core.runtime.backends import NO_OUTPUT, Operation, copier, runner
 from tindahan_env.core.runtime.kernels import kernels
-from tindahan_env.core.runtime.worlds import redeal
+from tindahan_env.core.runtime.worlds import Facts, redeal
 from tindahan_env.core.setup import Setup
 from tindahan_env.support import defaults
 from tindahan_env.support.types import Bools, Floats, Ints
@@ -228,12 +228,12 @@ class Deals:
         narrowed.state["legal"][kept != 0] = kept[kept != 0]
         return narrowed
 
-    def worlds(self, count: int, keys: Ints) -> Self:
+    def worlds(self, count: int, keys: Ints, facts: Facts | None = None) -> Self:
         """For each row of what `seen_by` gave, `count` rows in a run with the unseen cards dealt anew.
 
-        A row's worlds depend on that row and its key alone.
+        A row's worlds depend on that row and its key alone. Some deal must fit the `facts`.
         """
-        state = redeal(self.state, self.setup.name, count, keys)
+        state = redeal(self.state, self.setup.name, count, keys, facts)
         self._run(state, episode.refresh, rows := _every_row(len(state)), rows, NO_OUTPUT)
         return self._like(state)
 

@@ -7,6 +7,7 @@ proportion to those counts makes every fitting deal equally likely, and never me
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,16 @@ from tindahan_env.core.engine.jit import compile_loop
 from tindahan_env.core.engine.primitives import Deal, State, count_bits, has_bit, rule
 from tindahan_env.core.engine.rng import derive, uniform
 from tindahan_env.support.types import Floats, Ints
+
+
+class Facts(NamedTuple):
+    """What a seat knows of the other hands beyond their moves, as a set of cards for each row and seat."""
+
+    holds: Ints
+    lacks: Ints
+
+    def take(self, rows: Ints) -> "Facts":
+        return Facts(self.holds[rows], self.lacks[rows])
 
 
 @rule
@@ -27,10 +38,10 @@ def unseen_cards(deal: Deal) -> Cards:
 
 
 @rule
-def _piles(deal: Deal) -> tuple[Ints, Ints]:
+def _piles(deal: Deal, ruled_out: Ints) -> tuple[Ints, Ints]:
     """The room in each hidden pile, and the cards that it cannot hold. The last pile is the cards set aside."""
     piles = len(deal.hand)
-    room, barred = np.zeros(piles + 1, np.int64), np.zeros(piles + 1, np.int64)
+    room, barred = np.zeros(piles + 1, np.int64), ruled_out.copy()
     room[piles] = count_bits(unseen_cards(deal))
     for pile in range(piles):
         if pile % SEATS != deal.seat:
@@ -64,10 +75,10 @@ def _count_ways(cards: Ints, room: Ints, barred: Ints, strides: Ints) -> Floats:
 
 
 @cache
-def _compiled(game: str) -> Callable[[State, int, Ints], None]:
-    def fill_piles(worlds: State, count: int, keys: Ints) -> None:
+def _compiled(game: str) -> Callable[[State, int, Ints, Ints], None]:
+    def fill_piles(worlds: State, count: int, keys: Ints, ruled_out: Ints) -> None:
         for row in range(len(keys)):
-            room, barred = _piles(worlds[row * count])
+            room, barred = _piles(worlds[row * count], ruled_out[row])
             unseen = unseen_cards(worlds[row * count])
             cards, strides, left = np.empty(CARDS, np.int64), np.ones(len(room) + 1, np.int64), np.empty_like(room)
             for card in range(CARDS):
@@ -97,8 +108,13 @@ def _compiled(game: str) -> Callable[[State, int, Ints], None]:
     return compile_loop(fill_piles, f"{game}_fill_piles")
 
 
-def redeal(blanked: State, game: str, count: int, keys: Ints) -> State:
+def redeal(blanked: State, game: str, count: int, keys: Ints, facts: Facts | None = None) -> State:
     """`count` copies in a run of each row of a view, with the blanked piles filled and later deals reshuffled."""
     worlds = blanked.take(np.repeat(np.arange(len(blanked)), count))
-    _compiled(game)(worlds, count, keys)
+    ruled_out = np.zeros((len(blanked), blanked["hand"].shape[1] + 1), np.int64)  # by pile
+    if facts:
+        ruled_out |= np.bitwise_or.reduce(facts.holds, axis=1, keepdims=True)
+        ruled_out[:, : facts.holds.shape[1]] &= ~facts.holds
+        ruled_out[:, : facts.lacks.shape[1]] |= facts.lacks
+    _compiled(game)(worlds, count, keys, ruled_out)
     return worlds
