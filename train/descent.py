@@ -1,6 +1,8 @@
 """Gradient steps, as self-play and imitation both take them."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -9,9 +11,12 @@ from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.train.learner import Plan, first_share
 from tindahan_env.train.muon import Muon, split_weights
+from tindahan_env.train.selfplay.minibatches import Minibatch
 from tindahan_env.train.selfplay.rollout import Experience
 
-Loss = Callable[[Experience, Tensor], tuple[Tensor, dict[str, Tensor]]]  # of a minibatch and its weights, with figures
+Figures = dict[str, Tensor]
+Loss = Callable[[Experience, Tensor], tuple[Tensor, Figures]]  # sums over some decisions, by their weights
+_SHARE_ROWS = 1024  # at most, in one core's share of a gradient step
 
 
 class Descent:
@@ -19,25 +24,35 @@ class Descent:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._network = plan, plan.model.network
+        self._weights = [weight for weight in self._network.parameters() if weight.requires_grad]
         matrices, others = split_weights(self._network)
         self.optimizers: list[torch.optim.Optimizer] = [Muon(matrices, plan.settings.weight_decay)] if matrices else []
-        self.optimizers += [torch.optim.Adam(others, eps=1e-6)] if others else []
+        self.optimizers += [torch.optim.Adam(others, eps=1e-6, fused=not plan.model.architecture.is_users)] if others else []
+
+    def _gradients(self, loss_of: Loss, batch: Minibatch, rows: slice) -> tuple[tuple[Tensor, ...], Figures]:
+        loss, figures = loss_of(*batch.take(rows))
+        return torch.autograd.grad(loss, self._weights, allow_unused=True), figures
+
+    def _step(self, batch: Minibatch, loss_of: Loss, learning_rate: float) -> Figures:
+        cores, rows = self._plan.cores, len(batch.rows)
+        count = -(-rows // _SHARE_ROWS) if cores.take_shares else 1
+        shares = [slice(*ends) for ends in pairwise(rows * share // count for share in range(count + 1))]
+        gradients, figures = zip(*cores.map(partial(self._gradients, loss_of, batch), shares), strict=True)
+        for weight, (first, *rest) in zip(self._weights, zip(*gradients, strict=True), strict=True):
+            weight.grad = None if first is None else sum(rest, first).contiguous()
+        torch.nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=cores.take_shares or None)
+        for optimizer in self.optimizers:
+            optimizer.param_groups[0]["lr"] = learning_rate
+            optimizer.step()
+        return {name: torch.stack([share[name].detach() for share in figures]).sum() for name in figures[0]}
 
     def epoch(
-        self, batches: Iterable[tuple[Experience, Tensor]], loss_of: Loss, iteration: int, fraction: float, share: float
+        self, batches: Iterable[Minibatch], loss_of: Loss, iteration: int, fraction: float, share: float
     ) -> dict[str, float]:
         """Take a step for each minibatch in the first `share` of them, and give the means of the figures."""
-        figures = []
         self._network.train()
         with seeded(stream(self._plan.settings.seed, f"dropout {iteration}")):
-            for some, weights in first_share(batches, share):
-                loss, means = loss_of(some, weights)
-                self._network.zero_grad()
-                torch.autograd.backward(loss)
-                torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-                for optimizer in self.optimizers:
-                    optimizer.param_groups[0]["lr"] = self._plan.learning_rate(fraction)
-                    optimizer.step()
-                figures.append({name: figure.detach() for name, figure in means.items()})
+            rate = self._plan.learning_rate(fraction)
+            figures = [self._step(batch, loss_of, rate) for batch in first_share(batches, share)]
         self._network.eval()
         return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}

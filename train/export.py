@@ -56,7 +56,7 @@ class _Player(nn.Module):
         self.network, self._model, self._setup = model.network, model, setup
 
     def forward(self, observation: Tensor, mask: Tensor, history: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        inputs = Inputs(observation, observation.new_empty(0) if history is None else history)
+        inputs = Inputs.observing(observation, self._setup, history)
         logits = masked(self._model.forward(inputs, self._setup)[0], mask > 0)
         return logits.argmax(1), logits
 
@@ -124,7 +124,7 @@ def _quietly() -> Iterator[None]:
 
 def _inputs(own: NetworkAgent, view: View) -> dict[str, NDArray[np.float32]]:
     model = own.model
-    observations, history = model.inputs(deals_of(view), np.arange(len(view)))
+    observations, history, _ = model.inputs(deals_of(view), np.arange(len(view)))
     arrays: dict[str, NDArray[Any]] = {"observation": observations.numpy(), "mask": view.action_mask()}
     arrays |= {"random": view.keys % 1001 / 1000} if own.temperature else {}  # from 0 to 1, with both ends
     arrays |= {"history": history.numpy()} if model.uses_history else {}

@@ -108,15 +108,16 @@ class ImitationLearner:
         return len(returns)
 
     def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
-        def loss_of(some: Experience, _: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        def loss_of(some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
             logits, values = self._model.logits_and_values(some.inputs, self._setup, some.hands)
             log_probs = masked(logits, some.masks).log_softmax(1)
-            means = {
-                "policy_loss": -log_probs.gather(1, some.actions[:, None]).mean(),
-                "value_loss": (values - some.returns).square().mean(),
-                "entropy": -(log_probs.exp() * log_probs).sum(1).mean(),
-                "accuracy": (log_probs.argmax(1) == some.actions).float().mean(),
+            by_decision = {
+                "policy_loss": -log_probs.gather(1, some.actions[:, None])[:, 0],
+                "value_loss": (values - some.returns).square(),
+                "entropy": -(log_probs.exp() * log_probs).sum(1),
+                "accuracy": log_probs.argmax(1) == some.actions,
             }
+            means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
             bonus = self._plan.entropy(fraction) * means["entropy"]
             return means["policy_loss"] + _VALUE_COEF * means["value_loss"] - bonus, means
 

@@ -11,11 +11,12 @@ from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
+from tindahan_env.train.cores import Cores
 from tindahan_env.train.settings import Settings
 from tindahan_env.train.snapshots import Snapshots
 from tindahan_env.workers.pool import Workers
 
-Minibatch = TypeVar("Minibatch")
+Item = TypeVar("Item")
 
 
 class Diverged(InputError):
@@ -32,7 +33,8 @@ class Plan:
     model: Model
     opponents: list[Agent]
     snapshots: Snapshots
-    workers: Workers | None = None  # where self-play's deals are played, if not in one batch here
+    cores: Cores
+    workers: Workers | None = None  # where self-play's deals are played, if not here
 
     def learning_rate(self, fraction: float) -> float:
         return self.settings.learning_rate * (1 - 0.98 * fraction)
@@ -52,7 +54,7 @@ class Learner(Protocol):
         """Learn from that experience, or from the `first_share` of its minibatches, and give the figures to log."""
 
 
-def first_share(minibatches: Iterable[Minibatch], share: float) -> Iterable[Minibatch]:
+def first_share(minibatches: Iterable[Item], share: float) -> Iterable[Item]:
     """It lets a run stop at an exact step without taking a noisy gradient step on a few decisions."""
     if share == 1:
         return minibatches

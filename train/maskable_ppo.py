@@ -32,7 +32,7 @@ class _Body(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         no_hands = observations.new_zeros((len(observations), SEATS - 1, CARDS), dtype=torch.bool)
-        inputs = Inputs(observations, observations.new_empty(0))
+        inputs = Inputs.observing(observations, self._setup)
         logits, values = self._model.logits_and_values(inputs, self._setup, no_hands)
         return logits, values[:, None] * CRITIC_UNITS[self._model.reward]
 

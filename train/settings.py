@@ -32,10 +32,10 @@ _MASKABLE_PPO: dict[str, Any] = {
 _USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3, "learn_share": 1.0}  # Adam alone trains it, as a rule
 _IMITATION = {"minibatch": 512, "learn_share": 1.0}
 # The values that turn these off, which are what a run did before they existed.
-SWITCHED_OFF = {"learn_share": 1.0, "weight_decay": 0.0, "revive": False}
+SWITCHED_OFF = {"learn_share": 1.0, "weight_decay": 0.0}
 # The settings that only some trainers have.
 _TRAINERS_OF = {
-    **dict.fromkeys(("learn_share", "revive", "league", "self_share"), ("selfplay",)),
+    **dict.fromkeys(("learn_share", "vary_rules", "league", "self_share"), ("selfplay",)),
     **dict.fromkeys(("records", "imitate"), ("imitation",)),
     "weight_decay": ("selfplay", "imitation"),
     "opponents": ("selfplay", "maskable-ppo"),
@@ -54,6 +54,7 @@ class Settings:
         (defaults.PLAYERS,), "The number of players. Self-play takes several, as in 3,4,5."
     )
     rules: Mapping[str, Any] = field(default_factory=dict)
+    vary_rules: bool = _setting(False, "Draw house rules for the deals, so that one model serves them all.")
     match: bool = _setting(False, "Train on whole matches.")
     reward: str = _setting(defaults.REWARD, "What the learner is paid: margin, score or win.")
     seed: int = _setting(0, "Fixes the deals and the first weights.", high=MOST_SEED)
@@ -95,7 +96,6 @@ class Settings:
         high=1,
     )
     weight_decay: float = _setting(0.0, "Decoupled weight decay for the inner matrices, in self-play.", high=1)
-    revive: bool = _setting(False, "Re-initialize the network's dead units now and then, in self-play.")
     # An experiment's runs are: each is evaluated from step 0, at exactly the same steps, and on the same deals.
     comparable: bool = False
 
@@ -143,8 +143,6 @@ def _check_together(settings: Settings) -> None:
             raise InputError(f"{name} is not a setting of {settings.algo}. Leave it out, or use --algo {trainers[0]}.")
     if len(settings.players) > 1 and settings.algo == "maskable-ppo":
         raise InputError("maskable-ppo takes one number of players. Give one, or use --algo selfplay.")
-    if len(settings.players) > 1 and settings.revive:  # a unit may be idle at one count alone
-        raise InputError("revive takes one number of players. Give one, or leave it out.")
     if settings.league and settings.snapshots < 2:
         raise InputError("A league plays earlier snapshots, and the last comes at the end. Give --snapshots 2 or more.")
     if settings.algo == "imitation" and not settings.records:

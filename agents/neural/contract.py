@@ -7,7 +7,7 @@ also declare any of these:
   are counted clockwise from the mover's, and another seat's face-down card is -2.
 - `uses_setup = True`: `forward` also gets the keyword `setup`, with the number of players and the rules.
 - `uses_bfloat16 = True`: training and search run it under autocast, on hardware where that is faster.
-- the methods of `HasMuonMatrices` and `Revivable`.
+- the method of `HasMuonMatrices`.
 """
 
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -44,14 +44,3 @@ class Network(Protocol):
 class HasMuonMatrices(Protocol):
     def muon_matrices(self) -> list[nn.Parameter]:
         """The inner matrices, which self-play updates with Muon. Adam takes every other weight."""
-
-
-class ReluLayer(NamedTuple):
-    sources: list[nn.Linear]  # the maps whose sum is rectified; the last has the bias
-    reader: nn.Linear  # the map that reads the result
-
-
-@runtime_checkable
-class Revivable(Protocol):
-    def relu_layers(self) -> list[ReluLayer]:
-        """The hidden layers whose dead units `--revive` may start afresh."""

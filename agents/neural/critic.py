@@ -1,30 +1,22 @@
 """The network's critic, which is shown every hand: the true ones in training, and a sampled world's in search."""
 
-from functools import cache
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.model import Model
-from tindahan_env.core.cardplay.cards import CARDS, RANKS, SEATS, unpack
+from tindahan_env.core.cardplay.cards import CARDS, SEATS, unpack
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.support.types import Floats, Ints
 
 
-@cache
-def _rank_flags(device: torch.device) -> Tensor:
-    return torch.from_numpy(unpack(np.arange(1 << RANKS), RANKS)).to(device)
-
-
 def other_hands(deals: Deals, rows: Ints, device: torch.device) -> Tensor:
-    """bool[rows, 4, 50]: the cards of the seats after the mover's, clockwise. They are unpacked on the device."""
-    hands, players = np.zeros((len(rows), SEATS - 1, 1), np.int64), deals.setup.players
+    """bool[rows, 4, 50]: the cards of the seats after the mover's, clockwise."""
+    hands, players = np.zeros((len(rows), SEATS - 1), np.int64), deals.setup.players
     others = (np.arange(players)[:, None] + np.arange(1, players)) % players
-    hands[:, : players - 1, 0] = deals.state["hand"][rows[:, None], others[deals.to_move(rows)]]
-    ranks = (torch.from_numpy(hands).to(device) >> torch.arange(0, CARDS, RANKS, device=device)) & ((1 << RANKS) - 1)
-    return _rank_flags(device).index_select(0, ranks.flatten()).view(len(rows), SEATS - 1, CARDS)
+    hands[:, : players - 1] = deals.state["hand"][rows[:, None], others[deals.to_move(rows)]]
+    return torch.from_numpy(unpack(hands, CARDS)).to(device)
 
 
 def expected_rewards(model: Model, deals: Deals, rows: Ints) -> Floats:

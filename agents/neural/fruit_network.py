@@ -1,12 +1,10 @@
 """The network of type `fruit`. Every fruit goes through the same layers, which share what they find by pooling."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tindahan_env.agents.neural.contract import ReluLayer, Spec
+from tindahan_env.agents.neural.contract import Spec
 from tindahan_env.agents.neural.layers import ActionLayout, check_size, fruit_mean, fruit_sum, fruits_used, matrices_in
 from tindahan_env.core.cardplay.cards import FRUITS, RANKS, SEATS
 from tindahan_env.core.games import game_named
@@ -80,11 +78,3 @@ class FruitNetwork(nn.Module):
 
     def muon_matrices(self) -> list[nn.Parameter]:
         return matrices_in(self.fruit, self.overall, self.blocks, self.critic_own)
-
-    def relu_layers(self) -> list[ReluLayer]:
-        blocks: Any = self.blocks
-        critic: Any = self.critic
-        return [
-            *(ReluLayer([block.own, block.pooled], block.out) for block in blocks),
-            ReluLayer([critic[0]], critic[2]),
-        ]

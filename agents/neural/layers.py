@@ -19,17 +19,12 @@ def fruits_used(setup: Setup) -> int:
 
 
 def fruit_sum(fruits: Tensor) -> Tensor:
-    """The sum over fruits. In bfloat16 this is four times as fast as `sum(0)`."""
-    return reduce(torch.add, fruits.unbind())
+    """The sum over fruits. In bfloat16 `sum` is four times as slow as adding them one by one."""
+    return reduce(torch.add, fruits.unbind()) if fruits.dtype == torch.bfloat16 else fruits.sum(0)
 
 
 def fruit_mean(fruits: Tensor) -> Tensor:
     return fruit_sum(fruits) / FRUITS
-
-
-def for_each_fruit(layer: nn.Linear, features: Tensor) -> Tensor:
-    """From [feature, fruit, row] to [fruit, row, output]."""
-    return torch.unflatten(layer(features.flatten(1).T), 0, (features.shape[1], -1))
 
 
 class GatedBlock(nn.Module):
@@ -43,9 +38,9 @@ class GatedBlock(nn.Module):
         self.out = nn.Linear(gates, width, bias=False)
 
     def forward(self, fruits: Tensor) -> Tensor:
-        gate, gated = self.own(fruits).add_(self.pooled(fruit_mean(fruits))).chunk(2, dim=-1)
-        result: Tensor = self.out(nn.functional.silu(gate) * gated).add_(fruits)
-        return result
+        pooled = torch.addmm(self.pooled.bias, fruit_sum(fruits), self.pooled.weight.T, alpha=1 / FRUITS)
+        gate, gated = (fruits @ self.own.weight.T).add_(pooled).chunk(2, dim=-1)
+        return ((nn.functional.silu(gate) * gated) @ self.out.weight.T).add_(fruits)
 
 
 def check_size(width: object, depth: object) -> None:

@@ -11,6 +11,7 @@ from tindahan_env.agents.neural.compute import BLOCK, has_fast_bfloat16, padded,
 from tindahan_env.agents.neural.contract import Network, Spec
 from tindahan_env.agents.neural.fruit_network import FruitNetwork
 from tindahan_env.agents.neural.relative_network import RelativeNetwork
+from tindahan_env.agents.neural.rule_ranges import Ranges, is_within, rule_row, rule_rows
 from tindahan_env.agents.neural.user_networks import SentClass, network_class
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.runtime.deals import Deals
@@ -19,7 +20,7 @@ from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Ints
 
-# By the `type` in a model file. A type that has been released keeps its layer names and its arithmetic for good.
+# By the `type` in a model file. Stored models depend on each type's layer names and arithmetic.
 NETWORKS: dict[str, Callable[..., nn.Module]] = {"relative": RelativeNetwork, "fruit": FruitNetwork}
 
 
@@ -59,6 +60,14 @@ class Inputs(NamedTuple):
 
     observations: Tensor  # int8[rows, features]
     history: Tensor  # int8[rows, 2, length]: the moves and their movers; of no length unless the network uses it
+    rules: Tensor  # int8[rows, slots]: the options of each decision's deal
+
+    @classmethod
+    def observing(cls, observations: Tensor, setup: Setup, history: Tensor | None = None) -> "Inputs":
+        """From observations that were made elsewhere."""
+        rules = torch.tensor(rule_row(setup).tolist(), dtype=torch.int8, device=observations.device)
+        history = observations.new_empty(0) if history is None else history
+        return cls(observations, history, rules.repeat(observations.shape[0], 1))
 
 
 class Model:
@@ -66,6 +75,7 @@ class Model:
         """With random weights, which depend on `seed` alone."""
         self.game, self.architecture = game, architecture
         self.trained_on: tuple[Setup, ...] = ()
+        self.rule_ranges: Ranges = {}  # of the options that varied in training
         self.algo, self.reward = "", defaults.REWARD  # how it was trained, and so what its critic predicts
         with seeded(seed):
             self.network = architecture.build(Spec.of(game)).eval()  # it is in training mode for gradient steps alone
@@ -77,10 +87,10 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         """It is built anew where it arrives, since another process may know a user's class by no such module."""
         weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-        return Model, (self.game, self.architecture), (weights, self.trained_on, self.algo, self.reward)
+        return Model, (self.game, self.architecture), (weights, self.trained_on, self.rule_ranges, self.algo, self.reward)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        weights, self.trained_on, self.algo, self.reward = state
+        weights, self.trained_on, self.rule_ranges, self.algo, self.reward = state
         self.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
     @property
@@ -97,7 +107,12 @@ class Model:
         if not self.trained_on:
             return None
         counts = [known.players for known in self.trained_on]
-        changes = [f"{key}={value}" for key, value in self.trained_on[0].rules.items() if setup.rules[key] != value]
+        ranges = {key: self.rule_ranges.get(key, (value, value)) for key, value in self.trained_on[0].rules.items()}
+        changes = [
+            f"{key}={low}" if low == high else f"{key} from {low} to {high}"
+            for key, (low, high) in ranges.items()
+            if not is_within(setup.rules[key], low, high)
+        ]
         changes += [] if setup.players in counts else [f"{' or '.join(map(str, counts))} players"]
         return f"{name} was trained with {', '.join(changes)}, and may play worse here." if changes else None
 
@@ -112,11 +127,14 @@ class Model:
             seen = deals.seen_by(rows).state
             places = (seen["movers"] - seen["seat"][:, None]) % deals.setup.players
             history = np.stack([seen["moves"], np.where(seen["movers"] == NONE, NONE, places)], axis=1)
-        device = self.device
-        return Inputs(torch.from_numpy(deals.observe(rows)).to(device), torch.from_numpy(history).to(device))
+        parts, device = (deals.observe(rows), history, rule_rows(deals, rows)), self.device
+        return Inputs(*(torch.from_numpy(part).to(device) for part in parts))
 
     def forward(self, inputs: Inputs, setup: Setup) -> tuple[Tensor, Any]:
         """A logit for every action, legal or not, and the memo that `value` takes."""
+        if isinstance(self.network, RelativeNetwork):
+            outputs: tuple[Tensor, Any] = self.network(inputs.observations, setup, inputs.rules)
+            return outputs
         history = inputs.history.long().unbind(1) if self.uses_history else ()
         return self._contract(inputs.observations.float(), *history, **({"setup": setup} if self._uses_setup else {}))
 
@@ -129,19 +147,23 @@ class Model:
             logits, memo = self.forward(inputs, setup)
             return logits.float(), self.value(memo, hands).float()
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def infer(
         self, inputs: Inputs, setup: Setup, hands: Tensor | None = None, block: int = BLOCK
     ) -> tuple[Tensor, Tensor]:
         """The logits, and with `hands` the values too. It works in blocks, and in bfloat16 where that is faster."""
-        logits, values = [], [torch.empty(0, device=inputs.observations.device)]
-        pad: Callable[[Tensor], Tensor] = padded if self._uses_bfloat16 else lambda rows: rows
+        rows = len(inputs.observations)
+        if rows > block:
+            blocks = (slice(start, start + block) for start in range(0, rows, block))
+            found = (
+                self.infer(Inputs(*(part[some] for part in inputs)), setup, None if hands is None else hands[some], block)
+                for some in blocks
+            )
+            logits, values = map(torch.cat, zip(*found, strict=True))
+            return logits, values
         with self.fast():
-            for start in range(0, len(inputs.observations), block):
-                some = slice(start, start + block)
-                count = len(inputs.observations[some])
-                found, memo = self.forward(Inputs(*(pad(part[some]) for part in inputs)), setup)
-                logits.append(found[:count].float())
-                if hands is not None:
-                    values.append(self.value(memo, pad(hands[some]))[:count].float())
-        return torch.cat(logits), torch.cat(values)
+            if torch.is_autocast_enabled(inputs.observations.device.type):
+                inputs, hands = Inputs(*map(padded, inputs)), None if hands is None else padded(hands)
+            logits, memo = self.forward(inputs, setup)
+            values = logits.new_empty(0) if hands is None else self.value(memo, hands)
+        return logits[:rows].float(), values[:rows].float()

@@ -20,7 +20,7 @@ from tindahan_env.support.types import Document
 from tindahan_env.support.validation import one_of
 from tindahan_env.version import __version__
 
-VERSION = 1
+VERSION = 2
 MODEL_FILE = "model.safetensors"
 _USERS = "class"  # the type of a network that is a user's own
 
@@ -41,6 +41,7 @@ def save_model(path: Path, model: Model, training: Document) -> None:
         **documents.write_setup(setups[0]),
         "players": [setup.players for setup in setups],
         "match": setups[0].match,
+        "rule_ranges": model.rule_ranges,
         "observation_version": setups[0].game.layout.version,
         "network": _described(model.architecture),
         "training": {"algo": model.algo, **reward, **training},
@@ -98,6 +99,11 @@ def read_model(path: Path) -> Model:
         setups = [Setup.checked(game.name, players, about["rules"], about["match"]) for players in about["players"]]
         model = (_users_model if network["type"] == _USERS else _our_model)(path, game.name, network, tensors)
         model.trained_on, model.algo = tuple(setups), about["training"].get("algo", "")
+        model.rule_ranges = {
+            option.name: tuple(map(option.checked, ends))
+            for option in game.options
+            if (ends := about.get("rule_ranges", {}).get(option.name))
+        }
         model.reward = one_of("reward", about["training"].get("reward", model.reward), CRITIC_UNITS)
     except (Unfit, Untrusted):
         raise

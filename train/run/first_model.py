@@ -7,6 +7,7 @@ from tindahan_env.agents.loading import load_neural_agent
 from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.agents.neural.contract import HasMuonMatrices
 from tindahan_env.agents.neural.contract_check import check_contract
+from tindahan_env.agents.neural.features.traced import OF_GAME
 from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.neural.user_networks import parse_network, spell_network
 from tindahan_env.core.setup import Setup
@@ -26,12 +27,23 @@ def architecture_of(settings: Settings) -> Architecture:
     return Architecture(kind, {"width": settings.width, "depth": settings.depth})
 
 
+def _reading_rules(model: Model, seed: int) -> Model:
+    """The model with inputs for the rules. It plays as before until it has learnt from them."""
+    kind, options = model.architecture
+    if kind != "relative":
+        raise InputError("Only the relative network has inputs for the rules. Use it, or leave --vary-rules out.")
+    grown = Model(model.game, Architecture(kind, {**options, "reads_rules": True}), seed)
+    grown.network.load_state_dict(model.network.state_dict(), strict=False)
+    grown.rule_ranges = OF_GAME[model.game].RULE_RANGES
+    return grown
+
+
 def _as_in(model: Model, settings: Settings) -> Settings:
     """The settings, with the network that `init` brings."""
     kind, options = model.architecture
     if architecture_of(settings) == model.architecture:
         return settings
-    own = {"network": spell_network(kind, options)} if model.architecture.is_users else {"network": kind, **options}
+    own = {"network": spell_network(kind, options)} if model.architecture.is_users else {"network": kind, "width": options["width"], "depth": options["depth"]}
     for name, value in own.items():
         if getattr(settings, name) not in (value, getattr(Settings, name)):
             warnings.warn(f"--{name} is ignored: a run keeps that of its --init, which is {value}.", stacklevel=2)
@@ -47,6 +59,9 @@ def first_model(settings: Settings, setups: list[Setup], init: str) -> tuple[Mod
     if not architecture.is_users:
         check_memory(settings, largest)
     model = model or Model(setups[0].name, architecture, settings.seed)
+    model.rule_ranges = {}
+    if settings.vary_rules:
+        model = _reading_rules(model, settings.seed)
     if architecture.is_users:
         with seeded(settings.seed):  # a lazy layer draws its weights on its first call
             for setup in setups:

@@ -14,7 +14,6 @@ from torch.utils.tensorboard.writer import SummaryWriter
 from tindahan_env.agents.entrants import Entrant, Lineup
 from tindahan_env.agents.names import split_label
 from tindahan_env.agents.neural.agent import NetworkAgent
-from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.neural.user_networks import class_checksum, warn_if_edited
 from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit, close
@@ -26,6 +25,7 @@ from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.files import sha256
 from tindahan_env.support.reading import read_path
+from tindahan_env.train.cores import cores_for
 from tindahan_env.train.imitation import ImitationLearner
 from tindahan_env.train.learner import Diverged, Learner, Plan
 from tindahan_env.train.run.checkpoint import CHECKPOINT_FILE, TrainingProgress
@@ -119,14 +119,14 @@ def prepared(
         for name in (settings.eval_against, *settings.opponents):
             agents.append(entrant_named(name).load(settings.seed if agents else settings.evaluation_seed))
             stack.callback(close, agents[-1])
+        cores = stack.enter_context(cores_for(model, settings))
         _try_out(agents, model, settings.seed)
-        stack.enter_context(using_threads(settings.threads))
         pool = None
         if is_spread:
             lineup = Lineup([*map(entrant_named, settings.opponents)], setups[0], settings.seed)
             stack.enter_context(closing(lineup))
             pool = stack.enter_context(Workers(lineup, 1 if workers is None else workers, ray))
-        plan = Plan(settings, setups, model, agents[1:], Snapshots(out, settings.snapshots), pool)
+        plan = Plan(settings, setups, model, agents[1:], Snapshots(out, settings.snapshots), cores, pool)
         yield Prepared(folder, plan, _learner(plan), agents[0])
 
 

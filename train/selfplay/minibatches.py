@@ -1,6 +1,7 @@
 """Choose which decisions to learn from, and cut them into gradient steps."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +12,20 @@ from tindahan_env.train.selfplay.rollout import Experience
 
 _FOR_THE_CRITIC = 0.25  # a sure move teaches the policy nothing, but its surprise still teaches the critic
 _FLOOR = 0.25  # of the mean priority, added to all: it bounds the weights
+
+
+class Minibatch(NamedTuple):
+    experience: Experience
+    rows: Tensor
+    weights: Tensor  # for importance sampling; they sum to 1
+
+    def take(self, some: slice) -> tuple[Experience, Tensor]:
+        """These of its decisions, with the advantages standardized over the whole minibatch, and their weights."""
+        advantages = self.experience.advantages[self.rows]
+        advantages = advantages - (self.weights * advantages).sum()
+        advantages = advantages / ((self.weights * advantages.square()).sum().sqrt() + 1e-8)
+        taken = Experience(*(column.index_select(0, self.rows[some]) for column in self.experience))
+        return taken._replace(advantages=advantages[some]), self.weights[some]
 
 
 def _inclusion_probabilities(experience: Experience, count: int) -> Floats:
@@ -25,10 +40,8 @@ def _inclusion_probabilities(experience: Experience, count: int) -> Floats:
     return probabilities
 
 
-def minibatches(
-    experience: Experience, size: int, share: float, rng: np.random.Generator
-) -> Iterator[tuple[Experience, Tensor]]:
-    """Equal minibatches of about `share` of the decisions, each with importance weights that sum to 1."""
+def minibatches(experience: Experience, size: int, share: float, rng: np.random.Generator) -> Iterator[Minibatch]:
+    """Equal minibatches of about `share` of the decisions."""
     total, device = len(experience.actions), experience.actions.device
     wanted = max(1, round(share * total))
     size = min(size, wanted)
@@ -40,6 +53,5 @@ def minibatches(
         drawn = np.searchsorted(probabilities[order].cumsum(), rng.random() + np.arange(count))
         order, weights = rng.permutation(order[np.minimum(drawn, total - 1)]), 1 / probabilities
     for rows in order[:count].reshape(-1, size):
-        index = torch.from_numpy(rows).to(device)
-        some = Experience(*(column.index_select(0, index) for column in experience))
-        yield some, torch.from_numpy(weights[rows] / weights[rows].sum()).float().to(device)
+        shares = torch.from_numpy(weights[rows] / weights[rows].sum()).float()
+        yield Minibatch(experience, torch.from_numpy(rows).to(device), shares.to(device))

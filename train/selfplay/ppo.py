@@ -1,7 +1,6 @@
 """PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
 
 from functools import partial
-from typing import cast
 
 import numpy as np
 import torch
@@ -9,37 +8,30 @@ from torch import Tensor
 
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.neural.compute import masked
-from tindahan_env.agents.neural.contract import Revivable
+from tindahan_env.agents.neural.rule_ranges import varied_table
 from tindahan_env.agents.seating import LEARNER, draw_seating
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
-from tindahan_env.support.errors import InputError
 from tindahan_env.train.descent import Descent
 from tindahan_env.train.learner import Plan
-from tindahan_env.train.selfplay.distributed import Rollout, gather
 from tindahan_env.train.selfplay.league import League
 from tindahan_env.train.selfplay.minibatches import minibatches
-from tindahan_env.train.selfplay.revival import revive
 from tindahan_env.train.selfplay.rollout import Experience
+from tindahan_env.train.selfplay.tasks import Rollout
 
 CLIP_COEF = 0.2
 COACHED_SHARE = 0.5  # of the run
-REVIVING_SHARE = 0.75  # of the run; a later unit would have no time to learn
-REVIVE_EVERY = 20  # iterations
-REVIVAL_CASES = 4096
 
 
 class SelfPlayLearner:
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._model, self._network = plan, plan.model, plan.model.network
+        self._plan, self._model = plan, plan.model
         settings = plan.settings
         self._is_coached = bool(settings.coach) and Coach.knows(settings.game)
         if self._is_coached:  # compile it before the clock starts
             Coach(settings.seed).act(view_of(Deals.dealt(plan.setups[0], 0, np.arange(1))))
         self._league, self._descent = League(plan), Descent(plan)
         self.optimizers = self._descent.optimizers
-        if settings.revive and not isinstance(self._network, Revivable):
-            raise InputError("This network names no layers to revive. Leave --revive out.")
         if plan.workers:
             self.play(0, 0.0)  # so that workers start, or fail to, before the clock does
 
@@ -50,7 +42,8 @@ class SelfPlayLearner:
     def play(self, iteration: int, fraction: float) -> int:
         settings, opponents = self._plan.settings, self._plan.opponents
         self._iteration, self._rng = iteration, np.random.default_rng([settings.seed, iteration])
-        self._setup = setup = self._plan.setups[iteration % len(self._plan.setups)]
+        setup = self._plan.setups[iteration % len(self._plan.setups)]
+        self._setup = setup = varied_table(setup, self._model.rule_ranges, self._rng)
         seating = np.full((settings.deals, setup.players), LEARNER)
         if opponents:
             _, seating = draw_seating(self._rng, settings.deals, setup.players, len(opponents))
@@ -58,36 +51,23 @@ class SelfPlayLearner:
         league = self._league.take_seats(seating, self._rng)
         barred_rows = round(2 * self._coaching(fraction) * settings.deals) if self._coaching(fraction) else None
         rollout = Rollout(settings, setup, self._model, league, iteration * settings.deals, seating, barred_rows)
-        if self._plan.workers:
-            self._experience = gather(self._plan.workers, rollout.tasks(), self._model.device)
-        else:
-            self._experience = rollout.experience(opponents, self._rng)
+        self._experience = rollout.gathered(self._plan)
         return len(self._experience.actions)
 
     def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
         """One pass over the experience, or over the `learn_share` of it."""
         settings, experience = self._plan.settings, self._experience
-        if settings.revive and self._iteration % REVIVE_EVERY == 0 and fraction < REVIVING_SHARE:
-            self._revive(next(minibatches(experience, REVIVAL_CASES, 1, self._rng))[0])
         batches = minibatches(experience, settings.minibatch, settings.learn_share, self._rng)
         logged = self._descent.epoch(batches, partial(self._loss, fraction), self._iteration, fraction, share)
         # A return is a value plus its advantage, so the advantages are the critic's errors.
         unexplained = experience.advantages.var(correction=0) / (experience.returns.var(correction=0) + 1e-12)
         return logged | {"train/explained_variance": 1 - unexplained.item()}
 
-    def _revive(self, some: Experience) -> None:
-        def forward() -> Tensor:
-            return self._model.value(self._model.forward(some.inputs, self._setup)[1], some.hands)
-
-        revive(cast(Revivable, self._network).relu_layers(), forward, self._rng)
-
     def _loss(self, fraction: float, some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         logits, values = self._model.logits_and_values(some.inputs, self._setup, some.hands)
         log_probs = masked(logits, some.masks).log_softmax(1)
         log_ratios = log_probs.gather(1, some.actions[:, None])[:, 0] - some.log_probs
-        ratios = log_ratios.exp()
-        advantages = some.advantages - (weights * some.advantages).sum()
-        advantages = advantages / ((weights * advantages.square()).sum().sqrt() + 1e-8)
+        ratios, advantages = log_ratios.exp(), some.advantages
         by_decision = {
             "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP_COEF, 1 + CLIP_COEF) * advantages),
             "value_loss": (values - some.returns).square(),

@@ -1,23 +1,25 @@
 """Play a batch to its end with the network, and turn each seat's decisions into a trajectory of its own."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.agents.neural.compute import BLOCK, masked, sample
+from tindahan_env.agents.neural.compute import BLOCK
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.agents.seating import move_opponents
 from tindahan_env.core.cardplay.cards import NONE
+from tindahan_env.core.engine.jit import compile_loop
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
-from tindahan_env.support.types import Floats, Ints
+from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.train.learner import Diverged
 
 
@@ -26,6 +28,7 @@ class Experience(NamedTuple):
 
     observations: Tensor
     history: Tensor
+    rules: Tensor
     hands: Tensor  # the other seats', for the critic alone
     masks: Tensor
     actions: Tensor
@@ -36,7 +39,7 @@ class Experience(NamedTuple):
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs(self.observations, self.history)
+        return Inputs(self.observations, self.history, self.rules)
 
 
 class Coaching(NamedTuple):
@@ -55,6 +58,27 @@ def advantages_of(turns: Sequence[tuple[Ints, Ints, Floats]], rewards: Floats, g
     return advantages[::-1]
 
 
+@cache
+def _drawer() -> Callable[..., bool]:
+    def draw(logits: Any, masks: Bools, draws: Floats, actions: Ints, log_probs: Any) -> bool:
+        """Sample a legal move for each row, and say whether the logits were all numbers. Few moves are legal."""
+        legal, sums = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
+        for row in range(len(masks)):
+            count, best, total = 0, -np.inf, 0.0
+            for move in range(masks.shape[1]):
+                legal[count] = move
+                count += masks[row, move]
+            for move in legal[:count]:
+                best = max(best, logits[row, move])
+            for index in range(count):
+                sums[index] = total = total + np.exp(logits[row, legal[index]] - best)
+            actions[row] = legal[np.searchsorted(sums[: count - 1], draws[row] * total, side="right")]
+            log_probs[row] = logits[row, actions[row]] - best - np.log(total)
+        return bool(np.isfinite(log_probs).all())
+
+    return compile_loop(draw, "draw_moves")
+
+
 def collect(
     deals: Deals,
     model: Model,
@@ -69,7 +93,8 @@ def collect(
     live = deals.all_rows
     decisions, turns = [], []
     while True:
-        move_opponents(deals, seating, opponents, live)
+        if opponents:
+            move_opponents(deals, seating, opponents, live)
         if not len(live := deals.live(live)):
             break
         moves, has_choice = deals.forced_moves(live)
@@ -80,21 +105,18 @@ def collect(
                 avoided_moves[:] = coaching.coach.act(view_of(deals, rows))
                 barred = np.flatnonzero((avoided_moves != NONE) & (rows < coaching.barred_rows))
                 allowed[barred, avoided_moves[barred]] = False
-            masks, warned = (torch.from_numpy(array).to(device) for array in (allowed, avoided_moves))
             inputs, hands = model.inputs(deals, rows), other_hands(deals, rows, device)
-            logits, values = model.infer(inputs, deals.setup, hands, block)
-            logits = masked(logits, masks)
-            actions = sample(logits, 1 - rng.random(len(rows), np.float32))
-            log_probs = logits.log_softmax(1).gather(1, actions[:, None])[:, 0]
-            decisions.append((*inputs, hands, masks, actions, log_probs, warned))
-            turns.append((rows, seats, values.cpu().numpy().astype(np.float64)))  # the one wait for a GPU
-            moves[has_choice] = actions.cpu().numpy()
-            if deals.illegal(moves, live).any():
+            logits, values = (output.cpu().numpy() for output in model.infer(inputs, deals.setup, hands, block))
+            actions, log_probs = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
+            if not _drawer()(logits, allowed, rng.random(len(rows)), actions, log_probs):
                 raise Diverged
+            decisions.append((*inputs, hands, *map(torch.from_numpy, (allowed, actions, log_probs, avoided_moves))))
+            turns.append((rows, seats, values.astype(np.float64)))
+            moves[has_choice] = actions
         deals.advance(live, moves)
 
     rewards = payoffs(deals.scores(), model.reward) / CRITIC_UNITS[model.reward]
     advantages = np.concatenate(advantages_of(turns, rewards, gae_lambda))
     returns = advantages + np.concatenate([values for _, _, values in turns])
     targets = (torch.from_numpy(array).float().to(device) for array in (advantages, returns))
-    return Experience(*(torch.cat(column) for column in zip(*decisions, strict=True)), *targets)
+    return Experience(*(torch.cat(column).to(device) for column in zip(*decisions, strict=True)), *targets)

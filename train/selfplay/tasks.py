@@ -1,29 +1,30 @@
-"""An iteration's deals, played in one batch or cut into tasks for `--workers` and `--ray`."""
+"""An iteration's deals, cut into tasks for this machine's cores, or for `--workers` and `--ray`."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from tindahan_env.agents.bots.rule_bots import Coach
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.neural.rule_ranges import varied_deals
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.engine.rng import stream
-from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Ints
+from tindahan_env.train.learner import Plan
 from tindahan_env.train.selfplay.league import as_opponents
 from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
 from tindahan_env.train.settings import Settings
-from tindahan_env.workers.pool import Workers
 
-TASK_DEALS = 256  # for any number of workers, because the size of a batch changes a network's rounding
+TASK_DEALS = 512  # for any number of cores, because the size of a batch changes a network's rounding
 Arrays = list[NDArray[Any]]
 
 
@@ -39,9 +40,11 @@ class Rollout:
     seating: Ints  # [deal, seat]
     barred_rows: int | None  # None without the coach
 
-    def experience(self, opponents: Sequence[Agent], rng: np.random.Generator) -> Experience:
+    def experience(self, opponents: Sequence[Agent]) -> Experience:
         seed, numbers = self.settings.seed, self.first_deal + np.arange(len(self.seating))
-        deals = Deals.dealt(self.setup, stream(seed, "training"), numbers)
+        rng = np.random.default_rng([stream(seed, "rollout"), self.first_deal])
+        may_vary = ~np.isin(self.seating, range(len(opponents))).any(axis=1)  # a user's bot is told the set-up's rules
+        deals = varied_deals(self.setup, stream(seed, "training"), numbers, self.model.rule_ranges, may_vary, rng)
         coaching = None if self.barred_rows is None else Coaching(Coach(seed), self.barred_rows)
         others = [*opponents, *as_opponents(self.league, seed)]
         return collect(deals, self.model, self.seating, others, coaching, self.settings.gae_lambda, rng)
@@ -57,11 +60,16 @@ class Rollout:
         return tasks
 
     def run(self, lineup: Lineup) -> Arrays:
-        rng = np.random.default_rng([stream(self.settings.seed, "rollout"), self.first_deal])
         with using_threads(1):
-            return [column.numpy() for column in self.experience(lineup.agents, rng)]
+            return [column.numpy() for column in self.experience(lineup.agents)]
 
-
-def gather(workers: Workers, tasks: Sequence[Rollout], device: torch.device) -> Experience:
-    pieces = [arrays for _, arrays in workers.in_order(tasks)]
-    return Experience(*(torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*pieces, strict=True)))
+    def gathered(self, plan: Plan) -> Experience:
+        pieces: Iterable[Iterable[Tensor]]
+        if plan.workers:
+            pieces = (map(torch.from_numpy, arrays) for _, arrays in plan.workers.in_order(self.tasks()))
+        elif plan.cores.take_shares:
+            each = map if plan.opponents else plan.cores.map  # an opponent answers one call at a time
+            pieces = each(lambda task: task.experience(plan.opponents), self.tasks())
+        else:
+            return self.experience(plan.opponents)
+        return Experience(*(torch.cat(column).to(self.model.device) for column in zip(*pieces, strict=True)))
