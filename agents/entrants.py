@@ -18,7 +18,7 @@ from tindahan_env.agents.external.programs import Program
 from tindahan_env.agents.external.user_code import maker_of, source_files
 from tindahan_env.agents.loading import load_parsed
 from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, parse_name
-from tindahan_env.agents.protocols import Agent, check_fit, close, files_of, name_of
+from tindahan_env.agents.protocols import Agent, caution, check_fit, close, files_of, name_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import sha256
@@ -151,6 +151,11 @@ class Lineup:
                 for index, agent in enumerate(self.agents)
             ]
         )
+
+    @property
+    def cautions(self) -> list[str]:
+        found = (caution(agent, label, self.setup) for agent, label in zip(self.agents, self.labels, strict=True))
+        return [*filter(None, found)]
 
     def are_same(self, one: int, other: int) -> bool:
         """Whether two entrants are known to be one agent, entered twice."""

@@ -13,7 +13,7 @@ from tindahan_env.agents.external.choosers import checked_agent
 from tindahan_env.agents.external.programs import Program
 from tindahan_env.agents.external.user_code import maker_of
 from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, ProgramName, parse_name
-from tindahan_env.agents.protocols import Agent, NeuralAgent
+from tindahan_env.agents.protocols import Agent, NeuralAgent, name_of
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError, brief
@@ -30,11 +30,17 @@ def _pretrained(version: int, seed: int, level: int = 5, temperature: float = 0)
     return Pretrained(version, seed, level, temperature)
 
 
-def _search(seed: int, worlds: int = 40, model: str = "pretrained-v4", goal: str | None = None) -> Agent:
+def _search(
+    seed: int, worlds: int = 48, model: str = "pretrained-v5", goal: str | None = None, opponents: str | None = None
+) -> Agent:
     require_networks()
     from tindahan_env.agents.search.agent import Search
 
-    return Search(seed, worlds, load_neural_agent(str(model)), goal)
+    guide, told = load_neural_agent(str(model)), [] if opponents is None else [load(str(opponents), seed)]
+    named = {"worlds": worlds, "model": None if guide.name == "pretrained-v5" else guide.name, "goal": goal}
+    named["opponents"] = name_of(told[0]) if told and isinstance(parse_name(str(opponents)), BuiltInName) else opponents
+    name = "search-v6:" + ",".join(f"{key}={value}" for key, value in named.items() if value is not None)
+    return Search(name, seed, worlds, guide, goal, *told)
 
 
 # Each takes the seed, and then the agent's settings.
@@ -44,7 +50,8 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "heuristic-v1": Heuristic,
     "montecarlo-v1": MonteCarlo,
     "pretrained-v4": partial(_pretrained, 4),
-    "search-v5": _search,
+    "pretrained-v5": partial(_pretrained, 5),
+    "search-v6": _search,
 }
 
 

@@ -13,17 +13,18 @@ from tindahan_env.support.reading import by_plain_name, plain, read_setting, wit
 from tindahan_env.support.trust import require_trust
 
 # The version that each built-in name means when it gives none.
-CURRENT = {"random": 1, "greedy": 1, "heuristic": 1, "montecarlo": 1, "pretrained": 4, "search": 5}
+CURRENT = {"random": 1, "greedy": 1, "heuristic": 1, "montecarlo": 1, "pretrained": 5, "search": 6}
 # The versions that are gone, each with its successor.
 RETIRED = {
     **{f"pretrained-v{version}": "pretrained-v4" for version in (1, 2, 3)},
-    **{f"search-v{version}": "search-v5" for version in (1, 2, 3, 4)},
+    **{f"search-v{version}": "search-v6" for version in (1, 2, 3, 4, 5)},
 }
 _NAMING_SETTINGS = ("model", "opponents")  # of a built-in agent, whose value is the name of another agent
 
 _BUILT_IN = re.compile(r"([a-z]+)(?:-v(\d{1,9}))?")
 _CLASS = re.compile(r"(.+?\.py|[\w.]+):([^\W\d]\w*)(?::(.*))?")
 _BETWEEN_SETTINGS = re.compile(r",(?!\d{3}(?:,|$))")  # not the comma of 1,000
+_LAST_SETTING = re.compile(r"(?:^|,)\s*opponents\s*=\s*(?=exec:|[^,]*:[^,]*=)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ class BuiltInName(_WithSettings):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return by_plain_name(super().settings.items(), "setting")
+        """An opponent that has settings of its own, or is a program, takes the rest of the name."""
+        own, *opponents = _LAST_SETTING.split(self.written_settings, maxsplit=1)
+        settings = [*_WithSettings(own).settings.items(), *(("opponents", name) for name in opponents)]
+        return by_plain_name(settings, "setting")
 
     @property
     def versioned(self) -> str:

@@ -44,7 +44,7 @@ class Closable(Protocol):
 @runtime_checkable
 class ChecksFit(Protocol):
     def check_fit(self, setup: Setup) -> None:
-        """Refuse the wrong game, or warn of other rules, before any work starts."""
+        """Refuse a table that it cannot play, before any work starts."""
 
 
 @runtime_checkable
@@ -94,6 +94,12 @@ def close(agent: Agent) -> None:
 
 def files_of(agent: Agent) -> list[Path]:
     return list(agent.files) if isinstance(agent, HasFiles) else []
+
+
+def caution(agent: Agent, label: str, setup: Setup) -> str | None:
+    """A sentence for a network that plays at a table that it was not trained for."""
+    changes = isinstance(agent, NeuralAgent) and agent.model_for(setup).trained_with(setup)
+    return f"{label} was trained with {changes}, and may play worse here." if changes else None
 
 
 def check_fit(agent: Agent, setup: Setup) -> None:

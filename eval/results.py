@@ -193,6 +193,7 @@ class AdvisedMove(TypedDict):
     error: float
     cost: float
     cost_error: float
+    close: bool  # the search could not tell it from the best
     parts: dict[str, float]  # they sum to `value`
     win: NotRequired[float]  # these three are there in a match
     win_error: NotRequired[float]
@@ -207,6 +208,8 @@ class AdviceResult(Header):
     quick: bool
     moves: list[AdvisedMove]  # best first
     why: str
+    why_not: dict[str, str]  # by move
+    opponents: list[dict[str, float]]  # by seat: the chance that it plays like each agent
     totals: NotRequired[list[int]]  # these two are there in a match
     deal: NotRequired[int]
     unseen: dict[str, list[float]]

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from tindahan_env.support.types import Floats, Ints
 
+Z95 = float(ndtri(0.975))  # standard errors to each side, in a 95% interval
 _FEWEST_DIFFERING = 20  # deals, for Student's interval to hold
 
 

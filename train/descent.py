@@ -27,7 +27,9 @@ class Descent:
         self._weights = [weight for weight in self._network.parameters() if weight.requires_grad]
         matrices, others = split_weights(self._network)
         self.optimizers: list[torch.optim.Optimizer] = [Muon(matrices, plan.settings.weight_decay)] if matrices else []
-        self.optimizers += [torch.optim.Adam(others, eps=1e-6, fused=not plan.model.architecture.is_users)] if others else []
+        self.optimizers += (
+            [torch.optim.Adam(others, eps=1e-6, fused=not plan.model.architecture.is_users)] if others else []
+        )
 
     def _gradients(self, loss_of: Loss, batch: Minibatch, rows: slice) -> tuple[tuple[Tensor, ...], Figures]:
         loss, figures = loss_of(*batch.take(rows))

@@ -1,6 +1,5 @@
 """The agent that plays a network's likeliest move, or samples from its policy."""
 
-import warnings
 from pathlib import Path
 from typing import Self
 
@@ -32,13 +31,10 @@ def checked_temperature(temperature: object) -> float:
 
 
 class NetworkAgent:
-    """A model from a file warns once of each set-up that differs from those that it was trained on."""
-
     def __init__(self, model: Model, name: str, file: Path | None = None, temperature: float = 0, key: int = 0) -> None:
         """`key` seeds its draws, which it makes at a `temperature` above 0."""
         self.name, self.temperature, self._key = name, temperature, key
         self.model, self._file = model, file
-        self._checked = list(model.trained_on)
 
     @classmethod
     def from_file(cls, path: Path, name: str, temperature: float = 0, key: int = 0) -> Self:
@@ -52,12 +48,7 @@ class NetworkAgent:
         )
 
     def check_fit(self, setup: Setup) -> None:
-        if setup in self._checked:
-            return
-        caution = self.model_for(setup).caution(self.name, setup)
-        self._checked.append(setup)
-        if caution and self._file:
-            warnings.warn(caution, stacklevel=3)
+        self.model_for(setup)
 
     def model_for(self, setup: Setup) -> Model:
         if setup.name != self.model.game:

@@ -87,7 +87,11 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         """It is built anew where it arrives, since another process may know a user's class by no such module."""
         weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-        return Model, (self.game, self.architecture), (weights, self.trained_on, self.rule_ranges, self.algo, self.reward)
+        return (
+            Model,
+            (self.game, self.architecture),
+            (weights, self.trained_on, self.rule_ranges, self.algo, self.reward),
+        )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         weights, self.trained_on, self.rule_ranges, self.algo, self.reward = state
@@ -102,10 +106,10 @@ class Model:
         """Whether its critic has learnt, from all the hands, the margin that the network's own play goes on to make."""
         return (self.algo, self.reward) == ("selfplay", "margin")
 
-    def caution(self, name: str, setup: Setup) -> str | None:
-        """A sentence on the rules and player counts that it was trained with, if this set-up has others."""
+    def trained_with(self, setup: Setup) -> str:
+        """The rules and player counts of its training that this set-up lacks, in words. It is empty if they all fit."""
         if not self.trained_on:
-            return None
+            return ""
         counts = [known.players for known in self.trained_on]
         ranges = {key: self.rule_ranges.get(key, (value, value)) for key, value in self.trained_on[0].rules.items()}
         changes = [
@@ -114,7 +118,7 @@ class Model:
             if not is_within(setup.rules[key], low, high)
         ]
         changes += [] if setup.players in counts else [f"{' or '.join(map(str, counts))} players"]
-        return f"{name} was trained with {', '.join(changes)}, and may play worse here." if changes else None
+        return ", ".join(changes)
 
     def fast(self) -> torch.autocast:
         """Compute in bfloat16 within this block, if the network allows it and the hardware is faster at it."""
@@ -156,7 +160,9 @@ class Model:
         if rows > block:
             blocks = (slice(start, start + block) for start in range(0, rows, block))
             found = (
-                self.infer(Inputs(*(part[some] for part in inputs)), setup, None if hands is None else hands[some], block)
+                self.infer(
+                    Inputs(*(part[some] for part in inputs)), setup, None if hands is None else hands[some], block
+                )
                 for some in blocks
             )
             logits, values = map(torch.cat, zip(*found, strict=True))

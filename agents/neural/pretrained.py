@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tindahan_env.agents.neural.agent import NetworkAgent, checked_temperature
 from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.protocols import Unfit
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.rows import deals_of
@@ -21,6 +22,11 @@ _TEMPERATURES = {  # of levels 1 to 5, from benchmarks/levels.py
     "tindahan-5-v4": (22.0, 12.0, 7.5, 4.5, 0.0),
     "bastos-3-v4": (20.8, 11.3, 7.2, 4.5, 0.0),
     "bastos-4-v4": (21.7, 11.4, 7.2, 4.5, 0.0),
+    "tindahan-3-v5": (39.3, 19.4, 11.8, 7.0, 0.0),
+    "tindahan-4-v5": (32.4, 16.0, 10.1, 6.3, 0.0),
+    "tindahan-5-v5": (22.0, 12.0, 7.5, 4.5, 0.0),
+    "bastos-3-v5": (20.8, 11.3, 7.2, 4.5, 0.0),
+    "bastos-4-v5": (21.7, 11.4, 7.2, 4.5, 0.0),
 }
 
 
@@ -41,16 +47,23 @@ class Pretrained:
         return [file for agent in self._agents.values() for file in agent.files]
 
     def temperature_for(self, setup: Setup) -> float:
-        return self._temperature or _TEMPERATURES[self._file(setup).stem][self._level - 1]
+        return self._temperature or _TEMPERATURES[self._table(setup)][self._level - 1]
+
+    def _table(self, setup: Setup) -> str:
+        return f"{setup.name}-{setup.players}-v{self._version}"
 
     def _file(self, setup: Setup) -> Path:
-        return WEIGHTS / f"{setup.name}-{setup.players}-v{self._version}.safetensors"
+        """The version's network for this number of players, or else its one network for the game."""
+        for stem in (self._table(setup), f"{setup.name}-v{self._version}"):
+            if (path := WEIGHTS / f"{stem}.safetensors").exists():
+                return path
+        raise Unfit(f"There is no pretrained network for {setup.name}. Train one, and name its folder.")
 
     def _agent(self, setup: Setup) -> NetworkAgent:
         key = setup.name, setup.players
         if key not in self._agents:
-            temperature = self.temperature_for(setup)
-            self._agents[key] = NetworkAgent.from_file(self._file(setup), "pretrained", temperature, self._key)
+            file = self._file(setup)
+            self._agents[key] = NetworkAgent.from_file(file, "pretrained", self.temperature_for(setup), self._key)
         return self._agents[key]
 
     def check_fit(self, setup: Setup) -> None:

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from tindahan_env.agents.neural.contract import Spec
-from tindahan_env.agents.neural.features.compiled import HELD_FEATURES, features_of
+from tindahan_env.agents.neural.features.compiled import HELD_FEATURES, features_of, held_features
 from tindahan_env.agents.neural.features.traced import MATCH_FEATURES, OF_GAME, feature_counts, traced_features
-from tindahan_env.agents.neural.features.compiled import held_features
 from tindahan_env.agents.neural.layers import ActionLayout, GatedBlock, check_size, fruit_mean, matrices_in
 from tindahan_env.agents.neural.rule_ranges import rule_row
 from tindahan_env.core.cardplay.cards import RANKS

@@ -1,14 +1,13 @@
-"""The strongest agent: the network plays each promising move out in likely worlds."""
+"""The strongest agent: it plays the network's likeliest moves out in likely worlds, against the likely opponents."""
 
 from pathlib import Path
 
 import numpy as np
 
-from tindahan_env.agents.protocols import NeuralAgent
-from tindahan_env.agents.search.candidates import candidates
-from tindahan_env.agents.search.learned_beliefs import MODEL, learned_beliefs
-from tindahan_env.agents.search.playouts import mean_and_error
-from tindahan_env.agents.search.table import Table
+from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit, close, files_of
+from tindahan_env.agents.search.candidates import candidates, without_equivalent_cards
+from tindahan_env.agents.search.table import Table, check_judge
+from tindahan_env.agents.search.trials import TIE_BREAK, Trial
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
@@ -18,46 +17,64 @@ from tindahan_env.support.validation import one_of, whole_number
 
 GOALS = ("points", "win")
 _CAUTION = 0.4  # standard errors by which a move must beat the network's choice
+_BEHIND = 1.0  # standard errors behind the leader, at which a move gets no more worlds
 _FORESIGHT = 3  # the seat's choices until the critic judges a world, which trades much noise for a little bias
 _PRIOR = 0.02  # the points that a move must also gain for each unit by which its logit is below the best
+_LEAST_TRUST = 0.3  # the share of the others that are like the network, below which any of its moves may be best
+_MORE_WORLDS = 3  # times as many where the critic is of no use, and the noise is so much greater
 _DECISIVE_DEALS = 2  # at the end of a match. Before these, the chance of winning is nearly linear in the margin
-_TIE_BREAK = 0.001  # of a win for each point of margin, so that in a decided match it still plays for points
 
 
 class Search:
     is_slow = True
 
-    def __init__(self, seed: int, worlds: int, guide: NeuralAgent, goal: str | None = None) -> None:
-        self._guide, self._seed = guide, seed
+    def __init__(
+        self, name: str, seed: int, worlds: int, guide: NeuralAgent, goal: str | None, *opponents: Agent
+    ) -> None:
+        self.name, self._guide, self._seed, self._opponents = name, guide, seed, opponents
         self._worlds = whole_number("worlds", worlds, 2, limits.WORLDS)
-        model = "" if guide.name == MODEL else f",model={guide.name}"
         self._goal = None if goal is None else one_of("goal", goal, GOALS)
-        self.name = f"search-v5:worlds={worlds}{model}{'' if goal is None else f',goal={goal}'}"
 
     @property
     def files(self) -> list[Path]:
-        return list(self._guide.files)
+        return [file for agent in (self._guide, *self._opponents) for file in files_of(agent)]
 
     def check_fit(self, setup: Setup) -> None:
-        self._guide.check_fit(setup)
+        check_judge(self._guide, setup)
+        for agent in self._opponents:
+            check_fit(agent, setup)
+
+    def close(self) -> None:
+        for agent in self._opponents:
+            close(agent)
 
     def act(self, view: View) -> Ints:
         table = self._table(view)
-        logits = table.logits()
+        logits = without_equivalent_cards(view, table.logits())
         moves: Ints = logits.argmax(axis=1)
-        learned = learned_beliefs(self._guide, deals_of(view).setup)
-        best, tried = logits.max(axis=1), candidates(view, logits, learned is not None)
-        to_win = self._plays_to_win(view)[:, None]
-        for_points = table.trials("glance", tried & ~to_win, self._worlds, quick=True)
-        for_wins = table.trials("search", tried & to_win, 3 * self._worlds, quick=False)  # the critic knows no wins
-        for trial in (*for_points, *for_wins):
-            row, choices = trial.row, np.flatnonzero(tried[trial.row])
-            outcomes = trial.margins - _PRIOR * (best[row] - logits[row, choices, None])
-            if to_win[row, 0]:
-                outcomes = table.wins(trial) + _TIE_BREAK * outcomes
-            gains, errors = mean_and_error(outcomes - outcomes[choices == moves[row]], trial.weights)
-            if (sure_gains := gains - _CAUTION * errors).max() > 1e-9:
-                moves[row] = choices[sure_gains.argmax()]
+        trust = np.ones(len(view))  # in the network's choice, which suits a table of its own kind
+        for row in np.flatnonzero(np.isfinite(logits).sum(axis=1) > 1).tolist():
+            trust[row] = (table.beliefs(row).kind_chances[:, 0].sum() - 1) / (view.num_players - 1)
+        tried, to_win = candidates(view, logits, trust < _LEAST_TRUST), self._plays_to_win(view)
+        most = self._worlds * np.where(to_win | (trust < _LEAST_TRUST), _MORE_WORLDS, 1)
+
+        def worth(row: int, trial: Trial) -> Floats:
+            margins = trial.margins + _PRIOR * trust[row] * logits[row, trial.moves, None]
+            worths: Floats = trial.wins + TIE_BREAK * margins if to_win[row] else margins
+            return worths
+
+        def goes_on(row: int, trial: Trial) -> tuple[Bools, int]:
+            outcomes, done = worth(row, trial), trial.margins.shape[1]
+            leads, errors = trial.estimates(outcomes, trial.leader(outcomes))
+            return (leads + _BEHIND * errors > 0) | (leads == 0), min(done, most[row] - done)
+
+        for wanted in (False, True):  # the critic knows no wins
+            rows, foresight = tried & (to_win == wanted)[:, None], np.inf if wanted else _FORESIGHT
+            for row, trial in table.race("search", rows, np.maximum(most // 4, 2), goes_on, foresight, wanted).items():
+                leader = trial.leader(outcomes := worth(row, trial))
+                gains, errors = trial.estimates(outcomes, trial.index(moves[row]))
+                if gains[leader] - _CAUTION * errors[leader] > 1e-9:
+                    moves[row] = trial.moves[leader]
         return moves
 
     def values(self, view: View) -> tuple[Floats, Floats]:
@@ -67,15 +84,12 @@ class Search:
         """
         legal = view.action_mask()
         values, errors = np.full((2, *legal.shape), np.nan)
-        for row, margins, weights, *_ in self._table(view).trials("search", legal, self._worlds, quick=False):
-            values[row, legal[row]], errors[row, legal[row]] = mean_and_error(margins, weights)
+        for row, trial in self._table(view).trials("search", legal, self._worlds):
+            values[row, trial.moves], errors[row, trial.moves] = trial.estimates(trial.margins)
         return values, errors
 
     def _table(self, view: View) -> Table:
-        self.check_fit(deals_of(view).setup)
-        table = Table(self._guide, deals_of(view), self._worlds, self._seed)
-        table.foresight, table.is_learned = _FORESIGHT, True
-        return table
+        return Table(self._guide, deals_of(view), self._seed, max(self._worlds // 2, 16), self._opponents)
 
     def _plays_to_win(self, view: View) -> Bools:
         setup = deals_of(view).setup

@@ -1,95 +1,135 @@
-"""Where the unseen cards probably are: sampled worlds, weighted by how well they explain the others' moves."""
+"""What the others' moves say, at one decision, of who they are and of what they hold. docs/search.md has the method."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import softmax
 
-from tindahan_env.core.cardplay.cards import HIDDEN
+from tindahan_env.agents.search.kinds import MANNERS, Kind
+from tindahan_env.agents.search.swaps import EFFECTS, LENGTHS, likely_worlds
+from tindahan_env.core.cardplay.cards import CARDS, FRUITS, HIDDEN, RANKS, unpack
+from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.runtime.worlds import Facts
 from tindahan_env.support.types import Floats, Ints
 
-Logits = Callable[[Deals, Ints], NDArray[np.float32]]  # masked, for some rows
-
-POOL = 4  # worlds weighed for each that is kept
-_TEMPERATURE = 2.0  # the others are not our network, so its policy is flattened
-_LEAST_CHANCE = 0.02  # and any legal move keeps about this chance
-_ROWS_AT_ONCE = 512  # or more
-_TEMPERING = (1.0, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
+_ALL_ALIKE = 0.8  # the prior chance that the other seats are all of one kind and manner
+_LEAST_ODDS = 0.25  # against a seat's likeliest kind. One that is less likely is left out, which saves fitting it
+# The prior standard deviations of the effects: of a card, of each card more in a fruit, and of a fruit being short.
+_CARD = 0.32
+_BY_LENGTH = np.column_stack([0.55 * np.arange(LENGTHS), *(0.7 * (np.arange(LENGTHS) <= most) for most in range(3))])
 
 
-def _others_choices(worlds: Deals) -> Iterator[tuple[Deals, Ints]]:
-    """Replay the worlds, and give the positions in which another seat chose, with the world that each is from.
+class Past(NamedTuple):
+    """The other seats' moves so far, each with the deal just before it."""
 
-    The moves are known beforehand, so the positions of several turns come together: a network is slow on few rows.
-    """
-    moves, counts, viewers = worlds.column("moves"), worlds.column("move_count"), worlds.to_move()
-    replay, positions, sources = worlds.rewound(), [], []
-    for number in range(turns := counts.max()):
+    positions: Deals
+    made: Ints
+    since: Ints  # the cards that the mover held then, and has given up since
+
+
+def pasts_of(seen: Deals) -> list[Past]:
+    """For each row. It takes hands to replay a deal, but any that fit will do."""
+    world = seen.worlds(1, seen.column("chance"))
+    moves, counts, viewers, replay = world.column("moves"), world.column("move_count"), seen.to_move(), world.rewound()
+    counts[(seen.column("moves") == HIDDEN).any(axis=1)] = 0
+    positions, owners = [replay.take([])], [replay.all_rows[:0]]
+    for number in range(counts.max()):
         live = np.flatnonzero(counts > number)
-        _, has_choice = replay.forced_moves(live)
-        if len(rows := live[(replay.to_move(live) != viewers[live]) & has_choice]):
-            positions.append(replay.take(rows))
-            sources.append(rows)
-        if positions and (sum(map(len, sources)) >= _ROWS_AT_ONCE or number == turns - 1):
-            yield Deals.joined(positions), np.concatenate(sources)
-            positions, sources = [], []
+        owners.append(live[replay.to_move(live) != viewers[live]])
+        positions.append(replay.take(owners[-1]))
         replay.advance_in_deal(live, moves[live, number])
+    every, owner = Deals.joined(positions), np.concatenate(owners)
+    made, movers = moves[owner, every.column("move_count")], every.to_move()
+    since = every.by_seat("hand")[every.all_rows, movers] & ~world.by_seat("hand")[owner, movers]
+    return [Past(every.take(own), made[own], since[own]) for own in (np.flatnonzero(owner == r) for r in seen.all_rows)]
 
 
-def log_likelihoods(worlds: Deals, logits_of: Logits) -> Floats:
-    """float[worlds, players]: the log-likelihood of each other seat's moves, had it held that world's cards."""
-    moves, total = worlds.column("moves"), np.zeros((len(worlds), worlds.setup.players))
-    for positions, sources in _others_choices(worlds):
-        logits = logits_of(positions, positions.all_rows) / _TEMPERATURE
-        odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
-        made = odds[positions.all_rows, moves[sources, positions.column("move_count")]]
-        chances = _LEAST_CHANCE + (1 - _LEAST_CHANCE) * made / odds.sum(axis=1)
-        np.add.at(total, (sources, positions.to_move()), np.log(chances))
-    return total
+def _chances(past: Past, kind: Kind, hands: Ints) -> Floats:
+    """float[manner, move, world]: of each past move, had its mover been left with that world's hand."""
+    movers, turns, held, places = past.positions.to_move(), [], [], []
+    distinct = [np.unique(own, return_inverse=True) for own in hands.T]
+    for turn, mover in enumerate(movers):
+        places.append(len(turns) + distinct[mover][1])
+        turns += [turn] * len(distinct[mover][0])
+        held.append(distinct[mover][0] | past.since[turn])
+    positions = past.positions.take(np.array(turns))
+    piles = positions.by_seat("hand")
+    piles[positions.all_rows, movers[turns]] = np.concatenate(held)
+    positions.set_hands(piles)
+    chances, choices = np.ones((MANNERS, len(turns))), np.flatnonzero(positions.forced_moves(positions.all_rows)[1])
+    if len(choices):
+        chances[:, choices] = kind.chances(positions.take(choices), past.made[turns][choices])
+    return chances[:, np.array(places)]
 
 
-def _resampled(log_likelihood: Floats, count: int) -> Ints:
-    """How often each world is drawn in `count` draws.
-
-    The likelihoods are tempered until the effective sample size is at least half of `count`, because a few worlds
-    would be all noise. Then they are resampled systematically.
-    """
-    for power in _TEMPERING:
-        weights = np.exp(power * (log_likelihood - log_likelihood.max()))
-        if weights.sum() ** 2 / (weights**2).sum() >= count / 2:
-            break
-    picks = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(count) + 0.5) / count)
-    return np.bincount(picks, minlength=len(log_likelihood))
+def _fitted(hands: Ints, log_likelihoods: Floats) -> Floats:
+    """float[manner, seat, effect], by ridge regression of each seat's [manner, seat, world] on its own hand."""
+    cards = unpack(hands.T, CARDS)
+    lengths = cards.reshape(*cards.shape[:2], FRUITS, RANKS).sum(axis=3)
+    features = np.concatenate([_CARD * cards, _BY_LENGTH[lengths].reshape(*cards.shape[:2], -1)], axis=2)
+    features -= features.mean(axis=1, keepdims=True)
+    gram = features.mT @ features + np.eye(features.shape[2])
+    fit = np.linalg.solve(gram, features.mT @ log_likelihoods.transpose(1, 2, 0)).transpose(2, 0, 1)
+    by_length = fit[..., CARDS:].reshape(*fit.shape[:2], FRUITS, -1) @ _BY_LENGTH.T
+    return np.concatenate([_CARD * fit[..., :CARDS], by_length.reshape(*fit.shape[:2], -1)], axis=2)
 
 
-class Worlds(NamedTuple):
-    deals: Deals  # the worlds of each row of a view, one row after another
-    owners: Ints  # the row of the view that each belongs to
-    weights: Floats  # they sum to 1 for each row
+class Beliefs:
+    """A model of a seat is a kind and a manner, numbered kind by kind. `prior` is float[seat, model]."""
+
+    def __init__(
+        self, seen: Deals, past: Past, facts: Facts | None, kinds: Sequence[Kind], prior: Floats, probes: int, key: int
+    ) -> None:
+        self._seen, self._past, self._facts, self._kinds, self._key = seen, past, facts, kinds, key
+        self._by_seat = np.equal.outer(np.arange(seen.setup.players), past.positions.to_move()).astype(float)
+        self._effects = np.zeros((len(kinds) * MANNERS, seen.setup.players, EFFECTS))
+        self._unfitted: dict[int, tuple[Ints, Floats]] = {}  # by kind: hands, and the log-likelihoods of each
+        evidence = np.zeros_like(prior)
+        if len(past.made):
+            hands = seen.worlds(probes // 2 * max(kind.speed for kind in kinds), np.array([key]), facts).by_seat("hand")
+            for index, kind in enumerate(kinds):
+                chances = _chances(past, kind, own := hands[: probes // 2 * kind.speed])
+                self._unfitted[index] = own, self._by_seat @ np.log(chances)
+                # Move by move, since the chance of all the moves together would hang on a few lucky hands.
+                evidence[:, index * MANNERS :][:, :MANNERS] = self._by_seat @ np.log(chances.mean(axis=2)).T
+        self.chances = _posterior(np.delete(prior, seat := seen.to_move()[0], 0), np.delete(evidence, seat, 0))
+        self.chances = np.insert(self.chances, seat, np.arange(prior.shape[1]) == 0, axis=0)
+
+    @property
+    def kind_chances(self) -> Floats:
+        """float[seat, kind]. The viewer is of the first kind."""
+        chances: Floats = self.chances.reshape(len(self.chances), -1, MANNERS).sum(axis=2)
+        return chances
+
+    def worlds(self, count: int, key: int) -> tuple[Deals, Ints]:
+        """And int[world, seat]: the kind of each seat. The seats of a world share a draw, so they tend to be alike."""
+        for index in np.flatnonzero(self.kind_chances.any(axis=0)).tolist():
+            if index in self._unfitted:
+                self._fit(index, *self._unfitted.pop(index))
+        rng = np.random.default_rng(key)
+        draws = (rng.permutation(count) + rng.random()) / count
+        models = (self.chances.cumsum(axis=1)[:, :-1] <= draws[:, None, None]).sum(axis=2)
+        return likely_worlds(self._seen, key, self._facts, self._effects, models), models // MANNERS
+
+    def _fit(self, index: int, hands: Ints, found: Floats) -> None:
+        """Replay as many hands again that a first fit finds likely, which makes the fit closest where it matters."""
+        first, key = _fitted(hands, found), stream(self._key, f"kind {index}")
+        manners = np.tile(self.chances[:, index * MANNERS :][:, :MANNERS].argmax(axis=1), (len(hands), 1))
+        more = likely_worlds(self._seen, key, self._facts, first, manners).by_seat("hand")
+        found = np.concatenate([found, self._by_seat @ np.log(_chances(self._past, self._kinds[index], more))], axis=2)
+        self._effects[index * MANNERS :][:MANNERS] = _fitted(np.concatenate([hands, more]), found)
 
 
-def drawn(pool: Deals, log_likelihood: Floats, count: int) -> Worlds:
-    """Importance resampling of up to `count` worlds a row. `log_likelihood` is [row, world]."""
-    picks = np.concatenate([_resampled(row, count) for row in log_likelihood])
-    kept = np.flatnonzero(picks)
-    return Worlds(pool.take(kept), kept // log_likelihood.shape[1], picks[kept] / count)
-
-
-def rows_with_hidden_moves(seen: Deals) -> Ints:
-    return np.flatnonzero((seen.column("moves") == HIDDEN).any(axis=1))
-
-
-def with_hidden_moves_chosen(worlds: Worlds, seen: Deals, logits_of: Logits) -> Worlds:
-    """A sampled world has any card face down. This has the network choose that card from the hand that was dealt."""
-    if len(rows := np.flatnonzero(np.isin(worlds.owners, rows_with_hidden_moves(seen)))):
-        some, known = worlds.deals.take(rows), seen.column("moves")[worlds.owners[rows]]
-        replay, counts = some.rewound(), some.column("move_count")
-        for number in range(counts.max()):
-            live = np.flatnonzero(counts > number)
-            moves = known[live, number].astype(np.int64)
-            moves[moves == HIDDEN] = logits_of(replay, live[moves == HIDDEN]).argmax(axis=1)
-            replay.advance_in_deal(live, moves)
-        worlds.deals.set_hands(replay.column("hand"), rows)
-    return worlds
+def _posterior(prior: Floats, evidence: Floats) -> Floats:
+    """float[seat, model], for a table whose seats are either all alike or drawn one by one."""
+    likelihoods = softmax(evidence, axis=1)
+    apart = prior * likelihoods
+    alike = _ALL_ALIKE * prior.min(axis=0) * likelihoods.prod(axis=0)
+    chances = alike + (1 - _ALL_ALIKE) * apart.sum(axis=1).prod() * apart / apart.sum(axis=1, keepdims=True)
+    by_kind = chances.reshape(len(chances), -1, MANNERS)
+    odds = by_kind.sum(axis=2, keepdims=True)
+    by_kind *= odds >= _LEAST_ODDS * odds.max(axis=1, keepdims=True)
+    posterior: Floats = chances / chances.sum(axis=1, keepdims=True)
+    return posterior

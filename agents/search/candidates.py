@@ -10,7 +10,7 @@ from tindahan_env.support.types import Bools
 
 _MOST_CANDIDATES = 4
 # How far a rival's logit may be below the best at the first move, and how much further with each move made.
-_FIRST_ODDS, _WIDENING, _WIDENING_IF_LEARNED = -4.0, 0.5, 0.8
+_FIRST_ODDS, _WIDENING = -4.0, 0.8
 
 
 def without_equivalent_cards(view: View, logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -25,11 +25,12 @@ def without_equivalent_cards(view: View, logits: NDArray[np.float32]) -> NDArray
     return kept
 
 
-def candidates(view: View, logits: NDArray[np.float32], has_belief_network: bool) -> Bools:
-    """bool[rows, actions]: the network's choice and its closest rivals, or nothing where it has no rival."""
-    logits = without_equivalent_cards(view, logits)
-    widening = _WIDENING_IF_LEARNED if has_belief_network else _WIDENING
-    long_odds = _FIRST_ODDS + widening * deals_of(view).column("move_count")
+def candidates(view: View, logits: NDArray[np.float32], is_open: Bools) -> Bools:
+    """bool[rows, actions]: the network's choice and its closest rivals, or nothing where it has no rival.
+
+    In the rows that are open, a rival may be as unlikely as it likes.
+    """
+    long_odds = np.where(is_open, np.inf, _FIRST_ODDS + _WIDENING * deals_of(view).column("move_count"))
     least = np.maximum(logits.max(axis=1) - long_odds.astype(np.float32), np.sort(logits, axis=1)[:, -_MOST_CANDIDATES])
     tried: Bools = view.action_mask() & (logits >= least[:, None]) & np.isfinite(logits)
     tried[tried.sum(axis=1) == 1] = False

@@ -1,10 +1,13 @@
 """The chance of winning a match from a standing."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tindahan_env.agents.search.beliefs import Logits
+from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.search.kinds import NetworkKind
+from tindahan_env.agents.search.playouts import play_on
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
@@ -12,16 +15,18 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Floats, Ints
 
 SAMPLE_DEALS = 256
+_samples: WeakKeyDictionary[Model, dict[str, Ints]] = WeakKeyDictionary()  # by set-up
 
 
-def sample_scores(setup: Setup, logits_of: Logits) -> Ints:
+def sample_scores(model: Model, setup: Setup) -> Ints:
     """int[deal, place]: the scores of some deals of self-play under these rules, by place from the first leader."""
-    deals = Deals.dealt(replace(setup, match=False), stream(0, "match sample"), np.arange(SAMPLE_DEALS))
-    while len(rows := deals.live()):
-        moves, has_choice = deals.forced_moves(rows)
-        moves[has_choice] = logits_of(deals, rows[has_choice]).argmax(axis=1)
-        deals.advance(rows, moves)
-    return deals.scores()
+    setup, known = replace(setup, match=False), _samples.setdefault(model, {})
+    if repr(setup) not in known:
+        deals = Deals.dealt(setup, stream(0, "match sample"), np.arange(SAMPLE_DEALS))
+        seating = np.zeros((SAMPLE_DEALS, setup.players), np.int64)
+        play_on([NetworkKind(model)], seating, deals, seating[:, 0], np.full(SAMPLE_DEALS, np.inf))
+        known[repr(setup)] = deals.scores()
+    return known[repr(setup)]
 
 
 def win_chances(totals: Ints, deals_left: int, next_leader: int, sample: Ints) -> Floats:

@@ -1,69 +1,175 @@
-"""The model of the table, from which search, advice and reviews all get their worlds. Importing it loads torch."""
+"""The model of the table, in which search, advice and reviews all try their moves. Importing it loads torch."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from tindahan_env.agents.protocols import NeuralAgent
-from tindahan_env.agents.search.beliefs import Worlds
-from tindahan_env.agents.search.fitted_beliefs import hand_effects, worlds_by_effects
-from tindahan_env.agents.search.learned_beliefs import learned_beliefs
-from tindahan_env.agents.search.playouts import Playouts, Trial
-from tindahan_env.core.engine.rng import derive, stream
+from tindahan_env.agents.bots.rule_bots import Greedy, Heuristic
+from tindahan_env.agents.neural.critic import expected_margins
+from tindahan_env.agents.protocols import Agent, NeuralAgent, Unfit, name_of
+from tindahan_env.agents.search.beliefs import Beliefs, Past, pasts_of
+from tindahan_env.agents.search.kinds import AgentKind, Kind, NetworkKind, kind_of
+from tindahan_env.agents.search.matches import sample_scores, win_chances
+from tindahan_env.agents.search.playouts import play_on, with_hidden_moves_chosen
+from tindahan_env.agents.search.trials import Trial
+from tindahan_env.core.engine.rng import stream
+from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.runtime.worlds import Facts
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats.documents import write_setup
+from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Bools, Floats, Ints
 
-_WORLDS_AT_ONCE = 2048  # bounds memory
-_FEWEST_PROBES = 64
-_FORESIGHT = 4  # a quick look asks the critic after this many more of the seat's choices
+_PLAYOUTS_AT_ONCE = 8192  # bounds memory
+# The chance of each manner, close and loose: of the network, `heuristic` and `greedy`, and of a kind that is named.
+_UNTOLD = np.array([0.35, 0.15, 0.25, 0.08, 0.14, 0.03])
+_TOLD = np.array([0.9, 0.1])
 
-# So that the tables of one network share their sample of scores.
-_playouts_of: Callable[..., Playouts] = lru_cache(maxsize=1)(Playouts)
+
+def check_judge(network: NeuralAgent, setup: Setup) -> None:
+    """Every figure of a search rests on its network's play, so that must have been trained for the table."""
+    if unknown := network.model_for(setup).trained_with(setup):
+        rules = (
+            f"--rule={key}={str(value).strip('[]').replace(' ', '')}"
+            for key, value in write_setup(setup)["rules"].items()
+        )
+        command = [
+            "--init",
+            network.name.partition(":")[0],
+            "--game",
+            setup.name,
+            "--players",
+            str(setup.players),
+            *rules,
+        ]
+        raise Unfit(
+            f"{network.name} was trained with {unknown}, so it cannot judge moves here. Adapt it with `tindahan train "
+            f"--out runs/adapted {shlex.join(command)}`, and name runs/adapted as the --judge, or as search's model."
+        )
 
 
 class Table:
-    """Looks at some decisions, which are the rows of `seen`.
+    """Looks at some decisions, which are the rows of `seen`. Each purpose gets fresh worlds.
 
-    It reads a row's moves once, the more closely the more `worlds` will be asked for. Each purpose gets fresh worlds.
+    `opponents` are the other seats: one for all, or one for each, clockwise. Without them the moves decide. The more
+    `probes`, the more closely it reads the moves.
     """
 
-    foresight, is_learned = _FORESIGHT, False
-
-    def __init__(self, network: NeuralAgent, seen: Deals, worlds: int, seed: int) -> None:
-        self.seen, self._network, self._playouts = seen, network, _playouts_of(network)
-        self._probes, self._seed = max(_FEWEST_PROBES, 3 * worlds // 4), seed
-        self._effects: dict[int, Floats] = {}  # by row
+    def __init__(
+        self,
+        network: NeuralAgent,
+        seen: Deals,
+        seed: int,
+        probes: int,
+        opponents: Sequence[Agent] = (),
+        facts: Facts | None = None,
+    ) -> None:
+        setup = seen.setup
+        check_judge(network, setup)
+        if len(opponents) not in (0, 1, setup.players - 1):
+            raise InputError(f"Name one opponent for all, or {setup.players - 1} clockwise, not {len(opponents)}.")
+        self.seen, self._seed, self._probes, self._facts = seen, seed, probes, facts
+        self.network = NetworkKind(network.model_for(setup))
+        self._beliefs: dict[int, Beliefs] = {}
+        bots = Heuristic(seed), Greedy(seed)
+        self.kind_names = [*dict.fromkeys([network.name, *map(name_of, opponents or bots)])]
+        by_name = {name_of(agent): agent for agent in opponents}
+        others = [kind_of(by_name[name], setup) for name in self.kind_names[1:]] if opponents else map(AgentKind, bots)
+        self._kinds: list[Kind] = [self.network, *others]
+        self._prior = np.tile(_UNTOLD[: 2 * len(self._kinds)], (setup.players, 1))  # by place from the viewer
+        if opponents:
+            told = np.resize([self.kind_names.index(name_of(agent)) for agent in opponents], setup.players - 1)
+            self._prior = np.kron(np.eye(len(self._kinds))[[0, *told]], _TOLD)
 
     def logits(self) -> Floats:
         """The network's, with illegal moves masked."""
-        return self._playouts.logits(self.seen, self.seen.all_rows)
+        return self.network.logits(self.seen, self.seen.all_rows)
 
-    def own_moves(self) -> Ints:
-        moves: Ints = self.logits().argmax(axis=1)
-        return moves
+    def beliefs(self, row: int) -> Beliefs:
+        if row not in self._beliefs:
+            seen, facts = self.seen.take([row]), self._facts and self._facts.take(np.array([row]))
+            prior, key = np.roll(self._prior, seen.to_move()[0], axis=0), self._key("probes", row)
+            self._beliefs[row] = Beliefs(seen, self._pasts[row], facts, self._kinds, prior, self._probes, key)
+        return self._beliefs[row]
 
-    def worlds(self, purpose: str, rows: Ints, count: int) -> Worlds:
-        seen, keys, logits_of = self.seen.take(rows), self._keys(purpose)[rows], self._playouts.logits
-        if self.is_learned and (learned := learned_beliefs(self._network, seen.setup)):
-            return learned.likely_worlds(seen, count, keys, logits_of)
-        if new := [row for row in rows.tolist() if row not in self._effects]:
-            effects = hand_effects(self.seen.take(new), self._probes, self._keys("probes")[new], logits_of)
-            self._effects.update(zip(new, effects, strict=True))
-        return worlds_by_effects(seen, count, keys, np.array([self._effects[row] for row in rows.tolist()]), logits_of)
+    def worlds(self, purpose: str, row: int, count: int) -> tuple[Deals, Ints]:
+        """And the kind of each seat in each."""
+        worlds, seating = self.beliefs(row).worlds(count, self._key(purpose, row))
+        return with_hidden_moves_chosen(self._kinds, seating, worlds, self.seen.take([row])), seating
 
-    def trials(self, purpose: str, tried: Bools, count: int, quick: bool, split: bool = False) -> Iterator[Trial]:
-        """One for each row in which `tried` marks a move."""
-        open_rows, foresight = np.flatnonzero(tried.any(axis=1)), self.foresight if quick else np.inf
-        at_once = max(1, _WORLDS_AT_ONCE // max(count, self._probes))
-        for start in range(0, len(open_rows), at_once):
-            rows = open_rows[start : start + at_once]
-            yield from self._playouts.trials(self.worlds(purpose, rows, count), rows, tried, foresight, split)
+    def trials(
+        self, purpose: str, tried: Bools, counts: Ints | int, foresight: float = np.inf, to_end: bool = True
+    ) -> Iterator[tuple[int, Trial]]:
+        """For each row in which `tried` marks a move. The critic guesses after `foresight` more choices."""
+        counts = np.broadcast_to(counts, len(tried))
+        rows = np.flatnonzero(tried.any(axis=1))
+        batches = (counts * tried.sum(axis=1))[rows].cumsum() // _PLAYOUTS_AT_ONCE
+        for some in np.split(rows, np.flatnonzero(np.diff(batches)) + 1) if len(rows) else ():
+            moves, tries, seatings = [np.flatnonzero(tried[row]) for row in some], [], []
+            for row, own in zip(some.tolist(), moves, strict=True):
+                worlds, seating = self.worlds(purpose, row, counts[row])
+                tries.append(worlds.take(np.tile(worlds.all_rows, len(own))))
+                tries[-1].advance_in_deal(tries[-1].all_rows, np.repeat(own, len(worlds)))
+                seatings.append(np.tile(seating, (len(own), 1)))
+            owners = np.repeat(some, [*map(len, tries)])
+            outcomes = self._outcomes(Deals.joined(tries), np.concatenate(seatings), owners, foresight, to_end)
+            for row, own in zip(some.tolist(), moves, strict=True):
+                margins, guesses, parts, scores = (
+                    each[owners == row].reshape(len(own), counts[row], *each.shape[1:]) for each in outcomes
+                )
+                wins = self._wins(row, scores) if to_end and self.seen.setup.match else np.zeros_like(margins)
+                yield row, Trial(own, margins, guesses, parts, wins)
 
-    def wins(self, trial: Trial) -> Floats:
-        """By move tried and world: the seat's chance of winning the match. The worlds must be played to the end."""
-        return self._playouts.wins(trial)
+    def race(
+        self,
+        purpose: str,
+        tried: Bools,
+        counts: Ints,
+        goes_on: Callable[[int, Trial], tuple[Bools, int]],
+        foresight: float,
+        to_end: bool,
+    ) -> dict[int, Trial]:
+        """Trials in rounds. After each, `goes_on` says which of a row's moves get more worlds, and how many."""
+        found: dict[int, Trial] = {}
+        tried, counts, lap = tried.copy(), counts.copy(), 0
+        while tried.any():
+            for row, trial in list(self.trials(f"{purpose} {lap}", tried, counts, foresight, to_end)):
+                found[row] = found[row].followed_by(trial) if row in found else trial
+                kept, counts[row] = goes_on(row, found[row])
+                kept &= found[row].is_in_race
+                tried[row, found[row].moves] = kept & (kept.sum() > 1) & (counts[row] > 0)
+            lap += 1
+        return found
 
-    def _keys(self, purpose: str) -> Ints:
-        keys: Ints = derive(self.seen.column("chance"), stream(self._seed, purpose))
-        return keys
+    def _outcomes(
+        self, tries: Deals, seating: Ints, owners: Ints, foresight: float, to_end: bool
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """The critic knows only its own network's play, in single deals. Any other world is played to its end."""
+        model, rows, seats = self.network.model, tries.all_rows, self.seen.to_move()[owners]
+        is_known = model.critic_sees_hands and not any(setup.match for setup in model.trained_on)
+        play_on(self._kinds, seating, tries, seats, np.where(is_known & ~seating.any(axis=1), foresight, np.inf))
+        cut_short = tries.live()
+        critic = expected_margins(model, tries, cut_short) if len(cut_short) else []
+        if to_end:
+            play_on(self._kinds, seating, tries, seats, np.full(len(tries), np.inf))
+        parts = tries.score_parts()
+        margins = payoffs(parts.swapaxes(1, 2), "margin")[rows, :, seats]
+        guesses = margins.sum(axis=1)
+        guesses[cut_short] = critic
+        return margins.sum(axis=1) if to_end else guesses, guesses, margins, parts.sum(axis=2)
+
+    def _wins(self, row: int, scores: Ints) -> Floats:
+        now, players = self.seen.state_of(row), self.seen.setup.players
+        deals_left, totals = int(now.deals - 1 - now.deal), (self.seen.scores()[row] + scores).reshape(-1, players)
+        sample = sample_scores(self.network.model, self.seen.setup) if deals_left else np.zeros((1, players), np.int64)
+        return win_chances(totals, deals_left, int(now.first_leader) + 1, sample)[:, now.seat].reshape(scores.shape[:2])
+
+    @cached_property
+    def _pasts(self) -> list[Past]:
+        return pasts_of(self.seen)
+
+    def _key(self, purpose: str, row: int) -> int:
+        return stream(self._seed, f"{purpose} {self.seen.state['chance'][row]}")

@@ -8,16 +8,22 @@ from typing import Any, overload
 
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
 from tindahan_env.core.rows import deals_of
+from tindahan_env.core.runtime.worlds import Facts
 from tindahan_env.core.view import View
-from tindahan_env.eval.analysis.judge import checked_judge
-from tindahan_env.eval.reports.advice_text import advice_text
+from tindahan_env.eval.analysis.judge import Opponents, checked_judge, seated
+from tindahan_env.eval.reports.advice_text import advice_text, why_not
 from tindahan_env.eval.results import AdviceResult, Reported
-from tindahan_env.formats.positions import amended, read_position, view_of_position
+from tindahan_env.formats.facts import facts_of
+from tindahan_env.formats.notes import with_fruits_swapped
+from tindahan_env.formats.positions import amended, parse_position, read_position, table_fruits, view_of_position
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
+from tindahan_env.support.extras import require_networks
 from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import PathLike
 from tindahan_env.support.validation import whole_number
+
+_NAMING_FRUITS = ("trump", "moves", "why", "why_not", "unseen")
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Choice:
     error: float  # its standard error
     cost: float  # how far it is behind the first move; in a match, that one may have the lower margin
     cost_error: float  # smaller than the errors suggest, since all moves are tried in the same worlds
+    close: bool  # the search could not tell it from the first move
     parts: dict[str, float] = field(hash=False)  # `value` by its source
     win: float | None = None  # in a match, the chance of winning it
     win_error: float | None = None
@@ -47,6 +54,10 @@ class Advice(Reported[AdviceResult], Sequence[Choice]):
         """What the best move has over the next that is clearly worse, in one sentence."""
         return self._document["why"]
 
+    def why_not(self, move: str) -> str:
+        """What a legal move loses to the best, and in which parts of the score."""
+        return why_not(self._document, move)
+
     def __len__(self) -> int:
         return len(self._choices)
 
@@ -61,7 +72,8 @@ class Advice(Reported[AdviceResult], Sequence[Choice]):
         return advice_text(self._document)
 
 
-def _view(position: object, totals: object, deal: object) -> View:
+def _situation(position: object, **changes: Any) -> tuple[View, Facts | None, dict[int, int]]:
+    """The view, the facts, and the swap that turned the table's fruits into those of the rules."""
     if isinstance(position, str | os.PathLike):
         position = read_position(read_path("The position", position))
     if isinstance(position, View):
@@ -69,10 +81,16 @@ def _view(position: object, totals: object, deal: object) -> View:
             raise InputError(f"advise takes one position, and this view has {len(position)} rows. Pass view[row].")
         if not position.action_mask().any():
             raise InputError("The deal is over, so there is no move to advise on.")
-        if totals is None and deal is None:
-            return position
+        if all(change is None for change in changes.values()):
+            return position, None, {}
         position = position.positions()[0]
-    return view_of_position(amended(position, totals=totals, deal=deal))
+    swap = table_fruits(position := amended(position, **changes))
+    try:
+        view_of_position(usual := with_fruits_swapped(position, swap), "numpy")  # a slip need not wait for compiling
+        view = view_of_position(usual)
+        return view, facts_of(parse_position(usual), deals_of(view)), swap
+    except InputError as error:
+        raise InputError(with_fruits_swapped(str(error), swap)) from None
 
 
 def advise(
@@ -83,21 +101,30 @@ def advise(
     totals: str | Sequence[int] | None = None,
     deal: int | None = None,
     judge: AgentLike | Entrant = defaults.JUDGE,
+    opponents: Opponents = None,
+    holds: Mapping[int, str] | None = None,
+    lacks: Mapping[int, str] | None = None,
 ) -> Advice:
-    """Try each legal move in likely deals of the unseen cards, with the judge's network in every seat.
+    """Try each legal move in likely deals of the unseen cards, against the likely opponents.
 
-    `position` is a position as a dict or in a JSON file, or a view of one row. Without `worlds` this is a quick look
-    a few tricks ahead. With it, so many worlds are played to the end. In a match, which `totals` and `deal` may also
-    describe, the moves are ranked by the chance of winning it.
+    `position` is a position as a dict or in a JSON file, or a view of one row. Without `worlds`, about a second goes
+    on the moves that are close. With it, every move is played to the end in so many worlds. In a match, which `totals`
+    and `deal` may also describe, the moves are ranked by the chance of winning it. `opponents` names the other seats,
+    once for all or clockwise, and `holds` and `lacks` give cards by seat.
     """
-    view, seed = _view(position, totals, deal), whole_number("seed", seed, 0)
+    view, facts, swap = _situation(position, totals=totals, deal=deal, holds=holds, lacks=lacks)
+    seen, seed = deals_of(view), whole_number("seed", seed, 0)
     worlds = None if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
-    setup = deals_of(view).setup
 
+    require_networks()
     from tindahan_env.agents.neural.compute import using_threads  # these load torch
-    from tindahan_env.eval.analysis.move_values import ranking
+    from tindahan_env.agents.search.table import Table
+    from tindahan_env.eval.analysis.move_values import PROBES, ranking
 
-    with closing(Lineup([judge], setup, seed)) as lineup, using_threads(1):
-        document = ranking(checked_judge(lineup.agents[0]), view, worlds, seed)
+    with closing(Lineup(seated(judge, opponents), seen.setup, seed)) as lineup, using_threads(1):
+        network, others = checked_judge(lineup.agents[0]), lineup.agents[1:]
+        table = Table(network, seen, seed, max(PROBES, worlds or 0), others, facts)
+        document = ranking(table, network.name, view, worlds, seed)
+    document |= with_fruits_swapped({key: dict(document)[key] for key in _NAMING_FRUITS}, swap)
     own = Reported(document).to_dict()  # so that no change to the fields reaches the document
     return Advice(document, tuple(Choice(**move) for move in own["moves"]), own["unseen"])

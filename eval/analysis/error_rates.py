@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtri
 
 from tindahan_env.eval.analysis.wording import wording_of
 from tindahan_env.eval.results import ErrorRate, ReviewedDeal
-from tindahan_env.eval.statistics import LeastSquares
+from tindahan_env.eval.statistics import Z95, LeastSquares
 from tindahan_env.formats.documents import SetupDocument
 from tindahan_env.formats.records import Record
 
@@ -32,7 +31,7 @@ def _error_rate(label: str, reviewed: Sequence[tuple[ReviewedDeal, Record]]) -> 
                 by_kind[move["kind"]] += move["lost"]
                 lost[hands] += move["lost"]
                 variance += move["lost_error"] ** 2
-    mean, half = sum(by_kind.values()) / seats.total(), float(ndtri(0.975)) * variance**0.5 / seats.total()
+    mean, half = sum(by_kind.values()) / seats.total(), Z95 * variance**0.5 / seats.total()
     sums = LeastSquares.of(np.array([[[seats[key]]] for key in seats]), np.array([[lost[key]] for key in seats]))
     return ErrorRate(
         lost=mean,

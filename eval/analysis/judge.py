@@ -1,10 +1,18 @@
-"""A network as the judge of moves."""
+"""A network as the judge of moves, and the opponents that it is told of."""
 
 import re
 import warnings
+from collections.abc import Sequence
 
+from tindahan_env.agents.entrants import AgentLike, Entrant
 from tindahan_env.agents.protocols import Agent, NeuralAgent, name_of
 from tindahan_env.support.errors import InputError
+
+Opponents = AgentLike | Entrant | Sequence[AgentLike | Entrant] | None
+
+
+def seated(judge: AgentLike | Entrant, opponents: Opponents) -> list[AgentLike | Entrant]:
+    return [judge, *(opponents if isinstance(opponents, list | tuple) else [] if opponents is None else [opponents])]  # type: ignore[list-item]
 
 
 def checked_judge(agent: Agent) -> NeuralAgent:

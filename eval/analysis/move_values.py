@@ -1,107 +1,122 @@
 """What each legal move of one position is worth. Importing this module loads torch."""
 
+from functools import partial
+
 import numpy as np
 
-from tindahan_env.agents.protocols import NeuralAgent
 from tindahan_env.agents.search.matches import SAMPLE_DEALS
-from tindahan_env.agents.search.playouts import Trial, mean_and_error
 from tindahan_env.agents.search.table import Table
-from tindahan_env.core.cardplay.cards import CARD_NAMES, NONE
-from tindahan_env.core.rows import deals_of
+from tindahan_env.agents.search.trials import TIE_BREAK, Trial
+from tindahan_env.core.cardplay.cards import CARD_NAMES
 from tindahan_env.core.view import View
 from tindahan_env.eval.analysis.reasons import reason
-from tindahan_env.eval.reports.advice_text import may_be_best
 from tindahan_env.eval.results import AdviceResult, AdvisedMove, header_of
+from tindahan_env.eval.statistics import Z95
 from tindahan_env.render.scene import trump_name
-from tindahan_env.support.types import Floats
+from tindahan_env.support.types import Bools, Floats
 
-_WORK = 14_000  # for a hint: about how many positions the network may look at
-_FEWEST_WORLDS, _MOST_WORLDS = 16, 256
+PROBES = 256  # at least
+FORESIGHT = 3
+_WORK = 40_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
+_FIRST_WORLDS, _MOST_WORLDS, _CARD_WORLDS = 32, 1024, 512
 _WIN_DIGITS = 3  # moves whose chances of winning agree this far are ranked by margin
 
 
-def _worlds_for_a_hint(view: View) -> int:
-    """As many as fit a fixed amount of work. A time limit would not give the same hint twice."""
-    weighing = 0.5 * (view.movers != NONE).sum()  # the others' choices so far, replayed in three worlds of four
-    playing = view.action_mask().sum() * view.hand_sizes.sum()  # the forced moves about offset those that play no card
-    return int(np.clip(_WORK / (playing + weighing), _FEWEST_WORLDS, _MOST_WORLDS))
+def worth(trial: Trial) -> Floats:
+    return trial.wins + TIE_BREAK * trial.margins
 
 
-def _steadied(trial: Trial, outcomes: Floats) -> Floats:
-    """`outcomes` of the worlds' ends, by move and world, with the luck that the critic can see past taken out.
-
-    The critic gives only a margin, but one with less noise than the end's. The gap between the two is a control
-    variate, whose coefficient comes from regressing the outcome on the margin. The parts' coefficients sum to 1.
-    """
-    ends = trial.parts.sum(axis=2)
-    centred = ends - (ends @ trial.weights)[:, None]
-    variance = (centred**2 @ trial.weights).sum()
-    slope = ((centred * outcomes) @ trial.weights).sum() / variance if variance > 1e-9 else 0.0
-    steadier: Floats = outcomes + slope * (trial.margins - ends)
-    return steadier
+def _close_moves(work: float, trial: Trial) -> tuple[Bools, int]:
+    """Double the worlds of the moves that may yet be the best, until `work` playouts have been made."""
+    leads, errors = trial.estimates(worth(trial), trial.leader(worth(trial)))
+    kept, done = trial.is_in_race & (leads + (Z95 + 0.3) * errors >= 0), trial.margins.shape[1]
+    more = min(done, _MOST_WORLDS - done, int(work - np.isfinite(trial.margins).sum()) // kept.sum())
+    return kept, more if more >= done // 8 else 0
 
 
-def _note_wins(moves: list[AdvisedMove], table: Table, trial: Trial) -> Floats:
-    """Fill in each move's chance of winning the match, and return the chances by move and world."""
-    wins, now = _steadied(trial, table.wins(trial)), table.seen.state_of(0)
-    chances, errors = mean_and_error(wins, trial.weights)
-    chances = chances.clip(0, 1)
+def raced(table: Table, purpose: str, work: float = _WORK) -> dict[int, Trial]:
+    """Every legal move of every row, with the worlds spent on those that are close."""
+    playouts, counts = work / table.seen.by_seat("hand_size").sum(axis=1), np.full(len(table.seen), _FIRST_WORLDS)
+    legal = table.seen.masks()
+    return table.race(purpose, legal, counts, lambda row, trial: _close_moves(playouts[row], trial), FORESIGHT, True)
+
+
+def _anchored(trial: Trial, leader: int, outcomes: Floats) -> Floats:
+    """Each move's mean, by its gap to the leader in the worlds that they share."""
+    means: Floats = trial.estimates(outcomes)[0][leader] + trial.estimates(outcomes, leader)[0]
+    return means
+
+
+def _moves(table: Table, trial: Trial) -> list[AdvisedMove]:
+    """Best first."""
+    setup, now = table.seen.setup, table.seen.state_of(0)
+    means = partial(_anchored, trial, trial.leader(worth(trial)))
+    values, chances = means(trial.margins), means(trial.wins).clip(0, 1).round(_WIN_DIGITS)
+    parts, order = np.transpose([*map(means, np.moveaxis(trial.parts, 2, 0))]), np.lexsort((-values, -chances))
+    errors, cost_errors, win_errors, win_cost_errors = (
+        trial.estimates(outcomes, against)[1]
+        for outcomes in (trial.margins, trial.wins)
+        for against in (None, order[0])
+    )
     if now.deal + 1 < now.deals:  # the deals to come are a sample too
-        errors = np.sqrt(errors**2 + chances * (1 - chances) / SAMPLE_DEALS)
-    for move, chance, error in zip(moves, chances.round(_WIN_DIGITS).tolist(), errors.tolist(), strict=True):
-        move["win"], move["win_error"] = chance, error
-    return wins
-
-
-def _unseen(table: Table, view: View, count: int) -> dict[str, list[float]]:
-    worlds, _, weights = table.worlds("cards", table.seen.all_rows, max(count, _MOST_WORLDS))  # they cost no play
-    held = np.tensordot(weights, worlds.hands(), axes=1).round(9)
-    return {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])}
-
-
-def ranking(network: NeuralAgent, view: View, worlds: int | None, seed: int) -> AdviceResult:
-    """Without `worlds` it is a quick look, in which the critic gives the margins and the worlds' ends split them."""
-    seen, count = deals_of(view), worlds or _worlds_for_a_hint(view)
-    setup, table, legal = seen.setup, Table(network, seen, count, seed), np.flatnonzero(seen.masks()[0])
-    (trial,) = table.trials("advice", seen.masks(), count, quick=worlds is None, split=True)
-    by_part = np.array([_steadied(trial, part) for part in np.moveaxis(trial.parts, 2, 0)])
-    margins, parts = by_part.sum(axis=0), (by_part @ trial.weights).T
-    moves = [
-        AdvisedMove(
-            move=setup.game.move_names[move],
-            value=float(value),
-            error=float(error),
-            cost=0.0,
-            cost_error=0.0,
-            parts=dict(zip(setup.game.score_parts, its_parts.tolist(), strict=True)),
+        win_errors = np.sqrt(win_errors**2 + chances * (1 - chances) / SAMPLE_DEALS)
+    moves = []
+    for one in order:
+        cost, win_cost = values[order[0]] - values[one], chances[order[0]] - chances[one]
+        by_win = win_cost > 0 or win_cost_errors[one] > 10**-_WIN_DIGITS
+        move = AdvisedMove(
+            move=setup.game.move_names[trial.moves[one]],
+            value=float(values[one]),
+            error=float(errors[one]),
+            cost=float(cost),
+            cost_error=float(cost_errors[one]),
+            close=bool(win_cost <= Z95 * win_cost_errors[one] if by_win else cost <= Z95 * cost_errors[one] + 1e-9),
+            parts=dict(zip(setup.game.score_parts, parts[one].tolist(), strict=True)),
         )
-        for move, value, error, its_parts in zip(legal, *mean_and_error(margins, trial.weights), parts, strict=True)
-    ]
-    wins = _note_wins(moves, table, trial) if setup.match else np.zeros_like(margins)
-    best, *rest = sorted(range(len(moves)), key=lambda one: (-moves[one].get("win", 0.0), -moves[one]["value"]))
-    costs, cost_errors = mean_and_error(margins[best] - margins, trial.weights)
-    _, win_errors = mean_and_error(wins[best] - wins, trial.weights)
-    for one, move in enumerate(moves):
-        move["cost"], move["cost_error"] = float(costs[one]), float(cost_errors[one])
         if setup.match:
-            move["win_cost_error"] = float(win_errors[one])
+            move["win"], move["win_error"] = float(chances[one]), float(win_errors[one])
+            move["win_cost_error"] = float(win_cost_errors[one])
+        moves.append(move)
+    return moves
 
-    why = f"{moves[best]['move']} is the only legal move."
-    if rest:
-        worse = next((one for one in rest if not may_be_best(moves[one], moves[best])), rest[-1])
-        win = moves[best].get("win", 0.0) - moves[worse].get("win", 0.0)
-        why = reason(setup, seen.state_of(0), legal[best], legal[worse], parts[best] - parts[worse], win)
+
+def _compared(table: Table, best: AdvisedMove, other: AdvisedMove) -> str:
+    setup, gains = table.seen.setup, np.subtract([*best["parts"].values()], [*other["parts"].values()])
+    better, worse = (setup.game.move_names.index(move["move"]) for move in (best, other))
+    return reason(setup, table.seen.state_of(0), better, worse, gains, best.get("win", 0.0) - other.get("win", 0.0))
+
+
+def _why_not(table: Table, best: AdvisedMove, move: AdvisedMove) -> str:
+    if move is best:
+        return f"{move['move']} is the first choice."
+    verdict = "which is too close to call" if move["close"] else "so it is clearly worse"
+    gap = f"{move['cost']:z.2f} ± {Z95 * move['cost_error']:.2f} points"
+    return f"{move['move']} is {gap} behind {best['move']}, {verdict}. {_compared(table, best, move)}"
+
+
+def ranking(table: Table, judge: str, view: View, worlds: int | None, seed: int) -> AdviceResult:
+    """With `worlds`, every move is played to the end in so many, and the critic has no say."""
+    seen, seat = table.seen, int(view.seat[0])
+    trial = raced(table, "advice")[0] if worlds is None else dict(table.trials("advice", seen.masks(), worlds))[0]
+    best, *rest = moves = _moves(table, trial)
+    worse = next((move for move in rest if not move["close"]), moves[-1])
+    held = table.worlds("cards", 0, max(worlds or 0, _CARD_WORLDS))[0].hands().mean(axis=0).round(9)
     document: AdviceResult = {
-        **header_of("advice", setup, seed),  # type: ignore[typeddict-item]  # the keys of a match follow
-        "seat": int(view.seat[0]),
+        **header_of("advice", seen.setup, seed),  # type: ignore[typeddict-item]  # the keys of a match follow
+        "seat": seat,
         "trump": trump_name(seen.state_of(0)),
-        "judge": network.name,
-        "worlds": count,
+        "judge": judge,
+        "worlds": trial.margins.shape[1],
         "quick": worlds is None,
-        "moves": [moves[one] for one in (best, *rest)],
-        "why": why,
-        "unseen": _unseen(table, view, count),
+        "moves": moves,
+        "why": _compared(table, best, worse) if rest else f"{best['move']} is the only legal move.",
+        "why_not": {move["move"]: _why_not(table, best, move) for move in moves},
+        "opponents": [
+            {} if other == seat else {name: one for name, one in zip(table.kind_names, own, strict=True) if one}
+            for other, own in enumerate(table.beliefs(0).kind_chances.round(3).tolist())
+        ],
+        "unseen": {CARD_NAMES[card]: held[:, card].tolist() for card in np.flatnonzero(view.unseen[0])},
     }
-    if setup.match:
+    if seen.setup.match:
         document["totals"], document["deal"] = view.totals[0].tolist(), int(view.deal[0])
     return document

@@ -1,27 +1,32 @@
 """Review records, or one seat's deal from a real table: each agent's error rate, and the moves that cost the most."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any, cast
 
+import numpy as np
+
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
-from tindahan_env.agents.protocols import NeuralAgent, check_fit, name_of
+from tindahan_env.agents.protocols import NeuralAgent, name_of
 from tindahan_env.core.cardplay.game import Rules
+from tindahan_env.core.runtime.worlds import Facts
 from tindahan_env.eval.analysis.error_rates import error_rates, levels_at
-from tindahan_env.eval.analysis.judge import checked_judge
+from tindahan_env.eval.analysis.judge import Opponents, checked_judge, seated
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.reports.review_text import review_text
 from tindahan_env.eval.results import VERSION, JudgedMove, Reported, ReviewedDeal, ReviewResult
 from tindahan_env.formats.documents import write_setup
-from tindahan_env.formats.positions import amended
+from tindahan_env.formats.facts import facts_of
+from tindahan_env.formats.positions import amended, parse_position
 from tindahan_env.formats.record_files import checked_records
 from tindahan_env.formats.records import BadRecord, Record, parse_record, replayed
-from tindahan_env.formats.seat_deals import is_position, position_in, seat_deal
+from tindahan_env.formats.seat_deals import is_position, position_in, seat_deal, seat_view
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.extras import require_networks
 from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Document, PathLike
 from tindahan_env.support.validation import one_of, whole_number
@@ -60,12 +65,23 @@ class _SeatTask:
     seat: int
     worlds: int
     quick: bool
+    facts: Facts | None
 
     def run(self, lineup: Lineup) -> list[JudgedMove]:
-        from tindahan_env.eval.analysis.move_costs import seat_review  # it loads torch
+        from tindahan_env.agents.search.table import Table  # these load torch
+        from tindahan_env.eval.analysis.move_costs import LOSS_PROBES, SeatReview, choices, facts_at
 
-        found = seat_review(cast(NeuralAgent, lineup.agents[0]), self.record, self.seat, self.worlds, lineup.seed)
-        (found.quickly if self.quick else found.thoroughly)(self.worlds)
+        seen, places = choices(self.record, self.seat)
+        if not len(seen):
+            return []
+        facts, judge = self.facts and facts_at(self.facts, self.record, seen), cast(NeuralAgent, lineup.agents[0])
+        table = partial(Table, judge, seen, lineup.seed, opponents=lineup.agents[1:], facts=facts)
+        found = SeatReview(table(LOSS_PROBES), places, np.array(self.record.moves)[places])
+        found.measure_losses()
+        if self.quick:
+            found.quickly(self.worlds)
+        else:
+            found.thoroughly(table(max(LOSS_PROBES, self.worlds)), self.worlds)
         return found.entries
 
 
@@ -138,19 +154,25 @@ def review(
     trump: str | None = None,
     totals: str | Sequence[int] | None = None,
     deal: int | None = None,
+    opponents: Opponents = None,
+    holds: Mapping[int, str] | None = None,
+    lacks: Mapping[int, str] | None = None,
 ) -> Review:
     """Judge every choice made in the records, or only those of `seat` or `agent`, or of the record on `line`.
 
     In place of records it takes one seat's deal: a position, or `hand`, `moves` and the arguments after them.
-    Without `worlds`, one deal is judged thoroughly and several quickly. `progress` is told how many seats' deals have
+    Without `worlds`, one deal's costs are sought thoroughly, and several deals' quickly. The error rate is the same
+    either way. `opponents`, `holds` and `lacks` are as in `advise`. `progress` is told how many seats' deals have
     been judged, and how many there are.
     """
     worlds = None if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
     table: Document = {"hand": hand, "moves": moves, "game": game, "players": num_players, "rules": rules}
-    table |= {"leader": leader, "trump": trump, "totals": totals, "deal": deal}
+    table |= {"leader": leader, "trump": trump, "totals": totals, "deal": deal, "holds": holds, "lacks": lacks}
+    facts = None
     given = position_in(read_path("The file", records)) if isinstance(records, str | os.PathLike) else records
     if records is None or is_position(given):
-        seat, record = seat_deal(amended(given, seat=seat, **table))
+        seat, record = seat_deal(position := amended(given, seat=seat, **table))
+        facts = facts_of(parse_position(position), seat_view(position), may_be_played=True)
         chosen = _on_line([(1, record)], line)
     elif changed := [name for name, value in table.items() if value is not None]:
         raise InputError(f"Records hold their own {changed[0]}. Give either records, or one seat's hand and the moves.")
@@ -163,21 +185,18 @@ def review(
     quick = worlds is None and len(deals) > 1
     worlds = worlds or (QUICK_WORLDS if quick else defaults.REVIEW_WORLDS)
 
-    from tindahan_env.eval.analysis.move_costs import FEWEST_WORLDS  # it loads torch
+    require_networks()
+    from tindahan_env.agents.search.table import check_judge  # it loads torch
 
-    if worlds < 2 * FEWEST_WORLDS:  # weighing them may halve their number
-        warnings.warn(
-            f"With {worlds} worlds even a bad move may go unmarked. Use {2 * FEWEST_WORLDS} or more.", stacklevel=2
-        )
     tasks = [
-        _SeatTask(place, kept[place], its_seat, worlds, quick)
+        _SeatTask(place, kept[place], its_seat, worlds, quick, facts)
         for place, one in enumerate(deals)
         for its_seat in one["seats"]
     ]
-    with running([judge], kept[0].setup, seed, workers, None, None) as run:
+    with running(seated(judge, opponents), kept[0].setup, seed, workers, None, None) as run:
         network, seed = checked_judge(run.lineup.agents[0]), run.lineup.seed
         for record in kept:
-            check_fit(network, record.setup)
+            check_judge(network, record.setup)
         for done, (task, entries) in enumerate(run.workers.in_order(tasks), 1):
             deals[task.place]["moves"] = sorted(deals[task.place]["moves"] + entries, key=lambda move: move["index"])
             if progress:

@@ -64,7 +64,7 @@ class Run:
 
     def arena_header(self, kind: str, notes: list[str]) -> ArenaHeader:
         timing = dict(zip(self.lineup.labels, (self._seconds / np.maximum(self._moves, 1)).tolist(), strict=True))
-        found = self.header(kind)
+        found, notes = self.header(kind), [*self.lineup.cautions, *notes]
         return {**found, "deals": self.deals, "seconds_per_move": timing, "style": self.styles.means(), "notes": notes}
 
 

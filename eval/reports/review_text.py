@@ -9,6 +9,7 @@ from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.eval.analysis.wording import wording_of
 from tindahan_env.eval.reports.text import aligned, table_of
 from tindahan_env.eval.results import ErrorRate, JudgedMove, ReviewedDeal, ReviewResult
+from tindahan_env.eval.statistics import Z95
 from tindahan_env.formats.records import Record, replayed
 from tindahan_env.render.scene import Scene, scene_of, trump_name
 
@@ -28,7 +29,7 @@ class Mistake(NamedTuple):
 def mistake_of(entry: JudgedMove, record: Record) -> Mistake:
     deals = replayed([record], np.array([entry["index"]]))
     scene, state = scene_of(deals, 0), deals.state_of(0)
-    words = "player_{seat} chose {move}; {best} is better by {cost:.1f} +/- {error:.1f}".format(**entry)
+    words = "player_{seat} chose {move}; {best} is better by {cost:.1f} ± {0:.1f}".format(Z95 * entry["error"], **entry)
     headline = f"Move {entry['index'] + 1}, {wording_of(record.setup.name).stage(state)}: {words}"
     trick = [scene.name(move) for _, move in scene.tricks[-1].moves] if (state.trick != NONE).any() else []
     return Mistake(headline, trump_name(state) or "none", trick, [*map(scene.name, scene.hands[scene.to_move])], scene)
@@ -89,7 +90,7 @@ def seat_rows(deal: ReviewedDeal) -> list[list[str]]:
 def footer_of(review: ReviewResult) -> list[str]:
     quick = "This was a quick review, which marks only large mistakes. For a thorough one, give --line or --worlds."
     return [
-        "Costs are points of expected margin, +/- one standard error, on what the seat could know. "
+        "Costs are points of expected margin, with 95% intervals, on what the seat could know. "
         f"By {review['judge']}, seed {review['seed']}.",
         *([quick] if review["quick"] else []),
     ]

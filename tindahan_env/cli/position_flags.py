@@ -1,15 +1,12 @@
 """The flags that `advise` and `review` share: one seat's deal, and the judge."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from tindahan_env.cli import options
 from tindahan_env.support import defaults
-
-if TYPE_CHECKING:
-    from tindahan_env.agents.entrants import Entrant
 
 
 @dataclass(frozen=True)
@@ -29,15 +26,23 @@ class PositionFlags:
     judge: Annotated[
         str, typer.Option(metavar="MODEL", help="The network that judges: pretrained, a model or a run folder.")
     ] = defaults.JUDGE
+    opponent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="Who the others play like: once for all, or once for each, clockwise."),
+    ] = None
+    holds: Annotated[list[str] | None, typer.Option(help='Cards that a seat holds, as in "2: D10 M9". Repeatable.')] = (
+        None
+    )
+    lacks: Annotated[
+        list[str] | None, typer.Option(help='Cards or fruits that a seat lacks, as in "3: mangosteen P10". Repeatable.')
+    ] = None
     seed: options.Seed = 0
     json: options.Json = False
 
     def changes(self) -> dict[str, Any]:
         """By the keys of a position."""
-        keys = ("moves", "game", "players", "trump", "leader", "totals", "deal")
-        return {key: getattr(self, key) for key in keys} | {"rules": options.rules_from(self.rule) or None}
+        from tindahan_env.formats.facts import by_seat
 
-    def entrant(self) -> "Entrant":
-        from tindahan_env.agents.entrants import Entrant
-
-        return Entrant(self.judge)
+        changes = {key: getattr(self, key) for key in ("moves", "game", "players", "trump", "leader", "totals", "deal")}
+        facts = {key: by_seat(key, getattr(self, key)) for key in ("holds", "lacks")}
+        return changes | facts | {"rules": options.rules_from(self.rule) or None}

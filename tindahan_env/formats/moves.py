@@ -77,6 +77,14 @@ def card_or_none(name: object) -> int | None:
     return _look_up(name, CARD_NAMES)
 
 
+def fruit_or_none(name: object) -> int | None:
+    return _look_up(name, FRUIT_LETTERS)
+
+
+def move_or_none(name: object, game: str) -> int | None:
+    return _look_up(name, game_named(game).move_names)
+
+
 def card_number(name: object) -> int:
     number = card_or_none(name)
     if number is None:
@@ -85,7 +93,7 @@ def card_number(name: object) -> int:
 
 
 def fruit_number(name: object) -> int:
-    number = _look_up(name, FRUIT_LETTERS)
+    number = fruit_or_none(name)
     if number is None:
         raise InputError(f"{brief(name)} is not a fruit. Write one of {', '.join(FRUIT_LETTERS)}, or its full name.")
     return number

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tindahan_env.core.cardplay.cards import CARD_NAMES
+from tindahan_env.core.cardplay.cards import CARD_NAMES, FRUIT_LETTERS, FRUIT_NAMES, cards_of, listed, members
 from tindahan_env.core.dealer import Dealer
 from tindahan_env.core.engine.rng import low_53, stream
 from tindahan_env.core.rows import deals_of
@@ -13,8 +13,9 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
-from tindahan_env.formats.moves import card_number, split_moves
-from tindahan_env.formats.position_writer import VERSION, spellings, written_positions  # noqa: F401
+from tindahan_env.formats.moves import card_number, card_or_none
+from tindahan_env.formats.notes import Note, fruit_swap, missed_fruit, read_notes, split_hand
+from tindahan_env.formats.position_writer import VERSION, written_positions
 from tindahan_env.formats.public_moves import after_moves, not_in, seen_holding
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
@@ -23,23 +24,43 @@ from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
 
 _FOR_BOTS = ("legal", "seats", "now", "id")  # which follow from the rest
-_KEYS = (*documents.SHARED_KEYS, "seat", "start", "hand", "seed", *_FOR_BOTS)
+_KEYS = (*documents.SHARED_KEYS, "seat", "start", "hand", "holds", "lacks", "seed", *_FOR_BOTS)
 
 
 def positions_of(view: View) -> list[Document]:
     return written_positions(deals_of(view))
 
 
-def _names(position: Mapping[str, Any], key: str, setup: Setup) -> list[Any]:
-    """A list, or one text as a player types it."""
-    typed = position.get(key)
-    names = split_moves(typed, setup.name) if isinstance(typed, str) else documents.required_list(position, key)
-    return ["?" if isinstance(name, str) and plain(name) == "?" else name for name in names]
+def _cards(position: Mapping[str, Any], setup: Setup) -> list[Any]:
+    """A list, or one text as a player types it. So it is with the moves."""
+    typed = position.get("hand")
+    return split_hand(typed, setup.name) if isinstance(typed, str) else documents.required_list(position, "hand")
+
+
+def _notes(position: Mapping[str, Any], setup: Setup) -> list[Note]:
+    if isinstance(typed := position.get("moves"), str):
+        return read_notes(typed, setup.name)
+    names = documents.required_list(position, "moves")
+    return [Note("?" if isinstance(name, str) and plain(name) == "?" else name) for name in names]
+
+
+def _with_missed_ranks(start: Deals, notes: list[Note], hand: int) -> list[Any]:
+    """The moves, with a rank for each `D?` if only neighbouring ranks fit, which play alike."""
+    moves = [note.move for note in notes]
+    for place, name in enumerate(moves):
+        if (fruit := missed_fruit(name)) is not None:
+            named = sum({1 << card for card in map(card_or_none, moves) if card is not None})
+            cards = members(fitting := start.setup.deck & cards_of(fruit) & ~hand & ~named)
+            if not cards or cards[-1] - cards[0] >= len(cards):
+                left = f"It may be {listed(fitting)}, which play differently. Give your best guess"
+                raise InputError(f"Move {place + 1} ({brief(name)}) has no rank. {left if cards else 'None is left'}.")
+            moves[place] = CARD_NAMES[cards[0]]
+    return moves
 
 
 def _hand(position: Mapping[str, Any], setup: Setup) -> int:
     hand = 0
-    for card in map(card_number, _names(position, "hand", setup)):
+    for card in map(card_number, _cards(position, setup)):
         if hand >> card & 1 or not setup.deck >> card & 1:
             fault = " twice" if hand >> card & 1 else f", which is {not_in(setup)}"
             raise InputError(f"The hand holds {CARD_NAMES[card]}{fault}.")
@@ -98,15 +119,32 @@ class Position(NamedTuple):
     hand: int  # a set of cards
     moves: list[Any]
     seed: int | None
+    holds: object
+    lacks: object
+
+
+def table_fruits(document: object) -> dict[int, int]:
+    """The swap between the fruits of this position's table and those of the rules."""
+    setup = documents.read_setup(position := _standard(document))
+    return fruit_swap([*_cards(position, setup), *(note.move for note in _notes(position, setup))], setup)
 
 
 def parse_position(document: object, backend: str = "numba") -> Position:
     position = _standard(document)
     setup = documents.read_setup(position, match="totals" in position)
-    hand, moves = _hand(position, setup), _names(position, "moves", setup)
+    if swap := table_fruits(position):
+        ours, theirs = sorted((fruit := max(swap), swap[fruit]))
+        raise InputError(
+            f"{FRUIT_NAMES[theirs].capitalize()} is {not_in(setup)}. Write {FRUIT_NAMES[ours]} ({FRUIT_LETTERS[ours]}) "
+            "wherever your table had it: the fruits all play alike."
+        )
+    hand, notes, start = _hand(position, setup), _notes(position, setup), _start(position, setup, backend)
+    moves = _with_missed_ranks(start, notes, hand)
+    if any(note != Note(note.move) for note in notes):
+        after_moves(start, moves, None, 0, notes)
     seat = None if position.get("seat") is None else whole_number("seat", position["seat"], 0, setup.players - 1)
     seed = whole_number("seed", position["seed"], 0, 2**53 - 1) if "seed" in position else None
-    return Position(_start(position, setup, backend), seat, hand, moves, seed)
+    return Position(start, seat, hand, moves, seed, position.get("holds"), position.get("lacks"))
 
 
 def key_of(seen: Deals, row: int) -> int:
@@ -120,7 +158,7 @@ def view_of_position(document: object, backend: str = "numba") -> View:
 
     With the numpy backend it takes longer, but the first call has no compiled code to load.
     """
-    start, seat, hand, moves, seed = parse_position(document, backend)
+    start, seat, hand, moves, seed, *_ = parse_position(document, backend)
     if seat is None:
         seat = int(after_moves(start, moves, None, hand).to_move()[0])
     deals = after_moves(start, moves, seat, hand)

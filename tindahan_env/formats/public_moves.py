@@ -1,17 +1,21 @@
 """Replay a deal from its public moves and at most one hand, and refuse what no deal of the cards could give."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, FRUITS, SEATS, cards_of, fruit_of, listed, members
+from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, NONE, SEATS, cards_of, fruit_of, listed, members
 from tindahan_env.core.cardplay.words import THEY
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.runtime.worlds import Facts
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import card_or_none, move_number
+from tindahan_env.formats.notes import Note
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.reading import plain
 
 
 def not_in(setup: Setup) -> str:
@@ -52,26 +56,56 @@ def _replay_move(deals: Deals, seat: int | None, hand: int, name: Any, moves: li
     deals.advance_in_deal(deals.all_rows, np.array([move]))
 
 
-def _check_room(deal: Deal) -> None:
-    """Hall's condition: every group of the other seats must be able to fill its hands, given its voids."""
+def check_room(deal: Deal, facts: Facts | None = None) -> None:
+    """Hall's condition: every group of the other seats must be able to fill its hands from the cards left to it."""
     unseen = int(deal.deck & ~deal.shown & ~np.bitwise_or.reduce(deal.hand))
-    others = [other for other in range(deal.players) if other != deal.seat]
+    holds, lacks = (sets[0].tolist() for sets in facts) if facts else ([0] * deal.players,) * 2
+    others, free = [other for other in range(deal.players) if other != deal.seat], unseen & ~sum(holds)
+    rooms = [int(deal.hand_size[seat]) - (held & unseen).bit_count() for seat, held in enumerate(holds)]
+    voids = [sum(cards_of(fruit) for fruit in members(void)) for void in deal.voids]
+    if min(rooms) < 0:
+        raise InputError(
+            f"player_{(seat := rooms.index(min(rooms)))} has only {deal.hand_size[seat]} cards. Name fewer."
+        )
     for group in (group for size in range(1, len(others) + 1) for group in combinations(others, size)):
-        open_fruits = {fruit for fruit in range(FRUITS) for other in group if not deal.voids[other] >> fruit & 1}
-        cards = unseen & sum(cards_of(fruit) for fruit in open_fruits)
-        if cards.bit_count() < (held := sum(int(deal.hand_size[other]) for other in group)):
-            who = " and ".join(f"player_{other}" for other in group)
+        cards = int(np.bitwise_or.reduce([free & ~voids[other] & ~lacks[other] for other in group]))
+        if cards.bit_count() < (held := sum(rooms[other] for other in group)):
+            who, cause = (
+                " and ".join(f"player_{other}" for other in group),
+                "voids and these facts" if facts else "voids",
+            )
             raise InputError(
-                f"No deal fits: {who} must hold {held} cards, but their voids leave {listed(cards) or 'none'}."
+                f"No deal fits: {who} must hold {held}{' more' * bool(sum(holds))} cards, but their {cause} leave "
+                f"{listed(cards) or 'none'}."
             )
 
 
-def after_moves(start: Deals, moves: list[Any], seat: int | None, hand: int) -> Deals:
+def _check_note(deal: Deal, note: Note, seats: dict[str, int]) -> None:
+    """`seats` has the seat of each name so far."""
+    mover, trick = int(deal.seat), int(deal.trick_count) + 1
+    if note.opens_trick and deal.acted:
+        raise InputError(
+            f"it is written as a lead, but trick {trick} has had {deal.acted} of its {deal.players} turns."
+        )
+    if note.trick not in (None, trick):
+        raise InputError(f"it is written in trick {note.trick}, but this is trick {trick}.")
+    if note.stall is not None and deal.led not in (NONE, note.stall):
+        raise InputError(f"a seller goes to the stall of the led fruit, which is {FRUIT_NAMES[deal.led]}.")
+    if note.player:
+        theirs = next((name for name, seat in seats.items() if seat == mover), plain(note.player))
+        if seats.setdefault(plain(note.player), mover) != mover or theirs != plain(note.player):
+            whose = f"player_{mover}" if theirs == plain(note.player) else brief(theirs)
+            raise InputError(f"it is written for {brief(note.player)}, but by the moves before it {whose} is to move.")
+
+
+def after_moves(start: Deals, moves: list[Any], seat: int | None, hand: int, notes: Sequence[Note] = ()) -> Deals:
     """A copy of the one row of `start`, after these written moves. `hand` is the set of cards that `seat` has left."""
     deals = start.take()
-    deal = deals.state_of(0)
+    deal, seats = deals.state_of(0), dict[str, int]()
     for number, name in enumerate(moves, 1):
         try:
+            if notes:
+                _check_note(deal, notes[number - 1], seats)
             _replay_move(deals, seat, hand, name, moves)
         except InputError as error:
             raise InputError(f"Move {number} ({brief(name)}): {error}") from None
@@ -89,5 +123,5 @@ def seen_holding(deals: Deals, seat: int, hand: int) -> Deals:
         )
     _give(deals, seat, hand)
     seen = deals.seen_by(seat=seat)
-    _check_room(seen.state_of(0))
+    check_room(seen.state_of(0))
     return seen

@@ -17,7 +17,7 @@ from tindahan_env.core.cardplay.game import Game
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.formats.moves import fruit_number
-from tindahan_env.formats.positions import spellings
+from tindahan_env.formats.position_writer import spellings
 from tindahan_env.formats.records import Record, dealt, turns
 from tindahan_env.render.scene import has_trump, in_order
 from tindahan_env.support.types import Document

@@ -14,7 +14,6 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.eval import advise, review
-from tindahan_env.eval.reports.advice_text import may_be_best
 from tindahan_env.eval.results import ReviewResult
 from tindahan_env.formats.records import PERSON, Record
 from tindahan_env.support import defaults
@@ -27,12 +26,8 @@ def hint(view: View) -> Document:
     """`moves` are the legal moves, best first, and `why` says what the first has over the second."""
     with _one_at_a_time:
         advice = advise(view).to_dict()
-    moves = [
-        {"move": one["move"], "value": one["value"], "error": one["error"]}
-        | {"close": may_be_best(one, advice["moves"][0])}
-        | ({"win": one["win"]} if "win" in one else {})
-        for one in advice["moves"]
-    ]
+    keys = ("move", "value", "error", "close", "win", "win_error")
+    moves = [{key: value for key, value in one.items() if key in keys} for one in advice["moves"]]
     return {"moves": moves, "why": advice["why"]}
 
 
@@ -51,12 +46,10 @@ def _verdicts(written: str, seat: int) -> list[Document]:
 
 def match_chances(record: Record, seat: int) -> list[float] | None:
     """The seat's chance of winning the match before this deal and after it, among equal players."""
-    from tindahan_env.agents.search.playouts import Playouts  # it loads torch
-
     if "totals" not in record.extras:
         return None
     with _one_at_a_time:
-        sample = sample_scores(record.setup, Playouts(load_neural_agent(defaults.JUDGE)).logits)
+        sample = sample_scores(load_neural_agent(defaults.JUDGE).model_for(record.setup), record.setup)
     totals, deals_left = np.array([record.extras["totals"]]), record.setup.players - record.extras["deal"]
     before = win_chances(totals, deals_left, record.leader, sample)
     after = win_chances(totals + record.scores, deals_left - 1, record.leader + 1, sample)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tindahan_env.agents.entrants import Entrant
 from tindahan_env.agents.external.faults import legal_moves
 from tindahan_env.agents.names import BuiltInName
-from tindahan_env.agents.protocols import NeuralAgent, check_fit, close, name_of
+from tindahan_env.agents.protocols import caution, check_fit, close, name_of
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
@@ -49,10 +49,8 @@ class Opponent:
             check_fit(self._agent, setup)
 
     def caution(self, setup: Setup) -> str | None:
-        if not isinstance(self._agent, NeuralAgent):
-            return None
         with self._lock:
-            return self._agent.model_for(setup).caution(self.label, setup)
+            return caution(self._agent, self.label, setup)
 
     def move(self, view: View) -> Ints:
         with self._lock:
@@ -90,7 +88,7 @@ def opponents_named(names: Iterable[object], offered: Sequence[Opponent], seed: 
 def cautions(opponents: Iterable[Opponent], setup: Setup) -> list[str]:
     """A sentence for each opponent that has not learnt this table's rules."""
     found = {opponent.label: opponent.caution(setup) for opponent in opponents}
-    return [caution for caution in found.values() if caution]
+    return [*filter(None, found.values())]
 
 
 def of_difficulty(difficulty: object) -> Entrant:

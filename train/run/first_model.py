@@ -43,7 +43,11 @@ def _as_in(model: Model, settings: Settings) -> Settings:
     kind, options = model.architecture
     if architecture_of(settings) == model.architecture:
         return settings
-    own = {"network": spell_network(kind, options)} if model.architecture.is_users else {"network": kind, "width": options["width"], "depth": options["depth"]}
+    own = (
+        {"network": spell_network(kind, options)}
+        if model.architecture.is_users
+        else {"network": kind, "width": options["width"], "depth": options["depth"]}
+    )
     for name, value in own.items():
         if getattr(settings, name) not in (value, getattr(Settings, name)):
             warnings.warn(f"--{name} is ignored: a run keeps that of its --init, which is {value}.", stacklevel=2)

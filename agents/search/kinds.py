@@ -1,0 +1,84 @@
+"""The kinds of player that a seat may be. A kind says how likely a move was, and plays the seat in a playout."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tindahan_env.agents.bots.rule_bots import Greedy
+from tindahan_env.agents.external.faults import legal_moves
+from tindahan_env.agents.neural.model import Inputs, Model
+from tindahan_env.agents.protocols import Agent, NeuralAgent, has_policy
+from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import view_of
+from tindahan_env.support.types import Floats, Ints
+
+# A seat keeps closely to its kind, or loosely, as a stranger would. So one odd move never rules a kind or a hand out.
+_SLIPS = np.array([0.04, 0.3])[:, None]  # the share of its moves that are made at random
+_TEMPERATURES = np.array([1.5, 5.0])[:, None, None]  # for a network, whose slips are mostly the plausible ones
+_NETWORK_SLIPS = np.array([0.03, 0.08])[:, None]
+MANNERS = len(_SLIPS)
+
+
+class Kind(Protocol):
+    speed: int  # how many of its moves to take in the time for one of a network's
+
+    def chances(self, positions: Deals, made: Ints) -> Floats:
+        """float[manner, rows]: the chance of the move that was made in each position."""
+
+    def moves(self, deals: Deals, rows: Ints) -> Ints: ...
+
+
+class AgentKind:
+    def __init__(self, agent: Agent) -> None:
+        self._agent, self.speed = agent, 4 if isinstance(agent, Greedy) else 1
+
+    def chances(self, positions: Deals, made: Ints) -> Floats:
+        view = view_of(positions, positions.all_rows)
+        if has_policy(self._agent):
+            own = np.asarray(self._agent.policy(view))[positions.all_rows, made]
+        else:
+            own = legal_moves(self._agent, view) == made
+        chances: Floats = (1 - _SLIPS) * own + _SLIPS / np.bitwise_count(positions.state["legal"])
+        return chances
+
+    def moves(self, deals: Deals, rows: Ints) -> Ints:
+        return legal_moves(self._agent, view_of(deals, rows))
+
+
+class NetworkKind:
+    """A network that plays its likeliest move."""
+
+    speed = 1
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
+        """Masked. Worlds that give a seat one hand look alike to it, so each different row is worked out once."""
+        masks = deals.masks(rows)
+        if not len(rows):
+            return np.empty(masks.shape, np.float32)
+        inputs = self.model.inputs(deals, rows)
+        table = np.concatenate([part.flatten(1).cpu().numpy() for part in inputs], axis=1)
+        _, firsts, places = np.unique(table.view(f"V{table.shape[1]}")[:, 0], return_index=True, return_inverse=True)
+        logits, _ = self.model.infer(Inputs(*(part[firsts] for part in inputs)), deals.setup)
+        return np.where(masks, logits.cpu().numpy()[places], -np.inf)
+
+    def chances(self, positions: Deals, made: Ints) -> Floats:
+        logits = self.logits(positions, positions.all_rows)
+        odds = np.exp((logits - logits.max(axis=1, keepdims=True)) / _TEMPERATURES.astype(np.float32))
+        own = odds[:, positions.all_rows, made] / odds.sum(axis=2)
+        chances: Floats = (1 - _NETWORK_SLIPS) * own + _NETWORK_SLIPS / np.isfinite(logits).sum(axis=1)
+        return chances
+
+    def moves(self, deals: Deals, rows: Ints) -> Ints:
+        moves: Ints = self.logits(deals, rows).argmax(axis=1)
+        return moves
+
+
+def kind_of(agent: Agent, setup: Setup) -> Kind:
+    if isinstance(agent, NeuralAgent) and not agent.temperature_for(setup):
+        return NetworkKind(agent.model_for(setup))
+    return AgentKind(agent)

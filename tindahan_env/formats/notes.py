@@ -1,0 +1,110 @@
+"""Hands and moves as people note them down at a table."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, FRUITS, fruit_of
+from tindahan_env.core.setup import Setup
+from tindahan_env.formats.moves import card_or_none, fruit_or_none, move_or_none, split_moves
+from tindahan_env.support.reading import plain
+
+_BETWEEN_TRICKS = re.compile(r"([/|\uff0f])|[\r\n]+")
+_TRICK_NUMBER = re.compile(r"\s*(?:(?:trick|t|#)\s*(\d{1,2})\b[.:)]?|(\d{1,2})\s*[.:)]|(\d{1,2})\s)", re.IGNORECASE)
+_NAME = re.compile(r"([^\s,;:]+)\s*:")
+_FRUIT_WORD = re.compile(
+    rf"(?<![a-z])(?:({'|'.join(FRUIT_NAMES)})(?=s?(?![a-z]))|[{''.join(FRUIT_LETTERS)}](?![a-z]))", re.I
+)
+
+
+class Note(NamedTuple):
+    """A move, with what else was written of it. All of that is checked against the deal."""
+
+    move: Any
+    player: str | None = None
+    trick: int | None = None  # from 1
+    opens_trick: bool = False
+    stall: int | None = None  # of a seller
+
+
+def split_hand(text: str, game: str) -> list[str]:
+    """As `split_moves`, but a fruit also holds for all the ranks after it, as in `B 1 6 D 2 9`."""
+    items = split_moves(text := _BETWEEN_TRICKS.sub(" ", text), game)
+    if not any(item.isdecimal() for item in items):
+        return items
+    cards, fruit = list[str](), ""
+    for word in re.findall(r"\d+|[^\d\s,;:\ufeff]+", plain(text)):
+        if fruit_or_none(word) is not None:
+            fruit = word
+        elif word.isdecimal() and not fruit:
+            return items  # the ranks come first, so it is unclear where each fruit's begin
+        else:
+            cards.append(f"{fruit} {word}" if word.isdecimal() else word)
+    return cards
+
+
+def _is_move(word: str, game: str) -> bool:
+    return plain(word) in ("?", "s") or missed_fruit(word) is not None or move_or_none(word, game) is not None
+
+
+def missed_fruit(word: object) -> int | None:
+    """The fruit of `D?`, a card whose rank was missed."""
+    return fruit_or_none(plain(word).strip("?")) if isinstance(word, str) and "?" in plain(word) else None
+
+
+def _notes_of_line(line: str, game: str, has_bare_names: bool) -> list[Note]:
+    named, notes, player = {plain(name) for name in _NAME.findall(line)}, list[Note](), None
+    stalls = re.compile(r"(?<!\w)s(?:eller)?\s*:\s*(\w+)", re.IGNORECASE)
+    for word in split_moves(
+        stalls.sub(lambda found: found[0] if fruit_or_none(found[1]) is None else f"s@{found[1]}", line), game
+    ):
+        kind, _, stall = plain(word).partition("@")
+        if kind == "s" and move_or_none("seller", game) is not None:
+            notes.append(Note("seller", player, stall=fruit_or_none(stall)))
+        elif player is None and not _is_move(word, game) and (has_bare_names or plain(word) in named):
+            player = word
+            continue
+        else:
+            notes.append(Note("?" if plain(word) == "?" else word, player))
+        player = None
+    return notes if player is None else [*notes, Note(player)]
+
+
+def _notes(text: str, game: str, has_bare_names: bool) -> list[Note]:
+    notes, pieces, opens = list[Note](), _BETWEEN_TRICKS.split(text.replace("\ufeff", "")), False
+    for line, slash in zip(pieces[::2], [*pieces[1::2], None], strict=True):
+        found, trick = _TRICK_NUMBER.match(line), None
+        if found and not (found[3] and move_or_none(split_moves(line, game)[0], game) is not None):  # as in "4 durian"
+            trick, line = int(found[found.lastindex or 0]), line[found.end() :]
+        if own := _notes_of_line(line, game, has_bare_names):
+            notes += [own[0]._replace(trick=trick, opens_trick=opens or trick is not None), *own[1:]]
+        opens = bool(slash) or (opens and not own)
+    return notes
+
+
+def read_notes(text: str, game: str) -> list[Note]:
+    """A name needs no colon if every move has one. Otherwise a mistyped move would pass for a name."""
+    named = _notes(text, game, has_bare_names=True)
+    return named if all(note.player for note in named) else _notes(text, game, has_bare_names=False)
+
+
+def fruit_swap(cards: Iterable[object], setup: Setup) -> dict[int, int]:
+    """A table may use any of the five fruits. This pairs each that the rules lack with one that the table lacks."""
+    named = {int(fruit_of(card)) for card in map(card_or_none, cards) if card is not None}
+    usual = set(range(setup.deck_spec.fruits))
+    pairs = list(zip(sorted(named - usual), sorted(usual - named, reverse=True), strict=False))
+    return dict([*pairs, *((b, a) for a, b in pairs)]) if len(named) <= len(usual) < FRUITS else {}
+
+
+def with_fruits_swapped(value: Any, swap: dict[int, int]) -> Any:
+    """In every text of a document. Doing it twice undoes it."""
+
+    def other(found: re.Match[str]) -> str:
+        fruit = fruit_or_none(found[0])
+        return (FRUIT_NAMES if found[1] else FRUIT_LETTERS)[swap[fruit]] if fruit in swap else found[0]
+
+    if isinstance(value, dict):
+        return {with_fruits_swapped(key, swap): with_fruits_swapped(item, swap) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_fruits_swapped(item, swap) for item in value]
+    return _FRUIT_WORD.sub(other, value) if isinstance(value, str) else value
