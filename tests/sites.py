@@ -30,9 +30,6 @@ class Site:
     def get(self, state, rest=""):
         return self.app.test_client().get(f"/api/tables/{state['id']}{rest}?turn={state['turn']}")
 
-    def upload(self, content):
-        return self.client.post("/api/records", data=content, content_type="application/octet-stream")
-
     def play(self, state, moves=1000):
         """The first legal move, so many times or to the end of the deal."""
         for _ in range(moves):

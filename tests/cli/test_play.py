@@ -3,6 +3,7 @@ import json
 import re
 import signal
 import socket
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -160,6 +161,16 @@ def test_a_deal_that_cannot_be_saved_is_printed(tindahan, tmp_path):
 
     out = tindahan("play --opponent random --record deals/mine.jsonl", removing)[1]
     assert json.loads(out.partition("Here is its record:\n")[2].splitlines()[0])["agents"][0] == "human"
+
+
+def test_rule_bots_need_no_networks_and_a_hint_names_the_extra(tmp_path):
+    blocked = "import sys; sys.modules.update(torch=None, safetensors=None); from tindahan_env.cli import main; main()"
+    flags = ["play", "--seed", "1", "--opponent", "heuristic"]
+    done = subprocess.run(
+        [sys.executable, "-c", blocked, *flags], input="hint\nB3\n", cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert re.search(r"(?s)tindahan-env\[train\].*You played banana 3", done.stdout)
 
 
 def test_a_bots_fault_ends_the_game(tindahan):

@@ -1,5 +1,6 @@
 import json
 import threading
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -112,14 +113,15 @@ def test_a_second_try_starts_before_each_costly_move_and_says_how_it_went():
         }
         for place in places
     ]
-    practice = Practice(first.record, 1, list(first.opponents.values()), NAMES, verdicts)
+    again = partial(Practice, first.record, 1, list(first.opponents.values()), NAMES, verdicts)
+    practice = again()
     assert (practice.frames, practice.feedback()) == (first.frames[: places[0] + 1], None)
-    finish(practice).back_to(places[2])
+    practice = again(places[2])
     assert (practice.frames, practice.record) == (first.frames[: places[2] + 1], None)
     practice.play(verdicts[2]["move"])
     assert practice.feedback() == "That is the same move as before. ."
     with pytest.raises(InputError, match="marks no move"):
-        practice.back_to(places[1])
+        again(places[1])
 
 
 def test_the_marker_on_a_fruit_that_is_not_in_play_makes_no_trump():

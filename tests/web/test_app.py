@@ -49,9 +49,9 @@ def redealt(ongoing, moment, rng):
 
 def questions(site, state, cards):
     """The reply to everything that can be asked in mid-deal without changing it."""
-    replies = [site.get(state), site.get(state, "/record"), site.get(state, "/records")]
-    replies += [*(site.post(state, s) for s in ("hint", "review", "next"))]
-    assert [reply.status_code for reply in replies] == [200, 400, 400, 200, 400, 400]
+    replies = [site.get(state), site.get(state, "/records")]
+    replies += [*(site.post(state, s) for s in ("hint", "next"))]
+    assert [reply.status_code for reply in replies] == [200, 400, 200, 400]
     refusals = [site.post(state, "move", move=card).json["error"].replace(card, "it", 1) for card in cards]
     return [*(reply.json for reply in replies), {"refusals": refusals}]
 
@@ -65,6 +65,7 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
         heard = []  # each reply, and each of its frames, with how many moves were made by then
         for turn in count():
             made = len(state["log"]) + len(state["frames"]) - 1
+            assert (record := state.pop("record")) is None or not state["legal"]
             heard += [(made, state), *enumerate(state["frames"], len(state["log"]))]
             if not state["legal"]:
                 break
@@ -78,10 +79,6 @@ def test_no_reply_holds_a_hidden_card_or_depends_on_one(table, site, quick_coach
                 held._game.ongoing = ongoing
             state = site.post(state, "undo" if turn in (1, 8) else "move", move=state["legal"][-1]).json
         assert [redealt(ongoing, moment, rng).frame for moment in ongoing._moments] == ongoing.frames
-        if deal == 0 and table == {"game": "bastos", "num_players": 3}:
-            heard.append((made, site.post(state, "review").json))
-            assert heard[-1][1]["verdicts"]
-        record = json.loads(site.get(state, "/record").text)
         for moves_made, reply in heard:
             assert cards_in(reply) <= may_see(record, seat, moves_made)
             assert not re.search(r"(?<![\w.])\d{5}", json.dumps(reply | {"id": ""})), "a seed or a key"
@@ -161,7 +158,8 @@ def test_only_the_pages_own_host_and_origin_are_served(site, headers, status):
 
 def test_requests_are_bounded_and_must_be_json(site):
     assert site.client.post("/api/tables", json=SEATING | {"more": "x" * LARGEST_REQUEST}).status_code == 413
-    assert site.upload(b"\n" * (limits.FILE_BYTES + 1)).status_code == 413
+    piece = {"data": b"\n" * (limits.FILE_BYTES + 1), "content_type": "application/octet-stream"}
+    assert site.client.post("/api/files/any", **piece).status_code == 413
     assert site.client.post("/api/tables", data=json.dumps(SEATING), content_type="text/plain").status_code == 415
     for body in (b"", b"[1]", b"\xff", b"[" * 9000):
         reply = site.client.post("/api/tables", data=body, content_type="application/json")
@@ -197,15 +195,6 @@ def test_odd_values_are_refused_in_words(site, odd):
     ]
     assert all(reply.status_code in (400, 409) and reply.json["error"] for reply in replies)
     assert site.get(state).json == state
-
-
-def test_a_file_gives_its_deals_up_to_a_fault_in_any_encoding(site):
-    text = "\r\n".join(json.dumps(one) for one in (GOLDEN[0], GOLDEN[-1], GOLDEN[1] | {"moves": ["B1", "B1"]}))
-    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
-        reply = site.upload(text.encode(encoding)).json
-        assert [deal["record"]["moves"] for deal in reply["deals"]] == [GOLDEN[0]["moves"], GOLDEN[-1]["moves"]]
-        assert reply["fault"].startswith("The file, line 3, move ")
-    assert "holds no records" in site.upload(b"").json["error"]
 
 
 def test_a_record_is_shown_face_up_or_from_a_seat_and_reviewed(site, quick_coach):

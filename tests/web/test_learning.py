@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,15 +11,15 @@ from sites import Site
 from tindahan_env import read_records
 from tindahan_env.eval import review
 from tindahan_env.play import hints, judged_deals
+from tindahan_env.play.error_rate import Counted, summary
 from tindahan_env.play.judged_deals import Loss
-from tindahan_env.play.progress import Counted, summary
 
 SMALL = {"players": 3, "rules": {"ranks": 5}}
 pytestmark = pytest.mark.filterwarnings("ignore:.* was trained with")
 
 
-def progress(site, **asked):
-    return site.client.post("/api/progress", json=asked).json
+def error_rate(site, **asked):
+    return site.client.post("/api/error-rate", json=asked).json
 
 
 def test_in_a_match_hints_and_reviews_give_reasons_and_chances_and_a_move_is_tried_again(tmp_path):
@@ -29,7 +30,7 @@ def test_in_a_match_hints_and_reviews_give_reasons_and_chances_and_a_move_is_tri
 
     state, chances, marked = site.play(state), [], []
     while True:
-        asked = {"record": json.loads(site.get(state, "/record").text), "seat": 0}
+        asked = {"record": state["record"], "seat": 0}
         reply = site.client.post("/api/records/review", json=asked).json
         chances.append(reply["chances"])
         marked += [(asked, one) for one in reply["verdicts"] if one["marked"]]
@@ -49,18 +50,18 @@ def test_in_a_match_hints_and_reviews_give_reasons_and_chances_and_a_move_is_tri
     tried = site.post(practice, "move", move=verdict["best"]).json
     assert tried["practice"]["feedback"] == f"That is the better move. {verdict['why']}"
     ended = site.play(tried)
-    assert site.post(ended, "next").status_code == site.post(state, "again", index=0).status_code == 400
-    assert site.post(ended, "again", index=verdict["index"]).json["frames"] == practice["frames"]
+    assert site.post(ended, "next").status_code == 400
     assert (site.file.read_bytes(), site.unfinished()["games"]) == (before, [])
 
 
 def test_the_error_rate_is_the_reviews_and_leaves_out_what_had_help(tmp_path, quick_coach, monkeypatch):
     site = Site(file=tmp_path / "played.jsonl")
     site.file.write_text(json.dumps(GOLDEN[0] | {"agents": ["human"] + ["x"] * (GOLDEN[0]["players"] - 1)}) + "\n")
-    assert progress(site) == {"tables": [], "older": 1}
+    assert error_rate(site) == {"tables": [], "older": 1}
     for _ in range(2):
         site.play(site.sit(**SMALL))
-    assert (progress(site, judge=False)["waiting"], (report := progress(site))["waiting"]) == (2, 0)
+    assert (error_rate(site, judge=False)["waiting"], error_rate(site)["waiting"]) == (2, 1)
+    report = error_rate(site)
     expected = review(list(read_records(site.file))[1:], agent="human", worlds=2).to_dict()["summary"]["human"]
     for key in ("lost", "ci95", "by_kind", "deals"):
         assert report["rate"][key] == pytest.approx(expected[key])
@@ -69,15 +70,15 @@ def test_the_error_rate_is_the_reviews_and_leaves_out_what_had_help(tmp_path, qu
     while state["legal"]:
         helped += len(site.post(state, "hint").json["moves"]) > 1
         state = site.play(state, 1)
-    later = progress(site)
+    later = error_rate(site)
     assert (later["rate"], later["assisted"], later["levels"]) == (report["rate"], helped, [])
 
     site.play(site.sit(players=3))
-    levels = progress(site)["levels"]
+    levels = error_rate(site)["levels"]
     assert [level["label"] for level in levels] == ["Beginner", "Easy", "Fair", "Hard", "Expert"]
     assert levels[0]["lost"] > levels[4]["lost"]
     monkeypatch.setattr(hints, "review", None)
-    assert progress(Site(file=site.file), table=later["table"])["rate"] == report["rate"], "judged only once"
+    assert error_rate(Site(file=site.file), table=later["table"])["rate"] == report["rate"], "judged only once"
 
 
 def test_a_deal_weighs_as_much_as_the_share_of_its_decisions_that_count():
@@ -89,8 +90,8 @@ def test_a_deal_weighs_as_much_as_the_share_of_its_decisions_that_count():
 
 def test_the_stored_judged_deals_open_and_another_judges_or_a_damaged_file_is_passed_over(tmp_path, monkeypatch):
     shutil.copytree(DATA / "v1" / "played", tmp_path, dirs_exist_ok=True)
-    assert progress(Site(file=tmp_path / "played.jsonl"), judge=False)["waiting"] == 1
-    monkeypatch.setattr(judged_deals.defaults, "JUDGE", "pretrained-v3")
-    assert progress(Site(file=tmp_path / "played.jsonl"), judge=False)["rate"]["deals"] == 1
+    assert error_rate(Site(file=tmp_path / "played.jsonl"), judge=False)["waiting"] == 1
+    monkeypatch.setattr(judged_deals, "load_neural_agent", lambda _: SimpleNamespace(name="pretrained-v3"))
+    assert error_rate(Site(file=tmp_path / "played.jsonl"), judge=False)["rate"]["deals"] == 1
     (tmp_path / "played.games" / "judged" / "losses.json").write_text('{"judge": "pretrained-v3", "deals": 3}')
-    assert progress(Site(file=tmp_path / "played.jsonl"), judge=False)["waiting"] == 1
+    assert error_rate(Site(file=tmp_path / "played.jsonl"), judge=False)["waiting"] == 1

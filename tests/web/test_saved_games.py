@@ -35,7 +35,7 @@ def test_a_match_is_at_the_same_move_after_every_restart(game, file):
     downloaded = [json.loads(line) for line in site.get(state, "/records").text.splitlines()]
     assert downloaded == list(read_records(file))
     assert [record["scores"] for record in downloaded] == state["sheet"]
-    assert json.loads(site.get(state, "/record").text) == downloaded[2]
+    assert state["record"] == downloaded[2]
     site.sit()
     assert len(list(file.with_suffix(".games").iterdir())) == 1, "a game that is over makes room"
 
@@ -107,8 +107,8 @@ def test_the_stored_sample_opens_and_its_keys_are_documented(file):
     ("changes", "message"),
     [
         ({"version": 2}, "Upgrade"),
-        ({"seat": 7}, "seat must be"),
-        ({"deals": [], "recorded": 0}, '"deals" must be'),
+        ({"seat": 7}, "The seat, with 3 players, must be"),
+        ({"deals": [], "recorded": 0}, "$.deals"),
         ({"deals": [{"moves": ["seller"], "assisted": []}]}, "against the rules"),
         ({"deals": [{"moves": [], "assisted": []}] * 2}, "not over yet"),
         ({"opponents": [{"label": "mine", "built_in": None}]}, "the same --opponent"),
@@ -131,9 +131,9 @@ def test_a_damaged_file_is_named_beside_the_other_games(file):
 
 def test_a_saved_game_starts_no_program_and_goes_on_against_the_persons_own_bot(file, tmp_path):
     (bot := tmp_path / "bot.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    for name in (f"{bot}:Bot", f"exec:touch {tmp_path / 'ran'}"):
+    for name in (f"{bot}:Bot", f"exec:touch {tmp_path / 'ran'}", f"search:model={bot}:choose"):
         state = with_sample(file, opponents=[{"label": "mine", "built_in": name}])
-        assert "the same --opponent" in Site(file=file).get(state).json["error"]
+        assert "pass --trust-code" in Site(file=file).get(state).json["error"]
     assert not (tmp_path / "ran").exists()
     assert (
         Site(file=file, more=[Entrant(agents.load("greedy"), "mine")])

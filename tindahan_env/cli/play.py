@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -5,7 +6,6 @@ import typer
 from tindahan_env.cli import options
 from tindahan_env.cli.output import complain
 from tindahan_env.cli.play_flags import PlayFlags, loaded
-from tindahan_env.cli.terminal_ui import TerminalUI
 from tindahan_env.support.errors import InputError
 
 
@@ -18,6 +18,7 @@ def command(
 ) -> None:
     """Play in the terminal. Name one --opponent for all seats, or one for each, clockwise from you."""
     setup, seed = flags.checked()
+    from tindahan_env.cli.terminal_ui import TerminalUI
     from tindahan_env.core.cardplay.cards import SEATS
     from tindahan_env.play import compiling
     from tindahan_env.play.game_in_progress import GameInProgress
@@ -30,10 +31,7 @@ def command(
         raise InputError(f"There is no unfinished game beside {flags.record}. Check --record, or leave out --resume.")
     with loaded(flags.entrants(), seed) as opponents, compiling.watching(complain):
         names = [f"player_{seat}" for seat in range(SEATS)]
-
-        def resumed(name: str) -> KeptGame:
-            return KeptGame.resumed(name, saved_games, opponents, names)
-
+        resumed = partial(KeptGame.resumed, saved_games=saved_games, offered=opponents, names=names)
         if last:
             game = resumed(last)
         else:

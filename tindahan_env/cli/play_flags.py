@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -75,8 +75,4 @@ def loaded(entrants: "list[Entrant]", seed: int) -> "Iterator[list[Opponent]]":
     from tindahan_env.play.opponents import Opponent
 
     with ExitStack() as stack:
-        opponents = []
-        for entrant in entrants:
-            opponents.append(Opponent(entrant, seed))
-            stack.callback(opponents[-1].close)
-        yield opponents
+        yield [stack.enter_context(closing(Opponent(entrant, seed))) for entrant in entrants]

@@ -19,7 +19,7 @@ def command(
     port: Annotated[int, typer.Option(help="On 127.0.0.1. With 0, any free one.")] = 8765,
 ) -> None:
     """Play in a browser. The flags fill in the page's form, and each --opponent joins the six difficulties there."""
-    require("web", "flask", "waitress")
+    require("web")
     setup, seed = flags.checked()
     from tindahan_env.play import compiling, hints
     from tindahan_env.play.opponents import DIFFICULTIES, of_difficulty
@@ -36,7 +36,7 @@ def command(
         compiling.watching(complain) as compiler,
     ):
         labels = [opponent.label for opponent in opponents]
-        for label in {label for label in labels if labels.count(label) > 1}:
+        if label := next((label for label in labels if labels.count(label) > 1), None):
             raise InputError(f"Two opponents are called {label}. Name each once, or label one: --opponent LABEL=AGENT.")
         complain("Laying the table...")
         hints.warm_up(setup)

@@ -7,18 +7,25 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
+from rich.console import Console
+from rich.text import Text
+
+from tindahan_env.agents.external.faults import BotFault
 from tindahan_env.cli.output import printable
+from tindahan_env.eval.reports.text import aligned
+from tindahan_env.play import hints
+from tindahan_env.play.frames import Frame
+from tindahan_env.play.game_in_progress import GameInProgress
+from tindahan_env.play.kept_game import KeptGame
+from tindahan_env.play.practice import Practice
+from tindahan_env.play.saved_games import SavedGames
+from tindahan_env.render.scene import scene_of
+from tindahan_env.render.text import board_lines
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import plain
 from tindahan_env.support.validation import whole_number
-
-if TYPE_CHECKING:
-    from tindahan_env.play.game_in_progress import GameInProgress
-    from tindahan_env.play.kept_game import KeptGame
-    from tindahan_env.play.practice import Practice
-    from tindahan_env.play.saved_games import SavedGames
 
 Outcome = TypeVar("Outcome")
 
@@ -40,10 +47,8 @@ _HELP = """Type a move as it is listed. D7, 7d and durian 7 are the same card.
 
 
 class TerminalUI:
-    def __init__(self, game: "KeptGame", saved_games: "SavedGames", resumed: "Callable[[str], KeptGame]") -> None:
+    def __init__(self, game: KeptGame, saved_games: SavedGames, resumed: Callable[[str], KeptGame]) -> None:
         """`resumed` sets up the saved game of a name."""
-        from rich.console import Console
-
         self._game, self._saved_games, self._resumed = game, saved_games, resumed
         self._practice: Practice | None = None  # while it lasts, it takes the place of the game
         self._console = Console(soft_wrap=True)
@@ -61,12 +66,10 @@ class TerminalUI:
         }
 
     @property
-    def _ongoing(self) -> "GameInProgress":
+    def _ongoing(self) -> GameInProgress:
         return self._practice or self._game.ongoing
 
     def run(self) -> None:
-        from tindahan_env.agents.external.faults import BotFault
-
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # noqa: F401 (it gives `input` editing and history)
@@ -93,7 +96,7 @@ class TerminalUI:
         """Gives whether the game is kept."""
         self._game.catch_up()
         if not self._game.is_worth_keeping:
-            self._game.discard()
+            self._saved_games.remove(self._game.name)
         return self._game.is_worth_keeping
 
     def _ask(self) -> str:
@@ -125,7 +128,7 @@ class TerminalUI:
         else:
             self._commands["next"]()
 
-    def _change(self, step: "Callable[[GameInProgress], Outcome]") -> Outcome:
+    def _change(self, step: Callable[[GameInProgress], Outcome]) -> Outcome:
         if self._practice:
             return step(self._practice)
         before, outcome = self._game.unsaved, self._game.change(step)
@@ -134,14 +137,12 @@ class TerminalUI:
         return outcome
 
     def _say(self, *lines: str) -> None:
-        from rich.text import Text
-
         text = Text(printable("\n".join(lines)))
         for letter, colour in _COLOURS.items():
             text.highlight_regex(rf"\b{letter}\d+\b", f"bold {colour}")
         self._console.print(text)
 
-    def _tell(self, frames: Sequence[dict[str, Any]], paced: bool = True) -> None:
+    def _tell(self, frames: Sequence[Frame], paced: bool = True) -> None:
         for frame in frames:
             if paced and frame["mover"] not in (None, self._ongoing.seat) and self._console.is_terminal:
                 time.sleep(_PAUSE)
@@ -156,7 +157,7 @@ class TerminalUI:
         coming = "match" if self._ongoing.setup.match and self._ongoing.winners else "deal"
         return f"Press Enter for the next {coming}, or type review or quit."
 
-    def _begin(self, frames: Sequence[dict[str, Any]], paced: bool = True) -> None:
+    def _begin(self, frames: Sequence[Frame], paced: bool = True) -> None:
         self._say("", "The cards are dealt.")
         self._tell(frames, paced)
         self._show()
@@ -188,21 +189,12 @@ class TerminalUI:
         self._sit_down()
 
     def _table(self) -> None:
-        from tindahan_env.render.scene import scene_of
-        from tindahan_env.render.text import board_lines
-
         ongoing = self._ongoing
         scene = scene_of(ongoing.deals, 0, ongoing.seat)
         board = board_lines(replace(scene, notes=[""] * len(scene.notes)), ongoing.names)  # to fit 80 columns
         seats = zip(ongoing.names, scene.hands, scene.notes, strict=True)
-        lines = [
-            "",
-            scene.title,
-            *board,
-            "",
-            *(f"  {name:<10}cards {len(held)}, {note}" for name, held, note in seats),
-            "",
-        ]
+        held = [f"  {name:<10}cards {len(cards)}, {note}" for name, cards, note in seats]
+        lines = ["", scene.title, *board, "", *held, ""]
         if any(ongoing.frames[-1]["trick"]):
             moves = (f"{ongoing.names[seat]} {scene.name(move)}" for seat, move in scene.tricks[-1].moves)
             lines.append(f"This trick: {', '.join(moves)}")
@@ -211,8 +203,6 @@ class TerminalUI:
         self._say(*lines, f"Your hand:  {by_fruit}", self._choices())
 
     def _columns(self, rows: Sequence[Sequence[object]]) -> None:
-        from tindahan_env.eval.reports.text import aligned
-
         self._say(*(f"  {line}".rstrip() for line in aligned([[str(cell) for cell in row] for row in rows])))
 
     def _score(self) -> None:
@@ -247,9 +237,7 @@ class TerminalUI:
         self._say(_HELP.format(other_moves=" ".join(typed)))
 
     def _hint(self) -> None:
-        from tindahan_env.play.hints import hint
-
-        advice = hint((self._practice or self._game).view_for_a_hint())
+        advice = hints.hint((self._practice or self._game).view_for_a_hint())
         in_a_match = "win" in advice["moves"][0]
         rows = [["move", "expected margin", *(["chance of winning"] * in_a_match), ""]]
         for rank, one in enumerate(advice["moves"]):
@@ -265,11 +253,9 @@ class TerminalUI:
         self._table()
 
     def _review(self) -> None:
-        from tindahan_env.play.hints import match_chances, verdicts
-
         record, frames, seat = self._ongoing.finished(), self._ongoing.frames, self._ongoing.seat
         self._say("Going through your moves...")
-        judged = verdicts(record, seat)
+        judged = hints.verdicts(record, seat)
         marked = [one for one in judged if one["marked"]]
         self._say(f"Of your {len(judged)} choices, {len(marked) or 'none'} clearly cost points.")
         for one in marked:
@@ -278,22 +264,18 @@ class TerminalUI:
                 f"  {frames[one['index']]['stage']}: you played {one['move']}. {one['best']} was better by {cost}."
             )
             self._say(f"    {one['why']}")
-        if chances := match_chances(record, seat):
+        if chances := hints.match_chances(record, seat):
             self._say("Your chance of winning the match went from {:.0%} to {:.0%} in this deal.".format(*chances))
         if marked:
             self._say("Type again to go back to before each of these moves.")
 
     def _again(self) -> None:
-        from tindahan_env.play.hints import verdicts
-        from tindahan_env.play.practice import Practice
-
-        if practice := self._practice:
-            following = (practice.costly.index(practice.verdict) + 1) % len(practice.costly)
-            practice.back_to(practice.costly[following]["index"])
-        else:
-            ongoing, record = self._ongoing, self._ongoing.finished()
-            opponents, judged = list(ongoing.opponents.values()), verdicts(record, ongoing.seat)
-            practice = self._practice = Practice(record, ongoing.seat, opponents, ongoing.names, judged)
+        ongoing, following = self._game.ongoing, None
+        if tried := self._practice:
+            following = tried.costly[(tried.costly.index(tried.verdict) + 1) % len(tried.costly)]["index"]
+        record, seat, opponents = ongoing.finished(), ongoing.seat, list(ongoing.opponents.values())
+        judged = hints.verdicts(record, seat)
+        practice = self._practice = Practice(record, seat, opponents, ongoing.names, judged, following)
         place = f"{practice.costly.index(practice.verdict) + 1} of {len(practice.costly)}"
         self._say("", f"Costly move {place}. You played {practice.verdict['move']} here. This try counts for nothing.")
         self._table()

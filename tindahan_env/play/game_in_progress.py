@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, convert
 
 from tindahan_env.core.cardplay.cards import members
 from tindahan_env.core.cardplay.words import YOU
@@ -13,7 +14,7 @@ from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
-from tindahan_env.formats.moves import move_number
+from tindahan_env.formats.moves import move_number, move_numbers
 from tindahan_env.formats.records import PERSON, Record, records_of
 from tindahan_env.play.frames import Frame, frame_of
 from tindahan_env.play.opponents import Opponent
@@ -22,10 +23,10 @@ from tindahan_env.support.types import Document, Ints
 from tindahan_env.support.validation import whole_number
 
 
-class PlayedDeal(NamedTuple):
+class PlayedDeal(Struct, frozen=True):
     """What has happened in one deal. The cards follow from the seed."""
 
-    moves: Sequence[int] = ()
+    moves: Sequence[str] = ()
     assisted: Sequence[int] = ()  # the places among `moves` at which the person has had a hint, or has undone
     played_at: str | None = None  # when it ended
 
@@ -100,10 +101,10 @@ class GameInProgress:
     @property
     def so_far(self) -> list[PlayedDeal]:
         """With the arguments that it began with, this is enough to set the game up again."""
-        played = [PlayedDeal(one.moves, one.extras["assisted"], one.extras["played_at"]) for one in self.records]
+        played = [convert(record.document(), PlayedDeal) for record in self.records]
         deal = self.deals.state_of(0)
-        under_way = PlayedDeal(deal.moves[: deal.move_count].tolist(), sorted(self._assisted))
-        return played if self.record else [*played, under_way]
+        moves = [self.setup.game.move_names[move] for move in deal.moves[: deal.move_count]]
+        return played if self.record else [*played, PlayedDeal(moves, sorted(self._assisted))]
 
     @property
     def legal(self) -> list[str]:
@@ -184,7 +185,7 @@ class GameInProgress:
 
     def _begin(self, deals: Deals, played: PlayedDeal) -> None:
         states = [deals]
-        for number, move in enumerate(played.moves, 1):
+        for number, move in enumerate(move_numbers(played.moves, self.setup.name), 1):
             if move not in members(states[-1].state["legal"][0]):
                 raise InputError(f"Move {number} of a deal is against the rules.")
             states.append(_after(states[-1], np.array([move])))

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,8 +13,7 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
 from tindahan_env.eval import advise, review
-from tindahan_env.eval.results import ReviewResult
-from tindahan_env.formats.records import PERSON, Record
+from tindahan_env.formats.records import Record
 from tindahan_env.support import defaults
 from tindahan_env.support.types import Document
 
@@ -41,7 +39,7 @@ def verdicts(record: Record, seat: int) -> list[Document]:
 @lru_cache(maxsize=256)
 def _verdicts(written: str, seat: int) -> list[Document]:
     (deal,) = review([json.loads(written)], seat=seat).to_dict()["deals"]
-    return [{key: value for key, value in move.items() if key != "seat"} for move in deal["moves"]]
+    return [dict(move) for move in deal["moves"]]
 
 
 def match_chances(record: Record, seat: int) -> list[float] | None:
@@ -54,12 +52,6 @@ def match_chances(record: Record, seat: int) -> list[float] | None:
     before = win_chances(totals, deals_left, record.leader, sample)
     after = win_chances(totals + record.scores, deals_left - 1, record.leader + 1, sample)
     return [float(before[0, seat]), float(after[0, seat])]
-
-
-def own_review(records: Sequence[Record]) -> ReviewResult:
-    """Of the person's moves."""
-    with _one_at_a_time:
-        return review(records, agent=PERSON).to_dict()
 
 
 def warm_up(setup: Setup) -> None:

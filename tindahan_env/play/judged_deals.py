@@ -2,21 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from tindahan_env.agents.loading import load_neural_agent
-from tindahan_env.formats.documents import check_version, parse_json
-from tindahan_env.formats.records import Record
+from tindahan_env.formats.records import PERSON, Record
+from tindahan_env.formats.stored import Format
 from tindahan_env.play import hints
 from tindahan_env.support import defaults
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.files import write_atomically
-
-VERSION = 1
-KIND = "judged deals"
 
 
 class Loss(NamedTuple):
@@ -25,32 +22,34 @@ class Loss(NamedTuple):
     points: float
 
 
+class _Stored(Struct, tag_field="kind", tag="judged deals"):
+    judge: str
+    deals: dict[str, list[Loss]]
+
+
+_FORMAT = Format("file of judged deals", _Stored)
+
+
 class JudgedDeals:
     """The file only saves time. If it is damaged, or is another judge's, the deals are judged again."""
 
     def __init__(self, folder: Path | None) -> None:
         self.judge = load_neural_agent(defaults.JUDGE).name
-        self._file = folder / "judged" / "losses.json" if folder else None
-        self._losses: dict[str, list[Loss]] = {}
-        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
-            stored = check_version(parse_json(self._file.read_bytes()) if self._file else None, KIND, VERSION)
-            if stored["judge"] == self.judge:
-                self._losses = {
-                    key: [Loss(int(place), str(kind), float(points)) for place, kind, points in losses]
-                    for key, losses in stored["deals"].items()
-                }
+        self._file, self._stored = folder and folder / "judged" / "losses.json", _Stored(self.judge, {})
+        with suppress(OSError, InputError):
+            if self._file and (stored := _FORMAT.read(self._file)).judge == self.judge:
+                self._stored = stored
 
     def losses(self, record: Record) -> list[Loss] | None:
-        return self._losses.get(_key(record))
+        return self._stored.deals.get(_key(record))
 
-    def add(self, records: Sequence[Record]) -> None:
-        for record, deal in zip(records, hints.own_review(records)["deals"], strict=True):
-            self._losses[_key(record)] = [Loss(move["index"], move["kind"], move["lost"]) for move in deal["moves"]]
+    def add(self, record: Record) -> None:
+        verdicts = hints.verdicts(record, record.extras["agents"].index(PERSON))
+        self._stored.deals[_key(record)] = [Loss(one["index"], one["kind"], one["lost"]) for one in verdicts]
         if self._file:
             with suppress(OSError, InputError):
                 self._file.parent.mkdir(parents=True, exist_ok=True)
-                document = {"version": VERSION, "kind": KIND, "judge": self.judge, "deals": self._losses}
-                write_atomically(self._file, json.dumps(document) + "\n")
+                _FORMAT.write(self._file, self._stored, indent=None)
 
 
 def _key(record: Record) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Self, TypeVar
 
 from tindahan_env.core.view import View
+from tindahan_env.formats.documents import write_setup
 from tindahan_env.formats.record_files import append_record, checked_records
 from tindahan_env.formats.records import Record
 from tindahan_env.play.game_in_progress import GameInProgress, now
@@ -84,11 +85,8 @@ class KeptGame:
                 self.unsaved = f"This deal was not saved. {error}"
             self._write()
 
-    def discard(self) -> None:
-        self._saved_games.remove(self.name)
-
     def _adopt(self, saved: SavedGame) -> None:
-        self.turn, self.is_guided, self._recorded = saved.turn, saved.is_guided, saved.recorded
+        self.turn, self.is_guided, self._recorded = saved.turn, saved.guided, saved.recorded
         if waiting := self.ongoing.records[self._recorded :]:
             self._recorded += sum(map(self._is_in_the_file, waiting))
             self.save()
@@ -105,17 +103,18 @@ class KeptGame:
     def _write(self) -> None:
         ongoing = self.ongoing
         saved = SavedGame(
-            setup=ongoing.setup,
+            **write_setup(ongoing.setup),
+            match=ongoing.setup.match,
             seat=ongoing.seat,
-            opponents=[opponent.as_saved() for opponent in ongoing.opponents.values()],
+            opponents=[opponent.as_saved for opponent in ongoing.opponents.values()],
             seed=ongoing.seed,
             episode=ongoing.episode,
             deals=ongoing.so_far,
             recorded=self._recorded,
             turn=self.turn,
-            is_guided=self.is_guided,
+            guided=self.is_guided,
             standing=_standing(ongoing),
-            is_over=self._is_over(),
+            over=self._is_over(),
             saved_at=now(),
         )
         try:

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tindahan_env.agents.entrants import Entrant
 from tindahan_env.agents.external.faults import legal_moves
-from tindahan_env.agents.names import BuiltInName
+from tindahan_env.agents.names import BuiltInName, stored_name
 from tindahan_env.agents.protocols import caution, check_fit, close, name_of
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
@@ -26,9 +26,9 @@ DIFFICULTIES = {
 }
 
 
-class SavedOpponent(NamedTuple):
+class SavedOpponent(Struct, frozen=True):
     label: str
-    built_in: str | None  # its name, with its version
+    built_in: str | None = None  # its name, with its version; a user's agent must be named again
 
 
 class Opponent:
@@ -36,13 +36,11 @@ class Opponent:
 
     def __init__(self, entrant: Entrant, seed: int) -> None:
         """`seed` is that of the deals. The agent gets another, which is no clue to the cards."""
-        self._agent, source = entrant.load(stream(seed, "opponents") % 2**32), entrant.source
-        self._lock, self._is_built_in = threading.Lock(), _is_built_in(entrant)
-        self.label = entrant.label or (name_of(self._agent) if entrant.is_live else str(source))
+        self._agent, self._lock = entrant.load(stream(seed, "opponents") % 2**32), threading.Lock()
+        self.label = entrant.label or (name_of(self._agent) if entrant.is_live else str(entrant.source))
         self.name = name_of(self._agent) if isinstance(entrant.name, BuiltInName) else self.label
-
-    def as_saved(self) -> SavedOpponent:
-        return SavedOpponent(self.label, self.name if self._is_built_in else None)
+        needs_no_file = isinstance(entrant.name, BuiltInName) and not entrant.name.paths
+        self.as_saved = SavedOpponent(self.label, self.name if needs_no_file else None)
 
     def check_fit(self, setup: Setup) -> None:
         with self._lock:
@@ -60,22 +58,15 @@ class Opponent:
         close(self._agent)
 
 
-def _is_built_in(entrant: Entrant) -> bool:
-    """And with no file of the user's among its settings."""
-    return isinstance(entrant.name, BuiltInName) and not entrant.name.paths
-
-
 def opponent_again(saved: SavedOpponent, offered: Sequence[Opponent], seed: int) -> Opponent:
-    """A file may ask for a built-in agent. Any other could run code, so the person must have named it again."""
     for opponent in offered:
-        if opponent.as_saved() == saved:
+        if opponent.as_saved == saved:
             return opponent
-    with suppress(InputError):
-        if saved.built_in and _is_built_in(entrant := Entrant(saved.built_in, saved.label)):
-            return Opponent(entrant, seed)
-    raise InputError(
-        f"This game is against {brief(saved.label)}, who is not here. Start again with the same --opponent as before."
-    )
+    if saved.built_in is None:
+        raise InputError(
+            f"This game is against {brief(saved.label)}, who is not here. Start again with the same --opponent."
+        )
+    return Opponent(Entrant(stored_name(saved.built_in, "The saved game"), saved.label), seed)
 
 
 def opponents_named(names: Iterable[object], offered: Sequence[Opponent], seed: int) -> list[Opponent]:

@@ -26,14 +26,11 @@ class Practice(GameInProgress):
         self.original, self.costly = record, [verdict for verdict in verdicts if verdict["marked"]]
         if not self.costly:
             raise InputError("No move in this deal clearly cost points, so there is none to try again.")
-        self.verdict = self.costly[0] if index is None else self._verdict_at(index)
-        super().__init__(record.setup, seat, opponents, 0, names, so_far=[self._up_to(self.verdict)])
-
-    def back_to(self, index: object) -> None:
-        """Go to just before another of the costly moves, or the same one."""
-        verdict = self._verdict_at(index)
-        self._begin(self._dealt(0), self._up_to(verdict))
-        self.verdict, self.records = verdict, []
+        if not (wanted := [verdict for verdict in self.costly if index in (None, verdict["index"])]):
+            raise InputError(f"The review marks no move at {brief(index)}.")
+        self.verdict = wanted[0]
+        before = PlayedDeal(record.document()["moves"][: self.verdict["index"]])
+        super().__init__(record.setup, seat, opponents, 0, names, so_far=[before])
 
     def feedback(self) -> str | None:
         """On the move that the person has made in place of the costly one, until they make another."""
@@ -49,12 +46,3 @@ class Practice(GameInProgress):
 
     def _dealt(self, number: int) -> Deals:
         return dealt([self.original])
-
-    def _up_to(self, verdict: Document) -> PlayedDeal:
-        return PlayedDeal(self.original.moves[: verdict["index"]])
-
-    def _verdict_at(self, index: object) -> Document:
-        for verdict in self.costly:
-            if verdict["index"] == index:
-                return verdict
-        raise InputError(f"The review marks no move at {brief(index)}.")

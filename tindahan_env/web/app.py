@@ -7,7 +7,6 @@ from flask import Flask, Response, abort, render_template, request
 from werkzeug.exceptions import HTTPException
 
 from tindahan_env.agents.external.faults import BotFault
-from tindahan_env.core.cardplay.game import Option
 from tindahan_env.core.games import GAMES
 from tindahan_env.play import compiling
 from tindahan_env.play.saved_games import Gone
@@ -17,7 +16,7 @@ from tindahan_env.support.types import Document
 from tindahan_env.web.libraries import Libraries
 from tindahan_env.web.record_routes import route_files, route_records
 from tindahan_env.web.table_routes import route_tables
-from tindahan_env.web.tables import Full, Stale, Tables
+from tindahan_env.web.tables import Tables
 
 HOSTS = ("127.0.0.1", "localhost")
 LARGEST_REQUEST = 16_384
@@ -30,12 +29,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
-}
-_REFUSALS: dict[type[Exception], tuple[int, str]] = {
-    Stale: (409, "The table has moved on, perhaps in another tab. This is how it stands now."),
-    Full: (429, f"All {limits.TABLES} tables are in use. Go back to one of them, or restart the server."),
-    # The fault's own words hold the opponent's hand.
-    BotFault: (502, "An opponent failed to move, so nothing has changed. The server's terminal says why."),
 }
 
 
@@ -54,20 +47,18 @@ def _guard(app: Flask, complain: Callable[[str], None]) -> None:
         response.headers.update(_HEADERS)
         return response
 
-    def refuse(error: Exception) -> tuple[Document, int]:
-        if isinstance(error, BotFault):
-            complain(str(error))
-        if isinstance(error, HTTPException):
-            return {"error": error.description}, error.code or 500
-        status, message = _REFUSALS.get(type(error), (404 if isinstance(error, Gone) else 400, str(error)))
-        return {"error": message}, status
+    @app.errorhandler(HTTPException)
+    def refuse_request(error: HTTPException) -> tuple[Document, int]:
+        return {"error": error.description}, error.code or 500
 
-    for kind in (HTTPException, InputError, *_REFUSALS):
-        app.register_error_handler(kind, refuse)
+    @app.errorhandler(InputError)
+    def refuse_input(error: InputError) -> tuple[Document, int]:
+        return {"error": str(error)}, 404 if isinstance(error, Gone) else 400
 
-
-def _option_document(option: Option) -> Document:
-    return {"name": option.name, "default": option.default, "low": option.low, "high": option.high}
+    @app.errorhandler(BotFault)
+    def hide_fault(fault: BotFault) -> tuple[Document, int]:
+        complain(str(fault))  # its words hold the opponent's hand
+        return {"error": "An opponent failed to move, so nothing has changed. The server's terminal says why."}, 502
 
 
 def make_app(
@@ -87,10 +78,7 @@ def make_app(
 
     @app.get("/api/menu")
     def menu() -> Document:
-        games = [
-            {"name": name, "players": list(game.players), "options": [*map(_option_document, game.options)]}
-            for name, game in GAMES.items()
-        ]
+        games = [{"name": name, "players": [*game.players], "options": game.options} for name, game in GAMES.items()]
         sizes = {"largest_file": limits.FILE_BYTES, "largest_library": limits.LIBRARY_BYTES}
         labels = {opponent.name: label for label, opponent in reversed(tables.opponents.items())}
         return {"games": games, "opponents": list(tables.opponents), "labels": labels, "first": first_choice, **sizes}

@@ -1,20 +1,14 @@
-"""The routes for finished deals: files of them, one deal's frames and review, and the person's progress."""
-
-from dataclasses import replace
-from pathlib import Path
+"""The routes for finished deals: files of them, one deal's frames and review, and the person's error rate."""
 
 from flask import Flask, request
 
-from tindahan_env.formats.record_files import checked_records
 from tindahan_env.play import hints
+from tindahan_env.play.error_rate import ErrorRates
 from tindahan_env.play.frames import frames_of
-from tindahan_env.play.progress import Progress
 from tindahan_env.play.saved_games import SavedGames
-from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import flag, whole_number
 from tindahan_env.web.libraries import Libraries
-from tindahan_env.web.library import LONGEST_LABEL
 from tindahan_env.web.requests import record_and_seat, sent_bytes, sent_object
 from tindahan_env.web.tables import TOWNS, setup_document
 
@@ -47,23 +41,9 @@ def route_files(app: Flask, libraries: Libraries) -> None:
     def one_deal(name: str, line: int) -> Document:
         return libraries[name].deal(*_listing(), line, whole_number("seat", request.args.get("seat", 0), 0))
 
-    @app.post("/api/records")
-    def read_small_file() -> Document:
-        """The deals up to the first faulty line, and what is wrong with that. For programs; the page uses `files`."""
-        deals, fault = [], None
-        try:
-            for line, record in checked_records(Path("The file"), sent_bytes()):
-                labels = [label[:LONGEST_LABEL] for label in record.extras.get("agents", ())]
-                deals.append({"line": line, "labels": labels, "record": replace(record, extras={}).document()})
-        except InputError as error:
-            fault = str(error)
-        if not deals:
-            raise InputError(fault or "The file holds no records. Choose a .jsonl file with a deal on each line.")
-        return {"deals": deals, "fault": fault}
-
 
 def route_records(app: Flask, saved_games: SavedGames) -> None:
-    progress = Progress(saved_games)
+    error_rates = ErrorRates(saved_games)
 
     @app.post("/api/records/frames")
     def replay() -> Document:
@@ -80,8 +60,8 @@ def route_records(app: Flask, saved_games: SavedGames) -> None:
         record, seat = record_and_seat(sent_object())
         return {"verdicts": hints.verdicts(record, seat), "chances": hints.match_chances(record, seat)}
 
-    @app.post("/api/progress")
-    def error_rates() -> Document:
+    @app.post("/api/error-rate")
+    def error_rate() -> Document:
         """The page asks again for as long as deals are waiting to be judged."""
         body = sent_object()
-        return progress.report(body.get("table"), flag("judge", body.get("judge", True)))
+        return error_rates.report(body.get("table"), flag("judge", body.get("judge", True)))

@@ -1,31 +1,16 @@
 """The routes for playing."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from flask import Flask, Response, request
 
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.documents import required, required_list
-from tindahan_env.formats.records import Record
-from tindahan_env.play.game_in_progress import GameInProgress
-from tindahan_env.play.practice import Practice
-from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import flag, one_of
 from tindahan_env.web.requests import record_and_seat, sent_object
 from tindahan_env.web.tables import Tables
-
-
-def _as_file(records: Sequence[Record]) -> Response:
-    return Response("".join(json.dumps(record.document()) + "\n" for record in records), mimetype="application/jsonl")
-
-
-def _again(ongoing: GameInProgress, index: object) -> None:
-    if not isinstance(ongoing, Practice):
-        raise InputError("Only a finished deal can be tried again, from its review.")
-    ongoing.back_to(index)
 
 
 def route_tables(app: Flask, tables: Tables) -> None:
@@ -60,14 +45,13 @@ def route_tables(app: Flask, tables: Tables) -> None:
         tables.close(name)
         return {}
 
-    @app.post("/api/tables/<name>/<any(move, undo, next, again):step>")
+    @app.post("/api/tables/<name>/<any(move, undo, next):step>")
     def change(name: str, step: str) -> Document:
         body = sent_object()
         steps: dict[str, Any] = {
             "move": lambda ongoing: ongoing.play(required(body, "move")),
             "undo": lambda ongoing: ongoing.undo(),
             "next": lambda ongoing: ongoing.next_deal(),
-            "again": lambda ongoing: _again(ongoing, required(body, "index")),
         }
         return tables[name].change(required(body, "turn"), steps[step])
 
@@ -75,14 +59,7 @@ def route_tables(app: Flask, tables: Tables) -> None:
     def hint(name: str) -> Document:
         return tables[name].hint(required(sent_object(), "turn"))
 
-    @app.post("/api/tables/<name>/review")
-    def review(name: str) -> Document:
-        return tables[name].review(required(sent_object(), "turn"))
-
-    @app.get("/api/tables/<name>/record")
-    def last_record(name: str) -> Response:
-        return _as_file(tables[name].records(request.args.get("turn", type=int))[-1:])
-
     @app.get("/api/tables/<name>/records")
-    def whole_match(name: str) -> Response:
-        return _as_file(tables[name].records(request.args.get("turn", type=int)))
+    def download(name: str) -> Response:
+        records = tables[name].records(request.args.get("turn", type=int))
+        return Response("".join(json.dumps(one.document()) + "\n" for one in records), mimetype="application/jsonl")

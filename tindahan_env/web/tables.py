@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
+from werkzeug.exceptions import Conflict, TooManyRequests
+
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.records import Record
@@ -15,18 +17,11 @@ from tindahan_env.play.opponents import Opponent, cautions, opponents_named
 from tindahan_env.play.practice import Practice
 from tindahan_env.play.saved_games import SavedGames
 from tindahan_env.support import limits
+from tindahan_env.support.trust import current_trust, trusting
 from tindahan_env.support.types import Document
 
 ABANDONED_AFTER = 3600  # seconds without a request, after which a new table may take the place of an unsaved one
 TOWNS = ("Cebu", "Iloilo", "Vigan", "Laoag", "Naga")  # the seats' names; no initial is a fruit's
-
-
-class Full(Exception):
-    """There is no room for another table."""
-
-
-class Stale(Exception):
-    """The request was meant for an earlier turn, as after a double click or a move in another tab."""
 
 
 def setup_document(setup: Setup) -> Document:
@@ -35,11 +30,11 @@ def setup_document(setup: Setup) -> Document:
 
 def _practice_document(practice: Practice) -> Document:
     return {
+        "record": practice.original.document(),
         "costly": [verdict["index"] for verdict in practice.costly],
         "index": practice.verdict["index"],
         "move": practice.verdict["move"],
         "feedback": practice.feedback(),
-        "score": practice.original.scores[practice.seat],
     }
 
 
@@ -76,6 +71,7 @@ class Table:
                 "legal": ongoing.legal,
                 "can_undo": ongoing.can_undo,
                 "sheet": ongoing.sheet,
+                "record": ongoing.record and ongoing.record.document(),
                 "winners": ongoing.winners,
                 "unsaved": game.unsaved,
                 "cautions": self._cautions,
@@ -99,12 +95,6 @@ class Table:
                 self._hint = {"turn": now, **hints.hint(view)}
             return self._hint
 
-    def review(self, turn: object) -> Document:
-        with self._lock:
-            now, ongoing = self._check(turn), self._game.ongoing
-            record, frames = ongoing.finished(), ongoing.frames
-        return {"turn": now, "frames": frames, "verdicts": hints.verdicts(record, ongoing.seat)}
-
     def records(self, turn: object) -> list[Record]:
         """The deals of the match so far, or the single deal, once the present one is over."""
         with self._lock:
@@ -115,7 +105,7 @@ class Table:
     def _check(self, turn: object) -> int:
         self._game.catch_up()
         if type(turn) is not int or turn != self._game.turn:
-            raise Stale
+            raise Conflict("The table has moved on, perhaps in another tab. This is how it stands now.")
         return turn
 
 
@@ -124,7 +114,7 @@ class Tables:
 
     def __init__(self, seed: int, saved_games: SavedGames, opponents: Sequence[Opponent]) -> None:
         self.saved_games, self.opponents = saved_games, {opponent.label: opponent for opponent in opponents}
-        self._seed, self._opened = seed, 0
+        self._seed, self._opened, self._trust = seed, 0, current_trust()  # the server's threads do not inherit it
         self._tables: dict[str, Table] = {}
         self._lock = threading.Lock()
 
@@ -147,9 +137,9 @@ class Tables:
         return self._add(KeptGame(practice, SavedGames(None)))
 
     def __getitem__(self, name: str) -> Table:
-        table = self._tables.get(name) or self._add(
-            KeptGame.resumed(name, self.saved_games, list(self.opponents.values()), TOWNS)
-        )
+        if (table := self._tables.get(name)) is None:
+            with trusting(*self._trust):
+                table = self._add(KeptGame.resumed(name, self.saved_games, list(self.opponents.values()), TOWNS))
         table.used = time.monotonic()
         return table
 
@@ -169,5 +159,5 @@ class Tables:
         if len(self._tables) >= limits.TABLES:
             closable = [table for table in self._tables.values() if table.can_be_closed]
             if not closable:
-                raise Full
+                raise TooManyRequests(f"All {limits.TABLES} tables are in use. Go back to one, or restart the server.")
             del self._tables[min(closable, key=lambda table: table.used).id]

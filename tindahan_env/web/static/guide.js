@@ -39,9 +39,9 @@ function guided(table, frame) {
 }
 
 function practice(table, frame, { again, leave }) {
-  const { costly, index, move, feedback, score } = table.practice;
+  const { costly, index, move, feedback, record } = table.practice;
   const place = costly.indexOf(index);
-  const ending = `You scored ${plain(sum(frame.parts[table.seat]))} this time, and ${plain(score)} the first time.`;
+  const ending = `You scored ${plain(sum(frame.parts[table.seat]))} this time, and ${plain(record.scores[table.seat])} the first time.`;
   const opening = table.log.length + table.frames.length - 1 > index ? "Play on to the end, if you like." : `You chose ${inWords(move).toLowerCase()} here. Can you find a better move?`;
   return [
     el("h2", {}, `Try again: costly move ${place + 1} of ${costly.length}`),

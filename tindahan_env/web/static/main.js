@@ -1,6 +1,6 @@
 // Start the page, wire up the menu, and take the keys.
 
-import "./progress.js";
+import "./error_rate.js";
 import { setUpLibrary } from "./library.js";
 import { chosenTable, openLobby, setUpLobby } from "./lobby.js";
 import { $, ask } from "./page.js";
@@ -36,8 +36,8 @@ setUpLibrary(menu);
 $("open-lobby").onclick = () => openLobby(Boolean(play.table) || here().view !== "table");
 $("open-rules").onclick = () => openRules(menu, onScreen() ?? chosenTable());
 $("lobby-rules").onclick = () => openRules(menu, chosenTable());
-for (const id of ["open-records", "lobby-records", "own-deals", "progress-records"]) $(id).onclick = () => visit({ view: "records" });
-$("open-progress").onclick = () => visit({ view: "progress" });
+for (const id of ["open-records", "lobby-records", "own-deals", "error-rate-records"]) $(id).onclick = () => visit({ view: "records" });
+$("open-error-rate").onclick = () => visit({ view: "error-rate" });
 for (const button of document.querySelectorAll(".to-table")) button.onclick = play.backToTable;
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", ({ target }) => target.closest("[data-close]")?.closest("dialog")?.close(), true);

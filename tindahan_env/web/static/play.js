@@ -32,14 +32,9 @@ function outcome() {
 }
 
 /** `goal` is "review", or "again" to go on from the review to its first costly move. */
-async function review(goal) {
-  const { id, turn, seat, labels } = table;
-  try {
-    const record = await ask(`tables/${id}/record?turn=${turn}`);
-    if (table?.id === id) visit({ view: "deal", record, seat, labels, own: seat, faceUp: false, wantsReview: true }, goal);
-  } catch (error) {
-    await refused(error);
-  }
+function review(goal) {
+  const { record, seat, labels } = table;
+  visit({ view: "deal", record, seat, labels, own: seat, faceUp: false, wantsReview: true }, goal);
 }
 
 function endButtons() {
@@ -102,7 +97,7 @@ async function show(state, isPaced) {
   const turn = () => ({ prompt: GAMES[table.game].prompt(situation(table, shown)), legal: table.legal, choose });
   draw(table, shown, isOver() ? { prompt: `${outcome()}.`, buttons: endButtons() } : turn());
   drawLog(log);
-  drawGuide(table, shown, { again: (index) => change("again", { index }), leave: () => history.back() });
+  drawGuide(table, shown, { again: tryAgain, leave: () => history.back() });
   setBusy(false);
   refreshSheet();
   if (isOver() && isPaced && !table.practice) showSheet(score);
@@ -134,6 +129,15 @@ async function change(step, more) {
     setBusy(false);
     await refused(error);
   }
+}
+
+/** Another second try takes this one's place in the history, so that Back still leads to the review. */
+async function tryAgain(index) {
+  const own = showing;
+  const state = await ask("practice", { record: table.practice.record, seat: table.seat, index }).catch(refused);
+  if (!state || own !== showing) return;
+  amend({ id: state.id });
+  await show(state, false);
 }
 
 /** Another tab may have played on. */

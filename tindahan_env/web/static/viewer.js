@@ -99,7 +99,7 @@ function listVerdicts() {
     chances && el("p", {}, `In this deal, ${whose} chance of winning the match went from ${chances.map(percent).join(" to ")}.`),
     marked().length > 0 && el("button.primary", { id: "try-again", onclick: () => tryAgain(stops[place.at].verdict?.marked ? stops[place.at].index : null) }, "Try again"),
     marked().map(verdictItem),
-    place.own === place.seat && el("button", { onclick: () => visit({ view: "progress" }) }, "Your error rate over time"),
+    place.own === place.seat && el("button", { onclick: () => visit({ view: "error-rate" }) }, "Your error rate over time"),
   );
 }
 

@@ -20,7 +20,6 @@ from tindahan_env.play.saved_games import SavedGames
 from tindahan_env.support.types import Document
 
 RECENT = 10  # deals in a running mean
-_AT_ONCE = 4  # deals judged for one request
 
 
 class Counted(NamedTuple):
@@ -66,7 +65,7 @@ def _title(setup: Setup) -> str:
     return f"{setup.name.title()} for {setup.players}{rules and f' with {rules}'}"
 
 
-class Progress:
+class ErrorRates:
     """Error rates differ between games, player counts and rules, so each such table has a report of its own."""
 
     def __init__(self, saved_games: SavedGames) -> None:
@@ -74,7 +73,7 @@ class Progress:
         self._judged: JudgedDeals | None = None
 
     def report(self, table: object, judge: bool) -> Document:
-        """Of the table with this title, or else the last one played. With `judge`, it first judges a few deals."""
+        """Of the table with this title, or else the last one played. With `judge`, it first judges one more deal."""
         own, by_table = self._own_records(), defaultdict[str, list[Record]](list)
         for record in own:
             if "assisted" in record.extras:  # an older record does not say which moves had help
@@ -90,7 +89,7 @@ class Progress:
             judged = self._judged = self._judged or JudgedDeals(self._saved_games.folder)
             waiting = [record for record in records if judged.losses(record) is None]
             if judge and waiting:
-                judged.add(waiting[-_AT_ONCE:])
+                judged.add(waiting[-1])
             known = [(record, losses) for record in records if (losses := judged.losses(record)) is not None]
         deals = [deal for deal in (counted(*one) for one in known) if deal.share]
         levels = levels_at(write_setup(setup), judged.judge)

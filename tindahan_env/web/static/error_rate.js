@@ -13,7 +13,7 @@ const total = (byKind) => sum(Object.values(byKind));
 
 /** It is drawn at the size that it is shown, so that its text does not shrink. */
 function chart({ over_time: deals }, levels, kind) {
-  const width = $("progress-body").clientWidth;
+  const width = $("error-rate-body").clientWidth;
   const values = deals.map((deal) => (kind ? deal.by_kind[kind] : total(deal.by_kind)));
   const marks = kind ? [] : levels;
   const all = [0, 1, ...values, ...marks.map((level) => level.lost)];
@@ -67,30 +67,30 @@ function draw() {
     assisted > 0 && `Not counted: ${counted(assisted, "decision")} made with a hint or an undo.`,
     older > 0 && `Not counted: ${counted(older, "deal")} from before the records told which moves had help.`,
   ];
-  fill($("progress-note"), left > 0 && waiting(`Judging your deals: ${judged} of ${judged + left}…`, judged, judged + left), notes.filter(Boolean).map((note) => el("p.note", {}, note)));
-  $("progress-choices").hidden = !tables.length;
-  offer($("progress-table"), tables.map((title) => [title, title]), table);
-  offer($("progress-kind"), [["", "All"], ...Object.keys(rate?.by_kind ?? {}).map((kind) => [kind, capital(kind)])]);
+  fill($("error-rate-note"), left > 0 && waiting(`Judging your deals: ${judged} of ${judged + left}…`, judged, judged + left), notes.filter(Boolean).map((note) => el("p.note", {}, note)));
+  $("error-rate-choices").hidden = !tables.length;
+  offer($("error-rate-table"), tables.map((title) => [title, title]), table);
+  offer($("error-rate-kind"), [["", "All"], ...Object.keys(rate?.by_kind ?? {}).map((kind) => [kind, capital(kind)])]);
   const caption = `Each point is the average of up to ${recent} deals in a row. Lower is better.`;
-  fill($("progress-body"), rate && [standing(rate, levels), chart(rate, levels, $("progress-kind").value), el("p.note", {}, caption), kinds(rate, recent)]);
+  fill($("error-rate-body"), rate && [standing(rate, levels), chart(rate, levels, $("error-rate-kind").value), el("p.note", {}, caption), kinds(rate, recent)]);
 }
 
-/** The server judges a few deals for each request, the newest first. */
+/** The server judges one deal for each request, the newest first. */
 async function show({ table }) {
   const own = ++asking;
-  $("progress").setAttribute("aria-busy", true);
+  $("error-rate").setAttribute("aria-busy", true);
   try {
     for (let judge = false; !judge || report.waiting; judge = true) {
-      const reply = await ask("progress", { table, judge });
+      const reply = await ask("error-rate", { table, judge });
       if (own !== asking) return;
       report = reply;
       draw();
     }
   } catch (error) {
     if (own !== asking) return;
-    fill($("progress-note"), el("p.fault", {}, error.message));
+    fill($("error-rate-note"), el("p.fault", {}, error.message));
   }
-  $("progress").setAttribute("aria-busy", false);
+  $("error-rate").setAttribute("aria-busy", false);
 }
 
 function leave() {
@@ -98,10 +98,10 @@ function leave() {
   report = null;
 }
 
-register("progress", { show, leave, screen: "progress" });
-$("progress-kind").onchange = draw;
-$("progress-table").onchange = () => {
-  amend({ table: $("progress-table").value });
+register("error-rate", { show, leave, screen: "error-rate" });
+$("error-rate-kind").onchange = draw;
+$("error-rate-table").onchange = () => {
+  amend({ table: $("error-rate-table").value });
   show(here());
 };
 addEventListener("resize", () => report && draw());
