@@ -21,7 +21,7 @@ parser.add_argument("--players", type=int, default=4)
 asked = parser.parse_args()
 
 for name in asked.studies or QUESTIONS:
-    for game in QUESTIONS[name].deals:
+    for game in QUESTIONS[name].games:
         if asked.game not in (None, game) or asked.players not in GAMES[game].players:
             continue
         started = time.perf_counter()

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass, field
-from typing import Generic, Literal, NotRequired, TypedDict, TypeGuard, TypeVar
+from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from tindahan_env.agents.entrants import Identity
 from tindahan_env.core.setup import Setup
@@ -171,22 +171,6 @@ class TournamentResult(ArenaHeader):
 ArenaResult = EvalResult | CompareResult | TournamentResult
 
 
-def is_comparison(result: ArenaResult) -> TypeGuard[CompareResult]:
-    return result["kind"] == "compare"
-
-
-def is_tournament(result: ArenaResult) -> TypeGuard[TournamentResult]:
-    return result["kind"] == "tournament"
-
-
-def is_evaluation(result: ArenaResult) -> TypeGuard[EvalResult]:
-    return result["kind"] == "eval"
-
-
-def is_exploit(result: ArenaResult) -> TypeGuard[ExploitResult]:
-    return "responses" in result
-
-
 class AdvisedMove(TypedDict):
     move: str
     value: float
@@ -290,7 +274,7 @@ class StudyResult(RunHeader):
     deals: int
     fewest_deals: int
     trained_under: dict[str, bool | None]
-    adapted: NotRequired[bool]  # the second of `agents` played under `rules`, and the first under the usual ones
+    adapted: bool  # the second of `agents` played under `rules`, and the first under the usual ones
     charts: list[ChartResult]
 
 

@@ -1,8 +1,8 @@
 """The sequential probability ratio test behind `compare`."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import asdict, dataclass
+from typing import NamedTuple, Self, cast
 
 from tindahan_env.eval.results import SequentialTrace
 from tindahan_env.support import defaults
@@ -79,14 +79,4 @@ class SequentialTest:
         return verdicts(self.no_worse)[evidence >= high]
 
     def trace(self, evidence: list[list[float]]) -> SequentialTrace:
-        return SequentialTrace(
-            min_margin=self.min_margin,
-            alpha=self.alpha,
-            beta=self.beta,
-            min_deals=self.min_deals,
-            max_deals=self.max_deals,
-            no_worse=self.no_worse,
-            by=self.by,
-            bounds=list(self.bounds),
-            evidence=evidence,
-        )
+        return cast(SequentialTrace, {**asdict(self), "bounds": list(self.bounds), "evidence": evidence})

@@ -1,24 +1,23 @@
 """What a tournament's report says: the two rankings, whether they agree, the pairs and the faults."""
 
 import json
+import re
+from collections.abc import Iterator
 from itertools import pairwise, permutations
 
 import numpy as np
 
 from tindahan_env.eval.reports.arena_summary import (
     LABEL_WIDTH,
-    Bar,
-    FaultReport,
-    Section,
-    Summary,
-    half_width,
+    arena_summary,
     labels_of,
     points,
-    signed,
     style_section,
     unit_of,
 )
 from tindahan_env.eval.reports.labels import short_labels
+from tindahan_env.eval.reports.summary import Section, Summary, half_width, margins_section, signed
+from tindahan_env.eval.reports.text import COLUMNS
 from tindahan_env.eval.results import Margin, Pair, TournamentResult
 
 _WIDE_LABEL = 60  # columns, in a table that has few others
@@ -36,17 +35,15 @@ class _Standings:
             if not row["retired"]
         }
         self._pairs = {(pair["agent"], pair["opponent"]): pair for pair in result["pairs"]}
-        self._leads = {(lead["agent"], lead["opponent"]): lead for lead in result.get("leads", ())}
-        self.order = result.get("head_to_head", list(self._rated))  # older results have only the ratings
+        self._leads = {(lead["agent"], lead["opponent"]): lead for lead in result["leads"]}
+        self.order = result["head_to_head"]
         self._short, self._wide = (short_labels(labels_of(result), width) for width in (LABEL_WIDTH, _WIDE_LABEL))
 
     def winner(self) -> str:
         if len(self.order) < 2:
             return f"{self.order[0]} is the only agent that was not retired." if self.order else "All were retired."
         first, second = self.order[:2]
-        if (lead := self._leads.get((first, second))) is None:
-            return f"{first} has the best rating, {signed(self._rated[first])} points a {self._unit}."
-        if lead["ci95"][0] > 0:
+        if (lead := self._leads[first, second])["ci95"][0] > 0:
             return f"{first} is the best head to head: it beats the next, {second}, by {points(lead, self._result)}."
         return (
             f"{first} and {second} are the best head to head, and too close to call: "
@@ -90,23 +87,21 @@ class _Standings:
         leads = [*(signed(self._leads[pair]) for pair in pairwise(self.order)), "-"]
         rows = [[f"{place}. {self._wide[label]}", leads[place - 1]] for place, label in enumerate(self.order, 1)]
         note = "Each pair is judged at its own tables, so adding weak agents or copies cannot change this order."
-        return Section("Head to head", [["agent", "lead over the next"], *rows], note=note)
+        return Section("Head to head", [["agent", "lead over the next"], *rows], notes=[note])
 
     def _ratings(self) -> Section:
-        placed = list(enumerate(self._rated.items(), 1))
-        rows = [[f"{place}. {self._wide[label]}", signed(entry)] for place, (label, entry) in placed]
-        bars = [Bar(f"{place}. {self._short[label]}", one["margin"], *one["ci95"]) for place, (label, one) in placed]
+        placed = {f"{place}. {self._short[one]}": self._rated[one] for place, one in enumerate(self._rated, 1)}
         note = (
             f"They are in points a {self._unit}, and sum to 0. They hold for this field only: "
             "among other agents, the order may differ."
         )
-        return Section("Ratings, from mixed tables", [["agent", "rating"], *rows], bars, note)
+        return margins_section("Ratings, from mixed tables", ["agent", "rating"], placed, note)
 
     def _grid(self) -> Section:
         rows = [
             [
                 f"{place}. {self._short[agent]}",
-                *("-" if other == agent else f"{self._pairs[agent, other]['margin']:+.2f}" for other in self.order),
+                *("-" if other == agent else f"{self._pairs[agent, other]['margin']:+z.2f}" for other in self.order),
             ]
             for place, agent in enumerate(self.order, 1)
         ]
@@ -114,7 +109,7 @@ class _Standings:
         return Section(
             "The margin of one (row) against a table of another (column)",
             [["", *(f"v {place}" for place in range(1, len(rows) + 1))], *rows],
-            note=f"Each is ± {widest:.2f} or less.",
+            notes=[f"Each is ± {widest:.2f} or less."],
         )
 
     def _parts(self, groups: dict[str, list[Pair]]) -> list[list[str]]:
@@ -124,7 +119,7 @@ class _Standings:
         rows = [
             [
                 name,
-                *(f"{np.mean([pair['parts'][part]['margin'] for pair in group]):+.2f}" for part in parts),
+                *(f"{np.mean([pair['parts'][part]['margin'] for pair in group]):+z.2f}" for part in parts),
                 f"{np.mean([pair['win_rate'] for pair in group]):.1%}",
             ]
             for name, group in groups.items()
@@ -134,14 +129,14 @@ class _Standings:
     def sections(self) -> list[Section]:
         if (count := len(self.order)) < 2:
             return []
-        sections = [self._ranking(), self._ratings()] if self._leads else [self._ratings()]
+        sections = [self._ranking(), self._ratings()]
         if count <= _MOST_IN_A_GRID:
             sections.append(self._grid())
         own = {
             self._short[one]: [self._pairs[one, other] for other in self.order if other != one] for one in self.order
         }
         note = "The parts of its margin, as a mean over tables of each other agent. --csv has every pair."
-        sections.append(Section("Where each agent gains and loses", self._parts(own), note=note))
+        sections.append(Section("Where each agent gains and loses", self._parts(own), notes=[note]))
         if 2 < count <= _MOST_PAIR_BY_PAIR:
             each = {
                 f"{place}. {self._short[agent]} v {other}": [self._pairs[agent, opponent]]
@@ -152,26 +147,22 @@ class _Standings:
         return sections
 
 
-def _faults(result: TournamentResult) -> list[FaultReport]:
+def _faults(result: TournamentResult) -> Iterator[Section]:
     """Each bot's first. The JSON has them all."""
-    reports = []
     for row in result["ratings"]:
         if own := [fault for fault in result["faults"] if fault["agent"] == row["agent"]]:
             words = (
                 f"In deal {own[0]['deal']}, {row['agent']} {own[0]['fault'].rstrip('.')}. "
                 f"Its faults: {len(own)}. Seats that it forfeited: {row['forfeits']:,}."
             )
-            reports.append(FaultReport(words, json.dumps(own[0]["position"]), own[0]["stderr"]))
-    return reports
+            lines = re.findall(rf".{{1,{COLUMNS - 2}}}(?:, |$)", json.dumps(own[0]["position"]))  # still JSON
+            stderr = {"The end of its standard error": own[0]["stderr"]} if own[0]["stderr"] else {}
+            yield Section("A fault", notes=[words], listings={"The position": "\n".join(lines), **stderr})
 
 
 def tournament_summary(result: TournamentResult) -> Summary:
     standings = _Standings(result)
-    return Summary(
-        result,
-        f"Tournament of {len(result['agents'])} agents",
-        [standings.winner(), *standings.retirements(), *standings.agreement()],
-        [],
-        [*standings.sections(), *([style_section(result, standings.order)] if standings.order else [])],
-        _faults(result),
-    )
+    answer = [standings.winner(), *standings.retirements(), *standings.agreement()]
+    style = [style_section(result, standings.order)] if standings.order else []
+    sections = [*standings.sections(), *style, *_faults(result)]
+    return arena_summary(result, f"Tournament of {len(result['agents'])} agents", answer, [], sections)

@@ -1,61 +1,14 @@
-"""What a report of `eval`, `compare` or `tournament` says, whether in the terminal or on a page."""
+"""What the reports of `eval` and `compare` say, and what they share with a tournament's."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
 
 from tindahan_env.eval.reports.labels import short_labels
+from tindahan_env.eval.reports.summary import Bar, Section, Summary, half_width, margins_section, signed  # noqa: F401
 from tindahan_env.eval.reports.text import duration, table_of
 from tindahan_env.eval.results import ArenaHeader, CompareResult, EvalResult, Margin, MarginByPart
 
 LABEL_WIDTH = 26  # columns, in a table that has many others
-
-
-class Bar(NamedTuple):
-    label: str
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    rows: list[list[str]]  # the first is the heading; the first column is text, and the others are figures
-    bars: list[Bar] = field(default_factory=list)  # to plot beside it
-    note: str = ""
-    is_detail: bool = False  # left out of the terminal, and folded away on a page
-
-
-class FaultReport(NamedTuple):
-    words: str
-    position: str  # as JSON
-    stderr: str
-
-
-@dataclass(frozen=True)
-class Summary:
-    result: ArenaHeader
-    title: str
-    answer: list[str]  # who is better and by how much, and what could mislead
-    findings: list[str]
-    sections: list[Section]
-    faults: list[FaultReport] = field(default_factory=list)
-
-    @property
-    def explanations(self) -> list[str]:
-        meaning = (
-            "A margin is a seat's points less the mean of the other seats' points. The figure after ± gives its 95% "
-            f"confidence interval: how far the luck of these {_units(self.result)} may have moved it, either way."
-        )
-        return [*self.result.get("notes", ()), meaning]  # older results lack the keys that are read with `get`
-
-    @property
-    def settings(self) -> str:
-        result = self.result
-        return (
-            f"{table_of(result)}, {result['deals']:,} {_units(result)} from every seat, "
-            f"seed {result['seed']}, tindahan-env {result['package']}"
-        )
 
 
 def unit_of(result: ArenaHeader) -> str:
@@ -70,12 +23,18 @@ def labels_of(result: ArenaHeader) -> list[str]:
     return [agent["label"] for agent in result["agents"]]
 
 
-def half_width(entry: Margin) -> float:
-    return entry["ci95"][1] - entry["margin"]
-
-
-def signed(entry: Margin) -> str:
-    return f"{entry['margin']:+.2f} ± {half_width(entry):.2f}"
+def arena_summary(
+    result: ArenaHeader, title: str, answer: Sequence[str], findings: Sequence[str], sections: Sequence[Section]
+) -> Summary:
+    meaning = (
+        "A margin is a seat's points less the mean of the other seats' points. The figure after ± gives its 95% "
+        f"confidence interval: how far the luck of these {_units(result)} may have moved it, either way."
+    )
+    settings = (
+        f"{table_of(result)}, {result['deals']:,} {_units(result)} from every seat, "
+        f"seed {result['seed']}, tindahan-env {result['package']}"
+    )
+    return Summary(result, title, answer, findings, [*result["notes"], meaning], sections, settings)
 
 
 def points(entry: Margin, result: ArenaHeader) -> str:
@@ -83,12 +42,12 @@ def points(entry: Margin, result: ArenaHeader) -> str:
     return f"{abs(entry['margin']):.2f} ± {half_width(entry):.2f} points a {unit_of(result)}"
 
 
-def _interval(entry: Margin) -> str:
-    return "(95%: {:+.2f} to {:+.2f})".format(*entry["ci95"])
+def _with_interval(entry: Margin, result: ArenaHeader) -> str:
+    return "{:+z.2f} points a {} (95%: {:+z.2f} to {:+z.2f})".format(entry["margin"], unit_of(result), *entry["ci95"])
 
 
 def style_section(result: ArenaHeader, labels: list[str]) -> Section:
-    styles, names = result.get("style", {}), short_labels(labels_of(result), LABEL_WIDTH)
+    styles, names = result["style"], short_labels(labels_of(result), LABEL_WIDTH)
     habits = list(next(iter(styles.values()), ()))
     rows = [
         [
@@ -99,14 +58,11 @@ def style_section(result: ArenaHeader, labels: list[str]) -> Section:
         for label in labels
     ]
     note = "The counts are for one seat in one deal. The times are for moves that were made in batches."
-    return Section("Style of play", [["agent", *habits, "time a move"], *rows], note=note)
+    return Section("Style of play", [["agent", *habits, "time a move"], *rows], notes=[note])
 
 
 def _breakdown(title: str, entry: MarginByPart) -> Section:
-    parts: dict[str, Margin] = {**entry["parts"], "total": entry}
-    rows = [[name, signed(part)] for name, part in parts.items()]
-    bars = [Bar(name, part["margin"], *part["ci95"]) for name, part in parts.items()]
-    return Section(title, [["part", "points"], *rows], bars)
+    return margins_section(title, ["part", "points"], {**entry["parts"], "total": entry})
 
 
 def evaluation_summary(result: EvalResult) -> Summary:
@@ -117,11 +73,11 @@ def evaluation_summary(result: EvalResult) -> Summary:
         answer = f"Neither is clearly better: {agent} gains {signed(result)} points a {unit_of(result)} on {opponent}."
     wins = "{:.1%} (95%: {:.1%} to {:.1%})".format(result["win_rate"], *result["win_rate_ci95"])
     findings = [
-        f"Margin: {result['margin']:+.2f} points a {unit_of(result)} {_interval(result)}",
+        f"Margin: {_with_interval(result, result)}",
         f"Win rate: {wins}; an equal share is {1 / result['players']:.1%}",
     ]
     sections = [_breakdown("Where the margin comes from", result), style_section(result, [agent, opponent])]
-    return Summary(result, f"{agent} against a table of {opponent}", [answer], findings, sections)
+    return arena_summary(result, f"{agent} against a table of {opponent}", [answer], findings, sections)
 
 
 def _win_gain(result: CompareResult) -> Margin:
@@ -133,7 +89,7 @@ def comparison_summary(result: CompareResult) -> Summary:
     (new, old, *_), test = labels_of(result), result["test"]
     gain: Margin = result
     unit, smallest = f"points a {unit_of(result)}", test["min_margin"]
-    if test.get("by") == "win":
+    if test["by"] == "win":
         gain, unit, smallest = _win_gain(result), f"wins in 100 {_units(result)}", 100 * smallest
     claim = {
         "better": f"{new} is better than {old}",
@@ -144,12 +100,12 @@ def comparison_summary(result: CompareResult) -> Summary:
     }[result["verdict"]]
     change = f"{'loses' if gain['margin'] < 0 else 'gains'} {abs(gain['margin']):.2f} ± {half_width(gain):.2f} {unit}"
     findings = [
-        f"Verdict: {result['verdict']}. The smallest {'loss' if test.get('no_worse') else 'gain'} of interest is "
+        f"Verdict: {result['verdict']}. The smallest {'loss' if test['no_worse'] else 'gain'} of interest is "
         f"{smallest:g} {unit}.",
-        f"Gain: {result['margin']:+.2f} points a {unit_of(result)} {_interval(result)}",
+        f"Gain: {_with_interval(result, result)}",
         f"Margins: new {signed(result['new'])}, old {signed(result['old'])}",
         f"Win rates: new {result['new']['win_rate']:.1%}, old {result['old']['win_rate']:.1%}",
     ]
     sections = [_breakdown("Where the gain comes from", result), style_section(result, labels_of(result))]
     title = f"{new} compared with {old}, at a table of {labels_of(result)[-1]}"
-    return Summary(result, title, [f"{claim}: it {change}."], findings, sections)
+    return replace(arena_summary(result, title, [f"{claim}: it {change}."], findings, sections), test=test)

@@ -6,53 +6,29 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from tindahan_env.eval.results import (
-    ArenaResult,
+    ArenaHeader,
+    CompareResult,
+    EvalResult,
     MarginAndWins,
     MarginByPart,
     StudyResult,
-    is_comparison,
-    is_evaluation,
-    is_tournament,
+    TournamentResult,
 )
 from tindahan_env.support.types import Document
 
-
-def _measures(entry: MarginByPart, name: str) -> Iterator[list[object]]:
-    yield [name, entry["margin"], *entry["ci95"]]
-    for part, estimate in entry["parts"].items():
-        yield [f"{name}: {part}", estimate["margin"], *estimate["ci95"]]
+Row = list[object]
 
 
-def _measures_and_wins(entry: MarginAndWins) -> Iterator[list[object]]:
-    yield from _measures(entry, "margin")
-    yield ["win rate", entry["win_rate"], *entry["win_rate_ci95"]]
+def _margins(agent: str, opponent: str, entry: MarginByPart, name: str) -> Iterator[Row]:
+    yield [agent, opponent, name, entry["margin"], *entry["ci95"]]
+    yield from (
+        [agent, opponent, f"{name}: {part}", one["margin"], *one["ci95"]] for part, one in entry["parts"].items()
+    )
 
 
-def _csv_rows(result: ArenaResult) -> Iterator[list[object]]:
-    labels = [agent["label"] for agent in result["agents"]]
-    performances: list[tuple[str, str, MarginAndWins]]
-    if is_tournament(result):
-        yield from ([row["agent"], "", "rating", row["rating"], *row["ci95"]] for row in result["ratings"])
-        for place, label in enumerate(result.get("head_to_head", ()), 1):
-            yield [label, "", "place head to head", place, "", ""]
-        yield from (
-            [one["agent"], one["opponent"], "lead", one["margin"], *one["ci95"]] for one in result.get("leads", ())
-        )
-        yield from ([label, "", "retired", 1, "", ""] for label in result.get("retired", ()))
-        performances = [(pair["agent"], pair["opponent"], pair) for pair in result["pairs"]]
-    elif is_comparison(result):
-        yield [labels[0], labels[1], "verdict", result["verdict"], "", ""]
-        yield from ([labels[0], labels[1], *row] for row in _measures(result, "gain"))
-        if "win_gain" in result:  # older results lack it, and the keys that are read with `get`
-            yield [labels[0], labels[1], "gain: win rate", result["win_gain"], *result["win_gain_ci95"]]
-        performances = [(labels[0], labels[-1], result["new"]), (labels[1], labels[-1], result["old"])]
-    else:
-        assert is_evaluation(result)
-        performances = [(labels[0], labels[1], result)]
-    yield from ([agent, opponent, *row] for agent, opponent, entry in performances for row in _measures_and_wins(entry))
-    yield from ([label, "", "seconds per move", time, "", ""] for label, time in result["seconds_per_move"].items())
-    for label, habits in result.get("style", {}).items():
-        yield from ([label, "", habit, count, "", ""] for habit, count in habits.items())
+def _performance(agent: str, opponent: str, entry: MarginAndWins) -> Iterator[Row]:
+    yield from _margins(agent, opponent, entry, "margin")
+    yield [agent, opponent, "win rate", entry["win_rate"], *entry["win_rate_ci95"]]
 
 
 def _as_text_cell(value: object) -> object:
@@ -72,12 +48,43 @@ def csv_settings(result: Mapping[str, object], *keys: str) -> dict[str, object]:
     return {key: result[key] for key in keys} | {"rules": json.dumps(result["rules"])}
 
 
-def as_csv(result: ArenaResult) -> str:
-    """One measure a row."""
+def _arena_csv(result: ArenaHeader, rows: list[Row]) -> str:
+    """One measure a row: those given, and then each agent's time and style."""
+    rows += ([label, "", "seconds per move", time, "", ""] for label, time in result["seconds_per_move"].items())
+    rows += ([label, "", *habit, "", ""] for label, habits in result["style"].items() for habit in habits.items())
     settings = csv_settings(result, "version", "kind", "package", "game", "players", "match", "deals", "seed")
     agents = {agent["label"]: [agent["name"], " ".join(agent["sha256"].values())] for agent in result["agents"]}
     heading = ["agent", "opponent", "measure", "value", "low", "high", "agent_name", "agent_sha256", *settings]
-    return csv_text(heading, ([*row, *agents[str(row[0])], *settings.values()] for row in _csv_rows(result)))
+    return csv_text(heading, ([*row, *agents[str(row[0])], *settings.values()] for row in rows))
+
+
+def evaluation_csv(result: EvalResult) -> str:
+    agent, opponent = (one["label"] for one in result["agents"])
+    return _arena_csv(result, [*_performance(agent, opponent, result)])
+
+
+def comparison_csv(result: CompareResult) -> str:
+    new, old, table = (result["agents"][place]["label"] for place in (0, 1, -1))
+    rows: list[Row] = [[new, old, "verdict", result["verdict"], "", ""], *_margins(new, old, result, "gain")]
+    rows.append([new, old, "gain: win rate", result["win_gain"], *result["win_gain_ci95"]])
+    return _arena_csv(
+        result, [*rows, *_performance(new, table, result["new"]), *_performance(old, table, result["old"])]
+    )
+
+
+def tournament_csv(result: TournamentResult) -> str:
+    rows: list[Row] = [[row["agent"], "", "rating", row["rating"], *row["ci95"]] for row in result["ratings"]]
+    rows += ([label, "", "place head to head", place, "", ""] for place, label in enumerate(result["head_to_head"], 1))
+    rows += ([one["agent"], one["opponent"], "lead", one["margin"], *one["ci95"]] for one in result["leads"])
+    rows += ([label, "", "retired", 1, "", ""] for label in result["retired"])
+    rows += (row for pair in result["pairs"] for row in _performance(pair["agent"], pair["opponent"], pair))
+    return _arena_csv(result, rows)
+
+
+def as_csv(result: object) -> str:
+    from tindahan_env.eval.reports import kinds
+
+    return kinds.as_csv(result)  # type: ignore[arg-type]
 
 
 def tidy_rows(study: StudyResult) -> list[Document]:

@@ -1,12 +1,16 @@
-"""Pieces of text that several reports use."""
+"""Reports as text for a terminal."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 from operator import add
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
+from tindahan_env.eval.reports.summary import Section, Summary
 from tindahan_env.eval.results import RunHeader
 from tindahan_env.formats.documents import SetupDocument
+
+COLUMNS = 100
 
 
 def table_of(header: SetupDocument) -> str:
@@ -28,7 +32,7 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e6:.3g} us" if seconds else "-"
 
 
-def aligned(rows: list[list[str]]) -> list[str]:
+def aligned(rows: Sequence[list[str]]) -> list[str]:
     cells = [[" ".join(cell.split()) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     gaps = [[" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells]
@@ -36,3 +40,40 @@ def aligned(rows: list[list[str]]) -> list[str]:
         "  " + "   ".join([name + after, *map(add, before, figures)])
         for (name, *figures), (after, *before) in zip(cells, gaps, strict=True)
     ]
+
+
+def _wrapped(*paragraphs: str) -> Iterator[str]:
+    for paragraph in paragraphs:
+        joined = paragraph.replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
+        for line in textwrap.wrap(joined, COLUMNS, subsequent_indent="  ", break_on_hyphens=False):
+            yield from chop_cells(line.replace("\N{NO-BREAK SPACE}", " "), COLUMNS)
+
+
+def _table(rows: Sequence[list[str]]) -> Iterator[str]:
+    """The columns that do not fit go on in a table below."""
+    fitting = len(rows[0])
+    while fitting > 2 and cell_len(aligned([row[:fitting] for row in rows])[0]) > COLUMNS:
+        fitting -= 1
+    yield from aligned([row[:fitting] for row in rows])
+    if fitting < len(rows[0]):
+        yield ""
+        yield from _table([[row[0], *row[fitting:]] for row in rows])
+
+
+def _section(section: Section) -> Iterator[str]:
+    yield from _wrapped(section.title)
+    yield from _table(section.rows) if section.rows else ()
+    yield from _wrapped(*section.notes)
+    for heading, listing in section.listings.items():
+        yield f"{heading}:"
+        yield from (piece for line in listing.expandtabs().splitlines() for piece in chop_cells(line, COLUMNS))
+
+
+def summary_text(summary: Summary) -> str:
+    blocks = [
+        _wrapped(*summary.answer),
+        _wrapped(summary.title, *summary.findings, *summary.explanations),
+        *(_section(section) for section in summary.sections if not section.is_detail),
+        _wrapped(summary.settings, *identities(summary.result)),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, blocks)))

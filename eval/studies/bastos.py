@@ -43,37 +43,25 @@ def _laying(forks: Forks, tally: Tally) -> None:
     length, shortest = (lengths[row_by_row(view), fruit] for fruit in (laid, fruits["shortest"]))
     tally.mean(_LAID, forks.deals, length == shortest, "from a shortest fruit")
     tally.mean(_LAID, forks.deals, length == lengths.max(axis=1), "from a longest fruit")
-    tally.mean(
-        _LAID,
-        forks.deals,
-        cards[row_by_row(view), laid, 6:].sum(axis=1) == 0,
-        "from a fruit with no 7, 8 or 9",
-    )
+    tally.mean(_LAID, forks.deals, ~cards[row_by_row(view), laid, 6:].any(axis=1), "from a fruit with no 7, 8 or 9")
 
 
 def _declaring(forks: Forks, tally: Tally) -> None:
     view = view_of(forks.before)
     gain = forks.margin_after(np.full(len(view), DECLARE)) - forks.margin_after(np.full(len(view), DECLINE))
-
-    def chart(name: str, title: str, groups: dict[str, Bools]) -> None:
-        tally.mean(
-            Chart(name, title, "points that declaring gains over declining", "branches"), forks.deals, gain, groups
-        )
-
+    chart = tally.gains("points that declaring gains over declining", forks.deals, gain)
     held = by_fruit(view.hand).sum(axis=2)[row_by_row(view), fruit_of(view.trick[row_by_row(view), view.seat])]
     on_table = view.trick[:, :, None] // RANKS == np.arange(FRUITS)
     worth, declared = (on_table.sum(axis=1) * view.values).sum(axis=1), forks.made == DECLARE
     chart("declare_held", "Declaring, by cards of that fruit still held", binned(held, [0, 1, 2, 3]))
-    chart(
-        "declare_worth",
-        "Declaring, by the points in the trick so far",
-        {"below 0": worth < 0, **binned(worth, [0, 1, 3, 5])},
-    )
-    chart(
-        "own_choice",
-        "Declaring, by what the agent does",
-        {"at every chance": np.ones_like(declared), "where it declares": declared, "where it declines": ~declared},
-    )
+    by_worth = {"below 0": worth < 0, **binned(worth, [0, 1, 3, 5])}
+    chart("declare_worth", "Declaring, by the points in the trick so far", by_worth)
+    by_choice = {
+        "at every chance": np.ones_like(declared),
+        "where it declares": declared,
+        "where it declines": ~declared,
+    }
+    chart("own_choice", "Declaring, by what the agent does", by_choice)
 
 
 def _wanted(view: View) -> Bools:
@@ -88,4 +76,4 @@ def _play(lab: Lab, tally: Tally) -> None:
     _declaring(forks.only(~is_lay), tally)
 
 
-QUESTION = Question("Which card to lay down, and when to declare trump?", _play, {"bastos": 2400})
+QUESTION = Question("Which card to lay down, and when to declare trump?", _play, 2400, "bastos")

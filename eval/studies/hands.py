@@ -12,6 +12,7 @@ from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Ints
 
 _AXIS = "margin, points a deal"
+_ONE_MORE = Chart("one_more", "What one more is worth, all else alike", "points, by a linear fit", "dealt")
 _FEWEST_RANKS = 7  # three low cards, three high ones, and one to compare them with
 
 
@@ -25,7 +26,7 @@ class Hands:
 
     @classmethod
     def of(cls, dealt: Deals) -> "Hands":
-        deck_spec, trump = dealt.setup.deck_spec, int(dealt.state["trump"][0])
+        deck_spec, trump = dealt.setup.deck_spec, int(dealt.state_of(0).trump)
         cards = by_fruit(np.concatenate(dealt.hands()))[:, : deck_spec.fruits, : deck_spec.ranks]
         lengths = cards.sum(axis=2)
         return cls(cards.sum(axis=1), lengths, None if trump == NONE else lengths[:, trump])
@@ -52,22 +53,14 @@ def _play(lab: Lab, tally: Tally) -> None:
     terms["a 1, 2 or 3 for a middle card"] = hands.ranks[:, :3].sum(axis=1)
     terms["a card in the longest fruit"] = longest
     terms["a card in the shortest fruit"] = hands.lengths.min(axis=1)
-    tally.fit(
-        Chart("one_more", "What one more is worth, all else alike", "points, by a linear fit", "dealt"),
-        deals,
-        made,
-        terms,
-    )
+    tally.fit(_ONE_MORE, deals, made, terms)
 
     if hands.trumps is not None:
         tally.mean(Chart("trumps", "By trumps held", _AXIS, "dealt"), deals, made, binned(hands.trumps, [*range(6)]))
     high = Chart("high_cards", f"By high cards held ({top - 2} to {top})", _AXIS, "dealt")
     tally.mean(high, deals, made, binned(hands.high, [*range(7)]))
-    tally.mean(
-        Chart("longest", "By cards in the longest fruit", _AXIS, "dealt"), deals, made, binned(longest, [4, 5, 6])
-    )
+    long = Chart("longest", "By cards in the longest fruit", _AXIS, "dealt")
+    tally.mean(long, deals, made, binned(longest, [4, 5, 6]))
 
 
-QUESTION = Question(
-    "What makes a hand good: trumps, high cards, long fruits?", _play, {"tindahan": 12_000, "bastos": 12_000}
-)
+QUESTION = Question("What makes a hand good: trumps, high cards, long fruits?", _play, 12_000)

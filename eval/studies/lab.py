@@ -1,7 +1,7 @@
 """What a question works with: some deals, an agent to play them, and ways to branch them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from tindahan_env.agents.external.faults import BotFault, legal_moves
 from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.cardplay.cards import CARDS, FRUITS, RANKS
 from tindahan_env.core.engine.rng import below, derive, stream
+from tindahan_env.core.games import GAMES
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
@@ -17,16 +18,19 @@ from tindahan_env.core.view import View, view_of
 from tindahan_env.eval.studies.tally import Tally
 from tindahan_env.support.types import Bools, Floats, Ints
 
-Chooser = Callable[[Ints, View], Ints]  # from rows of a batch and their view to legal moves
-
 
 @dataclass(frozen=True)
 class Question:
     title: str
     play: Callable[["Lab", Tally], None]
-    deals: Mapping[str, int]  # for each game that it applies to: the default, for four players
+    deals: int  # the default, for four players
+    game: str | None = None  # if it is about one game alone
     check: Callable[[Setup], None] = lambda setup: None  # refuses rules under which it has no answer
     variants: Callable[[Setup], Mapping[str, Setup]] = lambda setup: {}  # other rules that it plays under, by label
+
+    @property
+    def games(self) -> list[str]:
+        return [self.game] if self.game else list(GAMES)
 
 
 def margins(deals: Deals) -> Floats:
@@ -81,8 +85,8 @@ class Lab:
                 fault.fault += "\nThis study narrows the legal moves, so the agent must choose from those it is given."
             raise
 
-    def finished(self, deals: Deals, choose: Chooser | None = None) -> Deals:
-        """`deals`, played to its end. Nobody is asked about a forced move."""
+    def finished(self, deals: Deals, choose: Callable[[Ints, View], Ints] | None = None) -> Deals:
+        """`deals`, played to its end by the agent or by `choose(rows, view)`. Nobody is asked about a forced move."""
         live = deals.all_rows
         while len(live := deals.live(live)):
             moves, is_open = deals.forced_moves(live)
@@ -90,6 +94,17 @@ class Lab:
                 moves[is_open] = choose(rows, view_of(deals, rows)) if choose else self.choice(view_of(deals, rows))
             deals.advance(live, moves)
         return deals
+
+    def against(self, others: Agent, deals: Deals, seats: Ints) -> Deals:
+        """`deals`, played to its end with the agent in each row's seat and `others` in the rest."""
+        table = replace(self, agent=others)
+
+        def choose(rows: Ints, view: View) -> Ints:
+            moves, is_own = np.empty(len(rows), np.int64), view.seat == seats[rows]
+            moves[is_own], moves[~is_own] = self.choice(view[is_own]), table.choice(view[~is_own])
+            return moves
+
+        return self.finished(deals, choose)
 
     def forks(self, where: Callable[[View], Bools]) -> "Forks":
         """Play the deals, and keep a copy of each at the decisions that `where` picks."""

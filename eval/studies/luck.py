@@ -4,15 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tindahan_env.agents.external.faults import legal_moves
 from tindahan_env.agents.loading import load
-from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.rewards import payoffs
-from tindahan_env.core.runtime.deals import Deals
-from tindahan_env.core.view import View
 from tindahan_env.eval.studies.lab import Lab, Question, margins
 from tindahan_env.eval.studies.tally import Chart, Tally
-from tindahan_env.support.types import Floats, Ints
+from tindahan_env.support.types import Floats
 
 _YARDSTICKS = ("heuristic-v1", "greedy-v1", "random-v1")
 _FAR = 2**40  # added to a deal's number, it gives one that the study does not otherwise play
@@ -34,17 +30,6 @@ def _among_equals(lab: Lab, tally: Tally) -> None:
     tally.ratio(_HAND, lab.numbers, variance - one * two, variance, "the other hands, and the play")
 
 
-def _against(lab: Lab, yardstick: Agent, played: Deals, seats: Ints) -> Deals:
-    def choose(rows: Ints, view: View) -> Ints:
-        moves, own = np.empty(len(rows), np.int64), view.seat == seats[rows]
-        moves[own] = lab.choice(view[own])
-        if not own.all():
-            moves[~own] = legal_moves(yardstick, view[~own])
-        return moves
-
-    return lab.finished(played, choose)
-
-
 def _squared_mean(plays: Floats) -> Floats:
     """A figure for each of some unrelated plays. Their mean is the square of the true mean, without bias.
 
@@ -64,7 +49,7 @@ def _play(lab: Lab, tally: Tally) -> None:
         label = name.partition("-")[0]
         for series, match in (("a deal", False), ("a match", True)):
             played = lab.dealt(np.concatenate([lab.numbers, lab.numbers + _FAR]), replace(lab.setup, match=match))
-            made = margins(_against(lab, load(name, lab.seed), played, seats))
+            made = margins(lab.against(load(name, lab.seed), played, seats))
             skill = _squared_mean(made[played.all_rows, seats]).reshape(2, -1).mean(axis=0) / (players - 1)
             variance = (made**2).mean(axis=1).reshape(2, -1).mean(axis=0)
             tally.ratio(_LUCK, lab.numbers, variance - skill, variance, label, series)
@@ -72,4 +57,4 @@ def _play(lab: Lab, tally: Tally) -> None:
     _among_equals(lab, tally)
 
 
-QUESTION = Question("How much of a deal, and of a match, is luck?", _play, {"tindahan": 600, "bastos": 600})
+QUESTION = Question("How much of a deal, and of a match, is luck?", _play, 600)

@@ -7,15 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tindahan_env.core.cardplay.cards import CARDS
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.core.view import View
+from tindahan_env.eval.arena.style import counted_moves
 from tindahan_env.eval.studies.lab import Lab, Question, margins
 from tindahan_env.eval.studies.tally import Chart, Numbers, Tally
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.types import Ints
 
 _POINTS = "change in points"
 _WINNER = Chart("winner", "How often the winner changes", "share of deals", "branches", "share", None)
@@ -57,17 +55,15 @@ def change_in(setup: Setup) -> tuple[str, Setup]:
 
 
 def _measures(ended: Deals) -> dict[Chart, Numbers]:
-    scores, moves, names = ended.scores(), ended.column("moves"), ended.setup.game.move_names
+    scores = ended.scores()
     measures = {
         Chart("score", "A seat's score", _POINTS, "branches"): scores.mean(axis=1),
         Chart("spread", "The gap from first place to last", _POINTS, "branches"): np.ptp(scores, axis=1),
         Chart("leader", "The first leader's margin", _POINTS, "branches"): margins(ended)[:, 0],
     }
-    for kind, words in ended.setup.game.move_words.items():
-        if what := words.counted:
-            numbers = [move for move in range(CARDS, len(names)) if names[move].partition(":")[0] == kind]
-            chart = Chart(what.replace(" ", "_"), what.capitalize(), "change in the count a deal", "branches", "count")
-            measures[chart] = np.isin(moves, numbers).sum(axis=1)
+    for what, count in counted_moves(ended.setup.game).items():
+        chart = Chart(what.replace(" ", "_"), what.capitalize(), "change in the count a deal", "branches", "count")
+        measures[chart] = np.sum([count(ended, seat) for seat in range(ended.setup.players)], axis=0)
     return measures
 
 
@@ -90,17 +86,11 @@ def _play_adapted(lab: Lab, tally: Tally) -> None:
     """Each agent plays under its own rules. Then the adapted one takes each seat in turn among the others."""
     assert lab.adapted is not None
     (label, usual), (deals, seats), adapted = change_in(lab.setup), lab.each_seat(), replace(lab, agent=lab.adapted)
-
-    def choose(rows: Ints, view: View) -> Ints:
-        moves, is_adapted = np.zeros(len(rows), np.int64), view.seat == seats[rows]
-        moves[is_adapted], moves[~is_adapted] = adapted.choice(view[is_adapted]), lab.choice(view[~is_adapted])
-        return moves
-
     with without_training_warnings():
         _compare(lab, tally, label, lab.finished(lab.dealt(setup=usual)), adapted.finished(lab.dealt()))
-        mixed = lab.finished(lab.dealt(deals), choose)
+        mixed = adapted.against(lab.agent, lab.dealt(deals), seats)
     tally.mean(_ADAPTING, deals, margins(mixed)[mixed.all_rows, seats], label)
 
 
-QUESTION = Question("What does each rule option change?", _play, {"tindahan": 1300, "bastos": 1900}, variants=_variants)
+QUESTION = Question("What does each rule option change?", _play, 1500, variants=_variants)
 ADAPTED = Question("What does the rule change, once the players have adapted?", _play_adapted, QUESTION.deals)

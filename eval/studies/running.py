@@ -13,8 +13,9 @@ from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.runs import Progress, running
 from tindahan_env.eval.arena.tasks import spans, task_size
-from tindahan_env.eval.reports.spreadsheets import study_csv, tidy_rows
-from tindahan_env.eval.reports.study_text import ENOUGH_DEALS, study_text
+from tindahan_env.eval.reports.kinds import as_csv, as_html, as_text, summarize
+from tindahan_env.eval.reports.spreadsheets import tidy_rows
+from tindahan_env.eval.reports.study_summary import ENOUGH_DEALS
 from tindahan_env.eval.results import Reported, StudyResult
 from tindahan_env.eval.studies import bastos, hands, luck, rules, seats
 from tindahan_env.eval.studies.lab import Lab, Question
@@ -54,16 +55,16 @@ class Study(Reported[StudyResult]):
 
     def save(self, folder: PathLike) -> list[Path]:
         """Write the CSV file, the plots and the report, named for the question, game and players."""
-        from tindahan_env.eval.reports.study_page import overview, study_html  # it loads matplotlib
+        from tindahan_env.eval.reports.plots import overview  # it loads matplotlib
 
         about = self._document
         paths = _files(folder, about["study"], about["game"], about["players"])
         paths[0].parent.mkdir(parents=True, exist_ok=True)
-        contents: list[str | bytes] = [study_csv(about), overview(about), study_html(about)]
+        contents: list[str | bytes] = [as_csv(about), overview(summarize(about)), as_html(about)]
         return [path for path, content in zip(paths, contents, strict=True) if save(path, content)]
 
     def __str__(self) -> str:
-        return study_text(self._document)
+        return as_text(self._document)
 
 
 @dataclass(frozen=True)
@@ -130,15 +131,15 @@ def study(
     """
     name = one_of("study", name, QUESTIONS)
     question = _question(name, adapted is not None)
-    game = next(iter(question.deals)) if game is None else game_named(game).name
-    if game not in question.deals:
-        fitting = ", ".join(other for other, asked in QUESTIONS.items() if game in asked.deals)
-        raise InputError(f"The study {name} is about {' and '.join(question.deals)} only. For {game}: {fitting}.")
+    game = question.games[0] if game is None else game_named(game).name
+    if game not in question.games:
+        fitting = ", ".join(other for other, asked in QUESTIONS.items() if game in asked.games)
+        raise InputError(f"The study {name} is about {question.game} only. For {game}: {fitting}.")
     setup = Setup.checked(game, num_players, rules)
     question.check(setup)
     change = None if adapted is None else change_in(setup)
     if deals is None:
-        deals = int(round(question.deals[game] * min(1, 4 / setup.players) ** 2, -2))  # more seats, and longer deals
+        deals = int(round(question.deals * min(1, 4 / setup.players) ** 2, -2))  # more seats, and longer deals
     deals, tally = whole_number("deals", deals, 2, limits.DEALS), Tally()
     if out is not None:
         _files(out, name, game, setup.players)
@@ -161,16 +162,15 @@ def study(
         header = run.header("study")
     fewest = max(2, min(ENOUGH_DEALS, deals // 10))
     answer: StudyResult = {
-        **header,  # type: ignore[typeddict-item]  # "adapted" follows
+        **header,
         "study": name,
         "question": question.title,
         "deals": deals,
         "fewest_deals": fewest,
         "trained_under": trained,
+        "adapted": adapted is not None,
         "charts": tally.charts(fewest),
     }
-    if change:
-        answer["adapted"] = True
     found = Study(answer)
     if out is not None:
         found.save(out)

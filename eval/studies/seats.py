@@ -27,4 +27,4 @@ def _play(lab: Lab, tally: Tally) -> None:
             tally.mean(_LEAD, deals, points, f"of that, {name}")
 
 
-QUESTION = Question("What is each seat worth, and the first lead?", _play, {"tindahan": 3000, "bastos": 3000})
+QUESTION = Question("What is each seat worth, and the first lead?", _play, 3000)

@@ -1,9 +1,9 @@
 """What a study counts. Only sums are kept, so memory does not grow with the deals."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,6 @@ from tindahan_env.support.types import Bools, Floats, Ints
 Numbers = NDArray[Any]
 Groups = Mapping[str, Bools]
 
-# How a chart's figures were come by, and what the report says of that.
-METHODS = {
-    "branches": "Both branches of the same deal were played, so a difference is caused by the choice.",
-    "dealt": "The deal sets these apart by chance, so a difference is caused by the cards or the seat.",
-    "observed": "Counted in the agent's own play. It describes that play, and shows no cause.",
-}
-
 
 @dataclass(frozen=True)
 class Chart:
@@ -31,17 +24,6 @@ class Chart:
     method: Method
     unit: Unit = "points"
     versus: float | None = 0.0  # the figure that would mean no difference, if there is one
-
-    def with_rows(self, rows: list[ChartRow]) -> ChartResult:
-        return ChartResult(
-            name=self.name,
-            title=self.title,
-            axis=self.axis,
-            method=self.method,
-            unit=self.unit,
-            versus=self.versus,
-            rows=rows,
-        )
 
 
 def binned(values: Ints, starts: list[int]) -> dict[str, Bools]:
@@ -72,6 +54,10 @@ class Tally:
         for label, members in ({groups: slice(None)} if isinstance(groups, str) else groups).items():
             self.ratio(chart, deals[members], (values * counts)[members], counts[members], label, series)
 
+    def gains(self, axis: str, deals: Ints, values: Numbers) -> Callable[[str, str, Groups], None]:
+        """A function that charts what one branch gains over another, from a chart's name, title and groups."""
+        return lambda name, title, groups: self.mean(Chart(name, title, axis, "branches"), deals, values, groups)
+
     def ratio(self, chart: Chart, deals: Ints, above: Numbers, below: Numbers, label: str, series: str = "") -> None:
         self._count((chart, (label,), series), deals, below[:, None, None], above[:, None])
 
@@ -96,21 +82,15 @@ class Tally:
             before = self.sums.get(key)
             self.sums[key] = (before[0] + sums, before[1] + cases) if before else (sums, cases)
 
-    def _rows(self, fewest_deals: int) -> Iterator[tuple[Chart, ChartRow]]:
-        for (chart, labels, series), (sums, cases) in self.sums.items():
-            for label, found in zip(labels, sums.estimates() if sums.deals >= fewest_deals else [], strict=False):
-                value, low, high = as_share(found, sums.deals) if chart.unit == "share" else found
-                if label:
-                    yield (
-                        chart,
-                        ChartRow(
-                            group=label, series=series, value=value, low=low, high=high, cases=cases, deals=sums.deals
-                        ),
-                    )
-
     def charts(self, fewest_deals: int) -> list[ChartResult]:
         """Each chart with its rows, but for the groups that came up in too few deals for an interval."""
         charts: dict[Chart, list[ChartRow]] = {}
-        for chart, row in self._rows(fewest_deals):
-            charts.setdefault(chart, []).append(row)
-        return [chart.with_rows(rows) for chart, rows in charts.items()]
+        for (chart, labels, series), (sums, cases) in self.sums.items():
+            for label, found in zip(labels, sums.estimates() if sums.deals >= fewest_deals else [], strict=False):
+                value, low, high = as_share(found, sums.deals) if chart.unit == "share" else found
+                row = ChartRow(
+                    group=label, series=series, value=value, low=low, high=high, cases=cases, deals=sums.deals
+                )
+                if label:
+                    charts.setdefault(chart, []).append(row)
+        return [cast(ChartResult, {**asdict(chart), "rows": rows}) for chart, rows in charts.items()]

@@ -33,7 +33,7 @@ def figures(found, chart, series=""):
 
 @pytest.mark.parametrize("name", QUESTIONS)
 def test_a_question_is_answered_at_each_table_or_refuses_the_game(name, table):
-    if table["game"] not in QUESTIONS[name].deals:
+    if table["game"] not in QUESTIONS[name].games:
         with pytest.raises(ValueError, match=f"only. For {table['game']}: seats, hands"):
             study(name, "random", **table)
         return
@@ -187,7 +187,7 @@ def test_the_words_agree_with_the_intervals_when_there_are_few_deals():
 
 def test_the_report_says_which_rules_the_agent_was_trained_under():
     with pytest.warns(UserWarning, match="was trained with trump_cost=0"):
-        found = study("rules", "pretrained-v1", game="bastos", rules={"trump_cost": 2}, deals=2)
+        found = study("rules", "pretrained-v4", game="bastos", rules={"trump_cost": 2}, deals=2)
     assert [label for label, was in found.to_dict()["trained_under"].items() if was] == ["trump_cost=0"]
     assert re.search(r"as given +no\n.*trump_cost=0 +yes", str(found), re.DOTALL)
     assert "no record of any training" in str(study("seats", "random", deals=2))

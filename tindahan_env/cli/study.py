@@ -34,7 +34,7 @@ def command(
     from tindahan_env.eval.studies.running import QUESTIONS, study
 
     if name is None:
-        listing = {key: {"question": asked.title, "games": list(asked.deals)} for key, asked in QUESTIONS.items()}
+        listing = {key: {"question": asked.title, "games": asked.games} for key, asked in QUESTIONS.items()}
         lines = (f"{key:<9}{about['question']} ({', '.join(about['games'])})" for key, about in listing.items())
         print(json.dumps({"version": 1, "studies": listing}) if as_json else "\n".join(lines))
         return

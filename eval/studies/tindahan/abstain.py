@@ -6,11 +6,12 @@ import numpy as np
 
 from tindahan_env.core.cardplay.cards import CARDS, NONE
 from tindahan_env.core.engine.rng import below, derive, stream
-from tindahan_env.core.games.tindahan.rules import SELLER, abstains
+from tindahan_env.core.games.tindahan.rules import SELLER
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
+from tindahan_env.eval.arena.style import abstaining
 from tindahan_env.eval.studies.hands import Hands
 from tindahan_env.eval.studies.lab import Lab, Question, cards_only, margins
 from tindahan_env.eval.studies.tally import Chart, Tally, binned
@@ -39,16 +40,11 @@ def _giving_up(view: View) -> Bools:
     return sellers
 
 
-def _abstaining(deals: Deals, seats: Ints) -> Bools:
-    found: Bools = abstains(deals.as_columns(), seats)
-    return found
-
-
 def _played_with(plan: Callable[[View], Bools], lab: Lab, start: Deals, seats: Ints) -> Deals:
     """Each row's seat keeps to the plan for as long as the bonus is open to it."""
 
     def choose(rows: Ints, view: View) -> Ints:
-        is_free = (view.seat != seats[rows]) | ~_abstaining(deals_of(view), view.seat)
+        is_free = (view.seat != seats[rows]) | ~abstaining(deals_of(view), view.seat)
         return lab.choice(view, plan(view) | is_free[:, None])
 
     return lab.finished(start.take(), choose)
@@ -66,17 +62,14 @@ def _play(lab: Lab, tally: Tally) -> None:
 
     going, giving_up = (_played_with(plan, lab, start, seats) for plan in (_ducking, _giving_up))
     gain = (margins(going) - margins(giving_up))[start.all_rows, seats]
-    got = {"going for it": _abstaining(going, seats), "its own play": _abstaining(lab.finished(start), seats)}
+    got = {"going for it": abstaining(going, seats), "its own play": abstaining(lab.finished(start), seats)}
 
     by_strength = {**binned(strength, [2, 3, 4, 5, 6]), "any hand": weights > 0}
-    low_cards = binned(hands.ranks[picked, :3].sum(axis=1), [3, 4, 5, 6])
+    by_low_cards = binned(hands.ranks[picked, :3].sum(axis=1), [3, 4, 5, 6])
+    weak = {label: members & (strength <= _WEAK) for label, members in by_low_cards.items()}
     for name, by, groups in (
         ("strength", "strength: high cards plus trumps", by_strength),
-        (
-            "low_cards",
-            f"1s, 2s and 3s, at strength 0 to {_WEAK}",
-            {k: v & (strength <= _WEAK) for k, v in low_cards.items()},
-        ),
+        ("low_cards", f"1s, 2s and 3s, at strength 0 to {_WEAK}", weak),
     ):
         worth = Chart(f"gain_by_{name}", f"Going for it, by {by}", "points over giving it up at once", "branches")
         tally.mean(worth, deals, gain, groups, weights=weights)
@@ -90,9 +83,5 @@ def _check(setup: Setup) -> None:
         raise InputError("With abstain_bonus=false there is no bonus to go for. Leave that rule out, or study rules.")
 
 
-QUESTION = Question(
-    "On which hands should one go for the abstainer bonus, and how often does it come off?",
-    _play,
-    {"tindahan": 7000},
-    check=_check,
-)
+_TITLE = "On which hands should one go for the abstainer bonus, and how often does it come off?"
+QUESTION = Question(_TITLE, _play, 7000, "tindahan", check=_check)

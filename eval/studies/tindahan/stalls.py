@@ -51,10 +51,7 @@ def _sellers(lab: Lab, tally: Tally) -> None:
     forks = lab.forks(lambda view: view.action_mask()[:, SELLER] & one_in(3, view))
     view = view_of(forks.before)
     gain = forks.margin_after(np.full(len(view), SELLER)) - forks.margin_after(forks.best(cards_only(view)))
-
-    def chart(name: str, title: str, groups: dict[str, Bools]) -> None:
-        tally.mean(Chart(name, title, "points that a seller gains over a card", "branches"), forks.deals, gain, groups)
-
+    chart = tally.gains("points that a seller gains over a card", forks.deals, gain)
     can_win, follows = winning_cards(view).any(axis=1), by_fruit(view.hand)[row_by_row(view), view.led].any(axis=1)
     is_last = (view.seat + 1) % view.num_players == view.leader
     own, lead = _lead_at(view, view.led)
@@ -85,10 +82,7 @@ def _marker(lab: Lab, tally: Tally) -> None:
     view = view_of(forks.before)
     moves = forks.best(~cards_only(view))
     gain = forks.margin_after(moves) - forks.margin_after(forks.best(cards_only(view)))
-
-    def chart(name: str, title: str, groups: dict[str, Bools]) -> None:
-        tally.mean(Chart(name, title, "points that moving it gains over a lead", "branches"), forks.deals, gain, groups)
-
+    chart = tally.gains("points that moving it gains over a lead", forks.deals, gain)
     lengths, fruit = by_fruit(view.hand).sum(axis=2), moves - MARKER
     more = lengths[row_by_row(view), fruit] - lengths[row_by_row(view), view.trump]
     trumps = {"fewer": more < 0, "as many": more == 0, **binned(more, [1, 2, 3, 4])}
@@ -106,5 +100,5 @@ def _marker(lab: Lab, tally: Tally) -> None:
     tally.mean(rate, forks.deals, forks.made >= MARKER, {"any lead": np.ones_like(leads_new), **trumps})
 
 
-SELLERS = Question("When does a seller beat a card, and how many do winners place?", _sellers, {"tindahan": 2200})
-MARKER_MOVES = Question("When is moving the marker worth the stranded card?", _marker, {"tindahan": 3200})
+SELLERS = Question("When does a seller beat a card, and how many do winners place?", _sellers, 2200, "tindahan")
+MARKER_MOVES = Question("When is moving the marker worth the stranded card?", _marker, 3200, "tindahan")
