@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
+from tindahan_env.agents.external.checksums import file_checksums
 from tindahan_env.agents.external.child_process import Clocks
 from tindahan_env.agents.external.choosers import checked_agent
 from tindahan_env.agents.external.hosted import HostedBot
@@ -21,7 +22,6 @@ from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathNam
 from tindahan_env.agents.protocols import Agent, caution, check_fit, close, files_of, name_of
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.files import sha256
 from tindahan_env.support.trust import Trust, current_trust, trusting
 
 AgentLike = Agent | str | os.PathLike[str]
@@ -78,16 +78,6 @@ class Identity(TypedDict):
     sha256: dict[str, str]  # by the name of each file behind it
 
 
-def _hashes(files: Iterable[Path]) -> dict[str, str]:
-    """By each file's name, with as many of its folders in front as tell it from those before it."""
-    hashes: dict[str, str] = {}
-    readable = {path.resolve(): path for path in files if path.is_file() and os.access(path, os.R_OK)}
-    for whole, path in readable.items():
-        names = [path.name, *("/".join(whole.parts[-count:]) for count in range(2, len(whole.parts) + 1))]
-        hashes[next(name for name in names if name not in hashes)] = sha256(path)
-    return hashes
-
-
 def _unused(wanted: str, taken: Sequence[str], pattern: str) -> str:
     name, copies = wanted, 1
     while name in taken:
@@ -134,7 +124,7 @@ class Lineup:
                 check_fit(self.agents[-1], setup)
             files = [entrant.files(agent) for entrant, agent in zip(given, self.agents, strict=True)]
             # Both now, before a file can change. Workers must agree on the first, which no bot writes to as it plays.
-            self.checksums = [list(_hashes(own).values()) for own in files]
+            self.checksums = [list(file_checksums(own).values()) for own in files]
             self.identities = [self._identity(index, files[index] + told_of[index]) for index in range(len(given))]
             self._makers = {
                 index: maker_of(entrant.name, seed)
@@ -189,4 +179,4 @@ class Lineup:
     def _identity(self, index: int, files: list[Path]) -> Identity:
         entrant = self.entrants[index]
         name = name_of(self.agents[index]) if isinstance(entrant.name, BuiltInName | None) else str(entrant.source)
-        return Identity(label=self.labels[index], name=name, sha256=_hashes(files))
+        return Identity(label=self.labels[index], name=name, sha256=file_checksums(files))

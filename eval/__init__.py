@@ -5,11 +5,13 @@ from tindahan_env.eval.analysis.reviews import Review, review
 from tindahan_env.eval.arena.comparison import Comparison, compare
 from tindahan_env.eval.arena.evaluation import Result, evaluate
 from tindahan_env.eval.arena.tournaments import Standings, tournament
+from tindahan_env.eval.exact.exploitability import Exploitability, exploitability
 from tindahan_env.eval.studies.running import Study, study
 
 __all__ = [
     "Advice",
     "Comparison",
+    "Exploitability",
     "Result",
     "Review",
     "Standings",
@@ -17,6 +19,7 @@ __all__ = [
     "advise",
     "compare",
     "evaluate",
+    "exploitability",
     "review",
     "study",
     "tournament",

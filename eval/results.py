@@ -79,7 +79,8 @@ class ExactResult(RunHeader):
 
 
 class AcrossSeeds(TypedDict):
-    margin: float
+    margin: NotRequired[float]  # it has the one of these two that is the experiment's metric
+    nash_conv: NotRequired[float]
     ci95: list[float] | None  # None for a single seed
 
 
@@ -106,6 +107,8 @@ class ExperimentResult(TypedDict):
     steps: int
     against: str
     deals: int
+    metric: str
+    settings: dict[str, Document]  # by arm: those in which the arms differ
     arms: dict[str, ArmResult]
 
 
@@ -166,9 +169,6 @@ class TournamentResult(ArenaHeader):
     retired: list[str]
     pairs: list[Pair]
     faults: list[Fault]
-
-
-ArenaResult = EvalResult | CompareResult | TournamentResult
 
 
 class AdvisedMove(TypedDict):

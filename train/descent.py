@@ -1,5 +1,6 @@
 """Gradient steps, as self-play and imitation both take them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
@@ -11,6 +12,7 @@ from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.train.learner import Plan, first_share
 from tindahan_env.train.muon import Muon, split_weights
+from tindahan_env.train.selfplay.method import RunSoFar
 from tindahan_env.train.selfplay.minibatches import Minibatch
 from tindahan_env.train.selfplay.rollout import Experience
 
@@ -37,7 +39,7 @@ class Descent:
 
     def _step(self, batch: Minibatch, loss_of: Loss, learning_rate: float) -> Figures:
         cores, rows = self._plan.cores, len(batch.rows)
-        count = -(-rows // _SHARE_ROWS) if cores.take_shares else 1
+        count = -(-rows // _SHARE_ROWS) if cores.take_shares and not self._plan.method else 1
         shares = [slice(*ends) for ends in pairwise(rows * share // count for share in range(count + 1))]
         gradients, figures = zip(*cores.map(partial(self._gradients, loss_of, batch), shares), strict=True)
         for weight, (first, *rest) in zip(self._weights, zip(*gradients, strict=True), strict=True):
@@ -48,13 +50,17 @@ class Descent:
             optimizer.step()
         return {name: torch.stack([share[name].detach() for share in figures]).sum() for name in figures[0]}
 
-    def epoch(
-        self, batches: Iterable[Minibatch], loss_of: Loss, iteration: int, fraction: float, share: float
+    def descend(
+        self, batches: Iterable[Minibatch], loss_of: Loss, iteration: int, run: RunSoFar, share: float
     ) -> dict[str, float]:
         """Take a step for each minibatch in the first `share` of them, and give the means of the figures."""
+        plan, figures = self._plan, defaultdict(list)
         self._network.train()
-        with seeded(stream(self._plan.settings.seed, f"dropout {iteration}")):
-            rate = self._plan.learning_rate(fraction)
-            figures = [self._step(batch, loss_of, rate) for batch in first_share(batches, share)]
+        with seeded(stream(plan.settings.seed, f"dropout {iteration}"), plan.model.device):
+            for batch in first_share(batches, share):
+                for name, figure in self._step(batch, loss_of, plan.learning_rate(run.share)).items():
+                    figures[name].append(figure)
+                if plan.method:
+                    plan.method.call("after_update", run)
         self._network.eval()
-        return {f"train/{name}": torch.stack([step[name] for step in figures]).mean().item() for name in figures[0]}
+        return {f"train/{name}": torch.stack(steps).mean().item() for name, steps in figures.items()} | run.logged

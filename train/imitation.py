@@ -1,6 +1,5 @@
 """Behaviour cloning: learn to make the moves in a file of records."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -23,13 +22,15 @@ from tindahan_env.formats.records import AT_ONCE, Record
 from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import read_path
-from tindahan_env.support.types import Bools, Floats
+from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.train.descent import Descent
-from tindahan_env.train.learner import Plan
+from tindahan_env.train.learner import Learner, Plan
+from tindahan_env.train.selfplay.method import RunSoFar
 from tindahan_env.train.selfplay.minibatches import minibatches
 from tindahan_env.train.selfplay.rollout import Experience
 
 _VALUE_COEF = 0.1  # small, because a critic soon learns a few thousand deals by heart
+_MOST_HELD_OUT, _REMEMBERED = 500, 200  # deals
 
 
 class Demonstrations(NamedTuple):
@@ -39,6 +40,7 @@ class Demonstrations(NamedTuple):
     moves: NDArray[np.int8]  # [record, move]
     wanted: Bools  # [record, seat]
     rewards: Floats  # [record, seat]
+    numbers: Ints  # of the deals among those of their seed, or -1
 
     @classmethod
     def of(cls, records: Sequence[Record], seats: SeatFilter, reward: str) -> "Demonstrations":
@@ -47,7 +49,20 @@ class Demonstrations(NamedTuple):
         for row, record in zip(moves, records, strict=True):
             row[: len(record.moves)] = record.moves
         kept, scores = np.flatnonzero(wanted.any(axis=1)), np.array([record.scores for record in records])
-        return cls(starts.take(kept), moves[kept], wanted[kept], payoffs(scores[kept], reward))
+        numbers = np.array([_number_of(record) for record in records])
+        return cls(starts.take(kept), moves[kept], wanted[kept], payoffs(scores[kept], reward), numbers[kept])
+
+    @property
+    def held_out(self) -> Bools:
+        """By the cards, so that all the seatings of a deal go together. A small file has none to spare."""
+        _, deals = np.unique(self.starts.by_seat("hand"), axis=0, return_inverse=True)
+        held: Bools = deals.ravel() % max(10, (deals.max() + 1) // _MOST_HELD_OUT) == 9
+        return held
+
+
+def _number_of(record: Record) -> int:
+    number = record.extras.get("match", record.extras.get("deal"))
+    return number if isinstance(number, int) and 0 <= number < limits.DEALS else -1
 
 
 def _chunks(path: Path) -> Iterator[list[Record]]:
@@ -58,42 +73,54 @@ def _chunks(path: Path) -> Iterator[list[Record]]:
 
 def _read(path: Path, setups: Sequence[Setup], label: str, reward: str) -> list[Demonstrations]:
     """One for each set-up."""
-    seats, parts, total, used = SeatFilter(label or None), [list[Demonstrations]() for _ in setups], 0, 0
+    seats, parts = SeatFilter(label or None), [list[Demonstrations]() for _ in setups]
     for chunk in _chunks(path):
-        if (total := total + len(chunk)) > limits.IMITATED_DEALS:
-            raise InputError(f"{path} has over {limits.IMITATED_DEALS:,} deals. Learn from a part of it at a time.")
         for setup, found in zip(setups, parts, strict=True):
             if alike := [record for record in chunk if record.setup == setup]:
                 found.append(Demonstrations.of(alike, seats, reward))
-                used += len(alike)
-    if used:
+    if any(parts):
         seats.check_found()
     for setup, found in zip(setups, parts, strict=True):
         if not any(len(part.starts) for part in found):
             raise InputError(
                 f"{path} has no deal to learn from of {setup.name} for {setup.players} players under these rules. "
-                "Leave out --game, --players and --rule to take those of its first deal."
+                "Leave out --game, --players and --rule."
             )
-    if used < total:
-        left_out = f"{total - used:,} of the {total:,} deals in {path} are left out"
-        warnings.warn(f"{left_out}: they have another game, number of players or rules than this run.", stacklevel=2)
     columns = ([*zip(*found, strict=True)] for found in parts)
     return [Demonstrations(Deals.joined(starts), *map(np.concatenate, arrays)) for starts, *arrays in columns]
 
 
-class ImitationLearner:
+class ImitationLearner(Learner):
     def __init__(self, plan: Plan) -> None:
         settings = plan.settings
         self._plan, self._model, self._descent = plan, plan.model, Descent(plan)
         self._files = _read(read_path("records", settings.records), plan.setups, settings.imitate, settings.reward)
-        self.optimizers = self._descent.optimizers
+        self.optimizers, self._held_out = self._descent.optimizers, [shown.held_out for shown in self._files]
+        for shown in self._files:  # so that the arena can keep it from these deals
+            deals = np.unique(
+                np.column_stack([shown.numbers, shown.starts.by_seat("hand")])[shown.numbers >= 0], axis=0
+            )
+            sample = deals[:: 1 + len(deals) // _REMEMBERED].tolist()
+            plan.model.learnt_deals += [deal for deal in sample if deal not in plan.model.learnt_deals]
 
     def play(self, iteration: int, fraction: float) -> int:
         """Replay a random draw of the records."""
         self._iteration, self._rng = iteration, np.random.default_rng([self._plan.settings.seed, iteration])
-        shown, model = self._files[iteration % len(self._files)], self._model
-        drawn = self._rng.permutation(len(shown.starts))[: self._plan.settings.deals]
-        deals, steps = shown.starts.take(drawn), list[tuple[Tensor, ...]]()
+        shown, held_out = (each[iteration % len(self._files)] for each in (self._files, self._held_out))
+        drawn = self._rng.permutation(np.flatnonzero(~held_out))[: self._plan.settings.deals]
+        self._setup, self._experience = shown.starts.setup, self._replayed(shown, drawn)
+        return len(self._experience.actions)
+
+    def measures(self, setup: Setup) -> dict[str, float]:
+        index = self._plan.setups.index(setup)
+        if not len(drawn := np.flatnonzero(self._held_out[index])[: 4 * _MOST_HELD_OUT]):
+            return {}
+        some = self._replayed(self._files[index], drawn)
+        moves = masked(self._model.infer(some.inputs, setup)[0], some.masks).argmax(1)
+        return {"accuracy": (moves == some.actions).float().mean().item()}
+
+    def _replayed(self, shown: Demonstrations, drawn: Ints) -> Experience:
+        model, deals, steps = self._model, shown.starts.take(drawn), list[tuple[Tensor, ...]]()
         while len(live := deals.live()):
             moves, seats = shown.moves[drawn[live], len(steps)].astype(np.int64), deals.to_move(live)
             kept = deals.forced_moves(live)[1] & shown.wanted[drawn[live], seats]
@@ -104,12 +131,11 @@ class ImitationLearner:
             steps.append((*model.inputs(deals, rows), other_hands(deals, rows, model.device), *targets))
             deals.advance_in_deal(live, moves)
         *decisions, returns = (torch.cat(column).to(model.device) for column in zip(*steps, strict=True))
-        self._setup, self._experience = deals.setup, Experience(*decisions, *[torch.zeros_like(returns)] * 3, returns)  # type: ignore[call-arg]
-        return len(returns)
+        return Experience(*decisions, *[torch.zeros_like(returns)] * 3, returns, torch.ones_like(returns))  # type: ignore[call-arg]
 
-    def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
+    def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
         def loss_of(some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-            logits, values = self._model.logits_and_values(some.inputs, self._setup, some.hands)
+            logits, values, _ = self._model.outputs(some.inputs, self._setup, some.hands)
             log_probs = masked(logits, some.masks).log_softmax(1)
             by_decision = {
                 "policy_loss": -log_probs.gather(1, some.actions[:, None])[:, 0],
@@ -118,8 +144,8 @@ class ImitationLearner:
                 "accuracy": log_probs.argmax(1) == some.actions,
             }
             means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
-            bonus = self._plan.entropy(fraction) * means["entropy"]
+            bonus = self._plan.entropy(run.share) * means["entropy"]
             return means["policy_loss"] + _VALUE_COEF * means["value_loss"] - bonus, means
 
         batches = minibatches(self._experience, self._plan.settings.minibatch, 1, self._rng)
-        return self._descent.epoch(batches, loss_of, self._iteration, fraction, share)
+        return self._descent.descend(batches, loss_of, self._iteration, run, share)

@@ -12,6 +12,7 @@ from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
 from tindahan_env.train.cores import Cores
+from tindahan_env.train.selfplay.method import Method, RunSoFar
 from tindahan_env.train.settings import Settings
 from tindahan_env.train.snapshots import Snapshots
 from tindahan_env.workers.pool import Workers
@@ -35,6 +36,7 @@ class Plan:
     snapshots: Snapshots
     cores: Cores
     workers: Workers | None = None  # where self-play's deals are played, if not here
+    method: Method | None = None
 
     def learning_rate(self, fraction: float) -> float:
         return self.settings.learning_rate * (1 - 0.98 * fraction)
@@ -44,14 +46,17 @@ class Plan:
 
 
 class Learner(Protocol):
-    @property
-    def optimizers(self) -> Sequence[torch.optim.Optimizer]: ...
+    optimizers: Sequence[torch.optim.Optimizer]
 
     def play(self, iteration: int, fraction: float) -> int:
         """Gather experience, changing no weight, and say how many decisions. `fraction` of the run is done."""
 
-    def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
+    def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
         """Learn from that experience, or from the `first_share` of its minibatches, and give the figures to log."""
+
+    def measures(self, setup: Setup) -> dict[str, float]:
+        """What it adds to an evaluation."""
+        return {}
 
 
 def first_share(minibatches: Iterable[Item], share: float) -> Iterable[Item]:

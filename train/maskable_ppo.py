@@ -12,13 +12,16 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecMonitor
 from torch import Tensor, nn
 
+from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.core.cardplay.cards import CARDS, SEATS
+from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.envs.sb3 import make_sb3_vec_env
 from tindahan_env.support.errors import InputError
-from tindahan_env.train.learner import Plan, first_share
+from tindahan_env.train.learner import Learner, Plan, first_share
+from tindahan_env.train.selfplay.method import RunSoFar
 
 _STEPS_A_ROW = 16  # about one deal
 
@@ -33,7 +36,7 @@ class _Body(nn.Module):
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         no_hands = observations.new_zeros((len(observations), SEATS - 1, CARDS), dtype=torch.bool)
         inputs = Inputs.observing(observations, self._setup)
-        logits, values = self._model.logits_and_values(inputs, self._setup, no_hands)
+        logits, values, _ = self._model.outputs(inputs, self._setup, no_hands)
         return logits, values[:, None] * CRITIC_UNITS[self._model.reward]
 
     def forward_actor(self, observations: Tensor) -> Tensor:
@@ -65,7 +68,7 @@ def _batch_size(wanted: int, rows: int) -> int:
     return next(size for size in itertools.count(min(wanted, rows)) if rows % size != 1)
 
 
-class MaskablePpoLearner:
+class MaskablePpoLearner(Learner):
     """`MaskablePPO.learn` alternates `collect_rollouts` and `train`. We call those two, so that a run can save."""
 
     def __init__(self, plan: Plan) -> None:
@@ -103,19 +106,21 @@ class MaskablePpoLearner:
         self.optimizers = [self._model.policy.optimizer]
 
     def play(self, iteration: int, fraction: float) -> int:
-        model = self._model
-        if self._callback is None:
-            model.set_random_seed(int(np.random.default_rng([self._plan.settings.seed, iteration]).integers(2**31)))
-            _, self._callback = model._setup_learn(0)  # noqa: SLF001 (only `learn` calls it, and cannot pause)
-        model.collect_rollouts(self._env, self._callback, model.rollout_buffer, _STEPS_A_ROW)
+        model, self._seed = self._model, stream(self._plan.settings.seed, f"iteration {iteration}")
+        with seeded(self._seed, model.device):
+            if self._callback is None:
+                self._env.seed(self._seed % 2**31)
+                _, self._callback = model._setup_learn(0)  # noqa: SLF001 (only `learn` calls it, and cannot pause)
+            model.collect_rollouts(self._env, self._callback, model.rollout_buffer, _STEPS_A_ROW)
         return _STEPS_A_ROW * self._env.num_envs
 
-    def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
-        model = self._model
+    def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
+        model, fraction = self._model, run.share
         model.lr_schedule = lambda _: self._plan.learning_rate(fraction)
         model.ent_coef = self._plan.entropy(fraction)
         cast(_Buffer, model.rollout_buffer).share = share
-        model.train()
+        with seeded(self._seed + 1, model.device):
+            model.train()
         self._plan.model.network.eval()
         figures = {name: float(value) for name, value in model.logger.name_to_value.items()}
         if model.ep_info_buffer:

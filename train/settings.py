@@ -1,6 +1,7 @@
 """Every setting of a training run. Each is a flag of `tindahan train`, and a key of its TOML file."""
 
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
@@ -16,10 +17,14 @@ from tindahan_env.support.validation import flag, one_of, real_number, whole_num
 DEFAULT_MINUTES = 2.0
 ALGORITHMS = ("selfplay", "maskable-ppo", "imitation")
 REWARDS = ("margin", "score", "win")
+METRICS = ("margin", "nash_conv")
 LENGTHS = ("minutes", "steps")
 HARDWARE = ("device", "threads")  # the settings that a resumed run may change
 LEAGUE_SNAPSHOTS = 10
 MOST_SEED = 2**31
+_SPACES_OUTSIDE_TEXT = re.compile(
+    r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|[^\S\r\n]"""
+)  # such as a web page's no-break space
 # Its own defaults. It has Adam alone, which wants smaller steps.
 _MASKABLE_PPO: dict[str, Any] = {
     "opponents": ("random", "greedy", "heuristic"),
@@ -31,11 +36,12 @@ _MASKABLE_PPO: dict[str, Any] = {
 }
 _USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3, "learn_share": 1.0}  # Adam alone trains it, as a rule
 _IMITATION = {"minibatch": 512, "learn_share": 1.0}
-# The values that turn these off, which are what a run did before they existed.
-SWITCHED_OFF = {"learn_share": 1.0, "weight_decay": 0.0}
+# A trained model needs gentle steps. Its network is its own, so those settings start as no value.
+_FROM_A_MODEL = {"learning_rate": 4e-4, "entropy": 0.02, "coach": 0.0, "minibatch": 4096}
+UNSET: dict[str, Any] = {"network": "", "width": 0, "depth": -1}
 # The settings that only some trainers have.
 _TRAINERS_OF = {
-    **dict.fromkeys(("learn_share", "vary_rules", "league", "self_share"), ("selfplay",)),
+    **dict.fromkeys(("learn_share", "vary_rules", "method", "clip", "epochs", "league", "self_share"), ("selfplay",)),
     **dict.fromkeys(("records", "imitate"), ("imitation",)),
     "weight_decay": ("selfplay", "imitation"),
     "opponents": ("selfplay", "maskable-ppo"),
@@ -72,8 +78,11 @@ class Settings:
     imitate: str = _setting("", "For imitation: learn only the moves of the agent with this label.")
     init: str = _setting("", "A model to start from, whose network, width and depth it takes.")
     network: str = _setting("relative", "relative, the older fruit, or your own class as file.py:Name or module:Name.")
+    method: str = _setting("", "A training method of your own, as file.py:Name: a loss, or a call after each update.")
     device: str = _setting("cpu", "cpu, cuda, cuda:N, mps, or auto for a GPU if there is one.")
-    threads: int = _setting(2, "CPU threads for the network.", low=1, high=limits.THREADS)
+    threads: int = _setting(
+        2, "CPU cores to train on. Up to one for each 512 --deals can be kept busy.", low=1, high=limits.THREADS
+    )
     width: int = _setting(64, "Features for each fruit in the network.", low=2, high=limits.WIDTH)
     depth: int = _setting(2, "Residual blocks in the network.", high=limits.DEPTH)
     deals: int = _setting(1024, "Deals played in each iteration.", low=2, high=limits.TRAINING_DEALS)
@@ -83,12 +92,15 @@ class Settings:
     gae_lambda: float = _setting(
         0.6, "The lambda of generalized advantage estimation. Lower relies more on the critic.", high=1
     )
+    clip: float = _setting(0.2, "How far PPO lets the chance of a move change in an iteration.", high=1000)
+    epochs: int = _setting(1, "Passes over each iteration's decisions.", low=1, high=100)
     coach: float = _setting(
         0.3, "The weight of the loss that leads early self-play to the abstainer bonus. 0 turns it off.", high=100
     )
     eval_against: str = _setting("heuristic", "The agent that the evaluations during training play against.")
     eval_deals: int = _setting(500, "Deals in each evaluation.", low=2)
     evals: int = _setting(10, "How many evaluations a run makes.", low=1, high=10_000)
+    metric: str = _setting("margin", "margin, or nash_conv to find the exact exploitability too, in a small game.")
     learn_share: float = _setting(
         0.5,
         "The share of self-play's decisions to learn from, drawn by the size of their advantages.",
@@ -118,6 +130,7 @@ class Settings:
         }
         values["algo"] = one_of("algo", values.get("algo", cls.algo), ALGORITHMS)
         values["reward"] = one_of("reward", values.get("reward", cls.reward), REWARDS)
+        values["metric"] = one_of("metric", values.get("metric", cls.metric), METRICS)
         values["game"] = plain(values.get("game", cls.game))
         if values.get("minutes") and values.get("steps"):
             raise InputError("Give --minutes or --steps, not both.")
@@ -127,18 +140,20 @@ class Settings:
             values["minutes"] = DEFAULT_MINUTES
         own_defaults = {"maskable-ppo": _MASKABLE_PPO, "imitation": _IMITATION}.get(values["algo"], {})
         own_defaults = (_USERS_NETWORK if ":" in values.get("network", "") else {}) | own_defaults
+        own_defaults |= _FROM_A_MODEL | UNSET if values.get("init") else {}
         own_defaults |= {"snapshots": LEAGUE_SNAPSHOTS} if values.get("league") else {}
         settings = cls(**own_defaults | {name: value for name, value in values.items() if value != ()})
         _check_together(settings)
         return settings
 
     def document(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+        own = {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+        return {name: own[name] for name in own if not self.has_users_network or name not in ("width", "depth")}
 
 
 def _check_together(settings: Settings) -> None:
     for name, trainers in _TRAINERS_OF.items():
-        is_set = getattr(settings, name) != SWITCHED_OFF.get(name, getattr(Settings, name))
+        is_set = getattr(settings, name) != (1.0 if name == "learn_share" else getattr(Settings, name))
         if is_set and settings.algo not in trainers:
             raise InputError(f"{name} is not a setting of {settings.algo}. Leave it out, or use --algo {trainers[0]}.")
     if len(settings.players) > 1 and settings.algo == "maskable-ppo":
@@ -177,7 +192,7 @@ def read_settings(path: Path) -> dict[str, Any]:
             text = file.read(limits.FILE_BYTES + 1)
         if len(text) > limits.FILE_BYTES:
             raise ValueError(f"it is over {limits.FILE_BYTES:,} bytes long")
-        table = tomllib.loads(text)
+        table = tomllib.loads(_SPACES_OUTSIDE_TEXT.sub(lambda found: found[1] or " ", text))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (ValueError, RecursionError) as error:

@@ -13,7 +13,6 @@ from tindahan_env.support.validation import flag
 from tindahan_env.train.resolving import resolve
 from tindahan_env.train.run import start
 from tindahan_env.train.run.checkpoint import TrainingProgress
-from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.snapshots import Snapshots
 
 
@@ -42,13 +41,14 @@ def train(
 ) -> Run:
     """Train an agent into the new folder `out`, or with `resume` go on with the run there.
 
-    `settings` are the flags of `tindahan train`, with underscores, and `network` may also be your class. After each
-    iteration `progress` gets the steps done and the steps in all, or the seconds for a run that is set in minutes.
+    `settings` are the flags of `tindahan train`, with underscores, and `network` and `method` may be your classes.
+    After each iteration `progress` gets the steps done and the steps in all, or seconds for a run set in minutes.
 
         run = train("runs/a", game="bastos", players=3, steps=200_000)
     """
     path, resume = read_path("out", out), flag("resume", resume)
-    resolved = resolve(settings, stored=TrainingFolder.settings_in(path) if resume else None)
+    with trusting(trust_code, trust_pickle):
+        resolved = resolve(settings, resumed=path if resume else None)
     most = resolved.steps or math.ceil(60 * resolved.minutes)
 
     def watch(fraction: float, _: TrainingProgress) -> None:

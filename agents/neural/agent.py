@@ -11,7 +11,7 @@ from tindahan_env.agents.neural.compute import masked, sample
 from tindahan_env.agents.neural.critic import expected_rewards
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.neural.model_files import read_model
-from tindahan_env.agents.neural.user_networks import network_files
+from tindahan_env.agents.neural.user_classes import class_files
 from tindahan_env.agents.protocols import Unfit
 from tindahan_env.core.batch import Batch
 from tindahan_env.core.engine.rng import derive
@@ -43,9 +43,7 @@ class NetworkAgent:
     @property
     def files(self) -> list[Path]:
         architecture = self.model.architecture
-        return ([self._file] if self._file else []) + (
-            network_files(architecture.type) if architecture.is_users else []
-        )
+        return ([self._file] if self._file else []) + (class_files(architecture.type) if architecture.is_users else [])
 
     def check_fit(self, setup: Setup) -> None:
         self.model_for(setup)

@@ -1,5 +1,6 @@
 """How any network is run: threads, precision, batch sizes, masks and sampling."""
 
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,7 +16,8 @@ BLOCK = 1024  # rows through the network at once, which keeps it in a core's cac
 @cache
 def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        with torch.cuda.device(device):
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     # Intel's AVX-512 multiplies bfloat16 more slowly than float32, so it needs AMX. Only AMD has SSE4a.
     has = torch.cpu.get_capabilities().get
     return device.type == "cpu" and bool(has("amx_bf16") or (has("avx512_bf16") and has("sse4a")))
@@ -50,8 +52,19 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Within this block torch draws from `seed` on the CPU, and afterwards it goes on as it would have."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Within this block torch, numpy and `random` draw from `seed`, and afterwards they go on as they would have."""
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002 (users' code draws from the global one)
+    gpus = [device] if device and device.type != "cpu" else []
+    with torch.random.fork_rng(gpus, device_type=gpus[0].type if gpus else "cuda"):
+        try:
+            torch.default_generator.manual_seed(seed)
+            for gpu in gpus:
+                state = torch.Generator(gpu).manual_seed(seed).get_state()
+                torch.get_device_module(gpu).set_rng_state(state, gpu)
+            random.seed(seed)
+            np.random.seed(seed % 2**32)  # noqa: NPY002
+            yield
+        finally:
+            random.setstate(python)
+            np.random.set_state(numpy)  # noqa: NPY002

@@ -1,15 +1,19 @@
 """Try a user's network on a few decisions, so that a broken contract is refused before a run starts."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.agents.neural.contract import Spec
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError, brief
@@ -28,7 +32,8 @@ def _calling(name: str, call: str, promise: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        fault = error if isinstance(error, InputError) else f"raised {type(error).__name__}: {str(error).rstrip('.')}"
+        cause = " ".join(str(error).split()).rstrip(".")
+        fault = cause if isinstance(error, InputError) else f"raised {type(error).__name__}: {cause}"
         raise InputError(f"{name}.{call} {fault}. It must {promise}.") from error
 
 
@@ -62,6 +67,22 @@ def _check_on(model: Model, deals: Deals) -> None:
     model.network.zero_grad()
 
 
+def _check_saving(model: Model, deals: Deals) -> None:
+    """Save it, load it as `eval` would, and compare."""
+    name, inputs = type(model.network).__name__, model.inputs(deals, deals.all_rows)
+    promise = "keep all that it depends on in dense float32, integer or bool parameters and buffers, made in __init__"
+    with _calling(name, "state_dict()", promise), tempfile.TemporaryDirectory() as folder:
+        write_tensors(path := Path(folder, "trial"), model.network.state_dict(), {"kind": "model"})
+        loaded = Model(model.game, model.architecture)
+        loaded.network.to(model.device).load_state_dict(read_tensors(path, "model", 1)[0])
+        hands, outputs = other_hands(deals, deals.all_rows, model.device), []
+        for one in (model, loaded):
+            with seeded(0, model.device):
+                outputs.append(one.infer(inputs, deals.setup, hands))
+        if not all(torch.allclose(*pair, atol=1e-4) for pair in zip(*outputs, strict=True)):
+            raise InputError("leaves something out, so the saved network would not be the trained one")
+
+
 @torch.enable_grad()
 def check_contract(model: Model, setup: Setup) -> None:
     """Row k is k moves into its deal, so the first has no history. It is also tried alone."""
@@ -70,3 +91,4 @@ def check_contract(model: Model, setup: Setup) -> None:
         deals.advance(deals.all_rows[first:], deals.random_moves(0)[first:])
     _check_on(model, deals)
     _check_on(model, deals.take([0]))
+    _check_saving(model, deals)

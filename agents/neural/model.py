@@ -12,7 +12,7 @@ from tindahan_env.agents.neural.contract import Network, Spec
 from tindahan_env.agents.neural.fruit_network import FruitNetwork
 from tindahan_env.agents.neural.relative_network import RelativeNetwork
 from tindahan_env.agents.neural.rule_ranges import Ranges, is_within, rule_row, rule_rows
-from tindahan_env.agents.neural.user_networks import SentClass, network_class
+from tindahan_env.agents.neural.user_classes import SentClass, class_code, user_class
 from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
@@ -38,7 +38,7 @@ class Architecture(NamedTuple):
     def build(self, spec: Spec) -> nn.Module:
         if not self.is_users:
             return NETWORKS[self.type](spec, **self.options)
-        make = network_class(self.type)
+        make = user_class(self.type)
         try:
             network = make(spec, **self.options)
         except Exception as error:
@@ -76,9 +76,11 @@ class Model:
         self.game, self.architecture = game, architecture
         self.trained_on: tuple[Setup, ...] = ()
         self.rule_ranges: Ranges = {}  # of the options that varied in training
-        self.algo, self.reward = "", defaults.REWARD  # how it was trained, and so what its critic predicts
         with seeded(seed):
             self.network = architecture.build(Spec.of(game)).eval()  # it is in training mode for gradient steps alone
+        self.code = class_code(architecture.type) if architecture.is_users else {}
+        self.learnt_deals: list[list[int]] = []  # a sample of those that it imitated: each one's number, then its hands
+        self.algo, self.reward = "", defaults.REWARD  # how it was trained, and so what its critic predicts
         self._contract = cast(Network, self.network)
         self.uses_history: bool = getattr(self.network, "uses_history", False)
         self._uses_setup: bool = getattr(self.network, "uses_setup", False)
@@ -145,13 +147,21 @@ class Model:
     def value(self, memo: Any, hands: Tensor) -> Tensor:
         return self._contract.value(memo, hands)
 
-    def logits_and_values(self, inputs: Inputs, setup: Setup, hands: Tensor) -> tuple[Tensor, Tensor]:
-        """Both in float32, with their gradients."""
+    def outputs(self, inputs: Inputs, setup: Setup, hands: Tensor) -> tuple[Tensor, Tensor, Any]:
+        """The logits and the values in float32, with their gradients, and the memo."""
         with self.fast():
             logits, memo = self.forward(inputs, setup)
-            return logits.float(), self.value(memo, hands).float()
+            return logits.float(), self.value(memo, hands).float(), memo
 
-    @torch.inference_mode()
+    def has_learnt_deals_of(self, seed: int) -> bool:
+        for setup in self.trained_on:
+            if sample := [deal for deal in self.learnt_deals if len(deal) == 1 + setup.players]:
+                dealt = Deals.dealt(setup, seed, np.array(sample)[:, 0].copy()).by_seat("hand")
+                if (dealt == np.array(sample)[:, 1:]).all(axis=1).any():
+                    return True
+        return False
+
+    @torch.no_grad()
     def infer(
         self, inputs: Inputs, setup: Setup, hands: Tensor | None = None, block: int = BLOCK
     ) -> tuple[Tensor, Tensor]:

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+import msgspec
 from torch import Tensor
 
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.layers import check_size, fewest_weights
 from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
-from tindahan_env.agents.neural.user_networks import class_checksum, relocated, warn_if_edited
+from tindahan_env.agents.neural.user_classes import CODE_FOLDER, as_trained
 from tindahan_env.agents.protocols import Unfit
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
@@ -25,10 +26,10 @@ MODEL_FILE = "model.safetensors"
 _USERS = "class"  # the type of a network that is a user's own
 
 
-def _described(architecture: Architecture) -> Document:
-    kind, options = architecture
-    if architecture.is_users:
-        return {"type": _USERS, "name": kind, "options": options, "sha256": class_checksum(kind)}
+def _described(model: Model) -> Document:
+    kind, options = model.architecture
+    if model.architecture.is_users:
+        return {"type": _USERS, "name": kind, "options": options, "sha256": model.code}
     return {"type": kind, **options}
 
 
@@ -42,8 +43,9 @@ def save_model(path: Path, model: Model, training: Document) -> None:
         "players": [setup.players for setup in setups],
         "match": setups[0].match,
         "rule_ranges": model.rule_ranges,
+        "learnt_deals": model.learnt_deals,
         "observation_version": setups[0].game.layout.version,
-        "network": _described(model.architecture),
+        "network": _described(model),
         "training": {"algo": model.algo, **reward, **training},
     }
     write_tensors(path, model.network.state_dict(), about)
@@ -64,15 +66,14 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 def _users_model(path: Path, game: str, network: Document, tensors: dict[str, Tensor]) -> Model:
     name, options = str(network["name"]), dict(network["options"])
     require_trust("code", f"{path} needs the class {brief(name, 200)}, and importing that runs its code.")
-    name = relocated(name, [path.parent, Path()])
+    folders = path.parent / CODE_FOLDER, path.parent.parent / CODE_FOLDER, path.parent, Path()  # a snapshot is deeper
     try:
-        model = Model(game, Architecture(name, options))
+        model = Model(game, Architecture(as_trained(name, network.get("sha256"), folders), options))
         model.network.load_state_dict(tensors)
     except InputError as error:
         raise Unfit(f"{path} needs its network's class, where it was or beside it. {error}") from error
     except RuntimeError:
         raise Unfit(f"The weights in {path} do not fit {name}. Put the class back as it was in training.") from None
-    warn_if_edited(name, network.get("sha256"))
     return model
 
 
@@ -104,6 +105,7 @@ def read_model(path: Path) -> Model:
             for option in game.options
             if (ends := about.get("rule_ranges", {}).get(option.name))
         }
+        model.learnt_deals = msgspec.convert(about.get("learnt_deals", []), list[list[int]])
         model.reward = one_of("reward", about["training"].get("reward", model.reward), CRITIC_UNITS)
     except (Unfit, Untrusted):
         raise

@@ -47,17 +47,12 @@ class Pretrained:
         return [file for agent in self._agents.values() for file in agent.files]
 
     def temperature_for(self, setup: Setup) -> float:
-        return self._temperature or _TEMPERATURES[self._table(setup)][self._level - 1]
-
-    def _table(self, setup: Setup) -> str:
-        return f"{setup.name}-{setup.players}-v{self._version}"
+        return self._temperature or _TEMPERATURES[self._file(setup).stem][self._level - 1]
 
     def _file(self, setup: Setup) -> Path:
-        """The version's network for this number of players, or else its one network for the game."""
-        for stem in (self._table(setup), f"{setup.name}-v{self._version}"):
-            if (path := WEIGHTS / f"{stem}.safetensors").exists():
-                return path
-        raise Unfit(f"There is no pretrained network for {setup.name}. Train one, and name its folder.")
+        if not (path := WEIGHTS / f"{setup.name}-{setup.players}-v{self._version}.safetensors").exists():
+            raise Unfit(f"There is no pretrained network for {setup.name}. Train one, and name its folder.")
+        return path
 
     def _agent(self, setup: Setup) -> NetworkAgent:
         key = setup.name, setup.players

@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -30,11 +29,10 @@ class Sb3Agent:
         self._model, self._vec_normalize, self.files = model, vec_normalize, files
         self.name = type(model).__name__
         if self._statistics() is None and _saw_scaled_observations(model):
-            warnings.warn(
-                "This model seems to have learned from scaled observations, and will play badly on plain ones. Give it "
-                "its VecNormalize: from_sb3(model, vec_normalize), or model.zip:vec_normalize=FILE. For any other "
-                "scaling, use from_policy.",
-                stacklevel=3,
+            raise Unfit(
+                "This model learned from scaled observations, and would play badly on plain ones. Give it its "
+                "VecNormalize: from_sb3(model, vec_normalize), or model.zip:vec_normalize=FILE. For any other scaling, "
+                "use from_policy."
             )
 
     def _statistics(self) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tindahan_env.eval.reports.labels import short_labels
-from tindahan_env.eval.reports.summary import Bar, Section, Summary, half_width, margins_section, signed  # noqa: F401
+from tindahan_env.eval.reports.summary import Section, Summary, half_width, margins_section, signed
 from tindahan_env.eval.reports.text import duration, table_of
 from tindahan_env.eval.results import ArenaHeader, CompareResult, EvalResult, Margin, MarginByPart
 

@@ -8,11 +8,11 @@ import jinja2
 from matplotlib.figure import Figure
 
 
-def png(figure: Figure) -> bytes:
-    picture = io.BytesIO()
+def picture(figure: Figure, suffix: str = "png") -> bytes:
+    file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # a name may have letters that the font lacks; the table shows it
-        figure.savefig(picture, format="png", dpi=160)
-    return picture.getvalue()
+        figure.savefig(file, format=suffix, dpi=160)
+    return file.getvalue()
 
 
 _TEMPLATES = jinja2.Environment(
@@ -22,7 +22,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters["data_url"] = lambda figure: f"data:image/png;base64,{base64.b64encode(png(figure)).decode()}"
+_TEMPLATES.filters["data_url"] = lambda figure: f"data:image/png;base64,{base64.b64encode(picture(figure)).decode()}"
 
 
 def page(template: str, title: str, **values: object) -> str:

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tindahan_env.eval.arena.sequential_test import verdicts
-from tindahan_env.eval.reports.pages import png
+from tindahan_env.eval.reports.pages import picture
 from tindahan_env.eval.reports.summary import Section, Summary
 from tindahan_env.eval.results import SequentialTrace
 
@@ -83,7 +83,7 @@ def overview(summary: Summary) -> bytes:
             panel.suptitle(section.title, x=0.02, ha="left", size=11, weight="bold", color=_INK)
             _draw(panel.subplots(), section)
     foot.text(0.01, 0.3, KEY, size=8.5, color=_FAINT)
-    return png(figure)
+    return picture(figure)
 
 
 def evidence(test: SequentialTrace) -> Figure:

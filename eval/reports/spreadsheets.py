@@ -81,12 +81,6 @@ def tournament_csv(result: TournamentResult) -> str:
     return _arena_csv(result, rows)
 
 
-def as_csv(result: object) -> str:
-    from tindahan_env.eval.reports import kinds
-
-    return kinds.as_csv(result)  # type: ignore[arg-type]
-
-
 def tidy_rows(study: StudyResult) -> list[Document]:
     trained = study["trained_under"]
     return [

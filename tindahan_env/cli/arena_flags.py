@@ -14,7 +14,7 @@ from tindahan_env.support import defaults
 
 if TYPE_CHECKING:
     from tindahan_env.agents.entrants import Entrant
-    from tindahan_env.eval.results import ArenaResult
+    from tindahan_env.eval.results import RunHeader
 
 
 def entrant_named(text: str, move_timeout: float | None, startup_timeout: float, log: Path | None = None) -> "Entrant":
@@ -70,17 +70,14 @@ class ArenaFlags:
         with progress_bar(title) as show:
             yield arguments | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
 
-    def report(self, result: "ArenaResult") -> None:
-        from tindahan_env.eval.reports.arena_text import as_text, summarize
-        from tindahan_env.eval.reports.spreadsheets import as_csv
+    def report(self, result: "RunHeader") -> None:
+        from tindahan_env.eval.reports.kinds import as_csv, as_html, as_text
         from tindahan_env.support.files import save
 
         try:
-            print(json.dumps(result) if self.json else printable(as_text(summarize(result))), flush=True)
+            print(json.dumps(result) if self.json else printable(as_text(result)), flush=True)
         finally:  # even if nothing reads the result
             if self.csv:
                 save(self.csv, as_csv(result))
             if self.html:
-                from tindahan_env.eval.reports.arena_page import as_html
-
                 save(self.html, as_html(result))

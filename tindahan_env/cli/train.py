@@ -10,9 +10,14 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import Stopped, complain, printable, progress_bar
-from tindahan_env.support.trust import current_trust
+from tindahan_env.support.trust import current_trust, trusting
 from tindahan_env.train.settings import HARDWARE, Settings, read_settings
 from tindahan_env.train.snapshots import Snapshots
+
+_MORE_FIGURES = {
+    "nash_conv": ("NashConv", ".3f"),
+    "accuracy": ("Moves matched in deals that it did not learn from", ".1%"),
+}
 
 
 def watcher(show: Callable[[float, str], None], against: str) -> Callable[[float, Any], None]:
@@ -49,7 +54,7 @@ def _train(
     from tindahan_env.train.run.start import entrant_named, train
 
     layers = read_settings(config) if config else {}, flags | {"rules": options.rules_from(rule)}
-    settings = resolve(*layers, stored=TrainingFolder.settings_in(out) if resume else None)
+    settings = resolve(*layers, resumed=out if resume else None)
     try:
         with progress_bar("training") as show:
             watch = watcher(show, settings.eval_against)
@@ -57,7 +62,8 @@ def _train(
     except Stopped:
         if (out / MODEL_FILE).exists():
             hardware = {name: flags[name] for name in HARDWARE if resume}
-            say_how_to_go_on(["train"], out, workers=workers, ray=ray, **hardware)
+            with trusting(code=bool(TrainingFolder.stored_in(out).get("code"))):  # they named that code themselves
+                say_how_to_go_on(["train"], out, workers=workers, ray=ray, **hardware)
         raise
 
     last = progress.curve[-len(settings.players) :]
@@ -69,6 +75,7 @@ def _train(
     for point in last:
         margin = "{:+.2f} (95%: {:+.2f} to {:+.2f})".format(point["margin"], *point["ci95"])
         lines.append(f"Against a table of {settings.eval_against}, {point['players']} players: {margin}")
+        lines += [f"{words}: {point[key]:{form}}" for key, (words, form) in _MORE_FIGURES.items() if key in point]
     lines.append("An interval here leaves out the variance between seeds. To compare settings, use `experiment`.")
     lines += [f"Model: {out / MODEL_FILE}", f"Learning curve: {out / CURVE_FILE}"]
     lines += [f"Snapshots: {Snapshots(out, settings.snapshots).folder}"] if settings.snapshots else []

@@ -1,13 +1,14 @@
 """A folder that holds one run: its settings, written once, and a lock while the run goes on."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from filelock import FileLock, Timeout
 
-from tindahan_env.formats.documents import check_version, parse_json
+from tindahan_env.formats.stored import Format
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.files import remove_drafts, write_json
+from tindahan_env.support.files import remove_drafts
 from tindahan_env.support.types import Document
 
 _LOCK = ".lock"
@@ -17,35 +18,32 @@ class RunFolder:
     """Entering it makes the folder, or with `resume` checks that it holds a run on the same settings."""
 
     SETTINGS_FILE: ClassVar[str]  # the file's name
-    VERSION: ClassVar[int]
+    FORMAT: ClassVar[Format[Any]]  # of that file
     FREE_TO_CHANGE: ClassVar[tuple[str, ...]] = ("version", "package", "libraries")  # when it is resumed
 
     def __init__(self, path: Path, settings: Document, resume: bool) -> None:
-        self.path, self._settings, self._resume = path, settings, resume
+        self.path, self.settings, self.resume = path, settings, resume
         self._lock = FileLock(path / _LOCK, blocking=False)
 
     @classmethod
-    def settings_stored_in(cls, path: Path) -> Document:
-        file = path / cls.SETTINGS_FILE
+    def stored_in(cls, path: Path) -> Document:
         try:
-            return dict(check_version(parse_json(file.read_bytes()), "run", cls.VERSION))
+            return dict(cls.FORMAT.read(path / cls.SETTINGS_FILE))
         except OSError:
-            raise InputError(f"There is no run to resume in {path}. Check --out, or leave --resume out.") from None
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
-        except ValueError:
-            raise InputError(f"{file} is damaged, so the run cannot go on. Start one in another folder.") from None
+            raise InputError(f"There is no run to go on with in {path}. Check --out, or start one there.") from None
+
+    def stored(self) -> Document:
+        """What the settings must agree with."""
+        return self.stored_in(self.path)
 
     def check(self) -> None:
-        if self._resume:
-            before = self.settings_stored_in(self.path)
-            for key, value in self._settings.items():
-                if key not in self.FREE_TO_CHANGE and before.get(key, value) != value:  # older runs lack newer keys
-                    key, was, now = _first_difference(key, before.get(key), value)
-                    raise InputError(
-                        f"The run in {self.path} has {key} {brief(was, 200)}, not {brief(now, 200)}. "
-                        "Resume it with the same settings, or start one in another folder."
-                    )
+        if self.resume:
+            kept = {key: value for key, value in self.settings.items() if key not in self.FREE_TO_CHANGE}
+            for key, was, now in _differences("", self.stored(), kept):
+                raise InputError(
+                    f"The run in {self.path} has {key} {brief(was, 200)}, not {brief(now, 200)}. "
+                    "Resume it with the same settings, or start one in another folder."
+                )
         elif (self.path / self.SETTINGS_FILE).exists():
             raise InputError(f"{self.path} already holds a run. Choose another --out, or go on with it by --resume.")
         elif self.path.exists() and not (self.path.is_dir() and all(f.name == _LOCK for f in self.path.iterdir())):
@@ -63,8 +61,8 @@ class RunFolder:
         try:
             self.check()  # another run may have come and gone
             remove_drafts(self.path)
-            if not self._resume:
-                write_json(self.path / self.SETTINGS_FILE, {**self._settings, "version": self.VERSION})
+            if not self.resume:
+                self.FORMAT.write(self.path / self.SETTINGS_FILE, self.settings)
         except BaseException:
             self._lock.release()
             raise
@@ -74,9 +72,11 @@ class RunFolder:
         self._lock.release()
 
 
-def _first_difference(key: str, was: object, now: object) -> tuple[str, object, object]:
-    if isinstance(was, dict) and isinstance(now, dict) and was.keys() == now.keys():
-        return next(_first_difference(f"{key}.{one}", was[one], now[one]) for one in was if was[one] != now[one])
-    if isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
-        return next((key, *pair) for pair in zip(was, now, strict=True) if pair[0] != pair[1])
-    return key, was, now
+def _differences(key: str, was: Any, now: Any) -> Iterator[tuple[str, object, object]]:
+    if isinstance(was, dict) and isinstance(now, dict) and (not key or was.keys() == now.keys()):
+        for one in now:
+            yield from _differences(f"{key}.{one}".lstrip("."), was.get(one), now[one])
+    elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
+        yield from ((key, *pair) for pair in zip(was, now, strict=True) if pair[0] != pair[1])
+    elif was != now:
+        yield key, was, now

@@ -183,6 +183,22 @@ def saving(path: Path, unfinished: Path | None = None) -> Iterator[Callable[[byt
             _fail(error)
 
 
+def appending(path: Path) -> Callable[[bytes], None]:
+    """As `saving`, for a log that others read while it grows. After a failure it takes no more."""
+    failures: list[CannotWrite] = []
+
+    def write(content: bytes) -> None:
+        if not failures:
+            try:
+                with _naming(path), path.open("ab") as file:
+                    file.write(content)
+            except CannotWrite as failure:
+                failures.append(failure)
+                _fail(failure)
+
+    return write
+
+
 def sha256(path: os.PathLike[str]) -> str:
     with open(path, "rb") as file:  # noqa: PTH123
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,24 +1,28 @@
 """An experiment's design: its seeds, and each arm's settings."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
+from tindahan_env.agents.names import stored_name
 from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import by_plain_name, read_file_path
 from tindahan_env.support.types import PathLike
 from tindahan_env.support.validation import whole_number
 from tindahan_env.train.resolving import resolve
+from tindahan_env.train.run.folder import with_agents
 from tindahan_env.train.settings import MOST_SEED, Settings, read_settings
 
 DEFAULT_SEEDS = 3
 # How the runs are measured, which is the same for all of them.
-SHARED = ("steps", "evals", "eval_against", "eval_deals", "game", "players", "rules", "match")
+SHARED = ("steps", "evals", "eval_against", "eval_deals", "metric", "game", "players", "rules", "match")
 _ARM_NAME = re.compile(r"\w([\w .,+=-]{0,58}\w)?")  # it names a folder too
 
 
@@ -37,6 +41,31 @@ def _seeds(given: object) -> list[int]:
     if not seeds or len(set(seeds)) < len(seeds):
         raise InputError(f"seeds must be a list of different numbers, such as [0, 1, 2], not {brief(given)}.")
     return seeds
+
+
+def _with_grid(arms: object, grid: object) -> object:
+    """Each arm with every combination of the grid's values."""
+    if grid is None or not isinstance(arms := {"": {}} if arms is None else arms, Mapping):
+        return arms
+    if not isinstance(grid, Mapping) or not all(isinstance(one, list | tuple) and one for one in grid.values()):
+        raise InputError(f"grid must give a list for each setting, as in width = [64, 128], not {brief(grid)}.")
+    if math.prod(map(len, grid.values())) > limits.EXPERIMENT_RUNS:
+        raise InputError(f"An experiment may have up to {limits.EXPERIMENT_RUNS:,} runs. Give a smaller grid.")
+    crossed = {}
+    for (arm, own), *values in product(arms.items(), *grid.values()):
+        cell = dict(zip(grid, values, strict=True))
+        words = (f"{key}={getattr(value, '__name__', value)}" for key, value in cell.items())
+        name = re.sub(r"[^\w .,+=-]+", "_", ",".join(filter(None, [arm, *words])))[-60:].strip(" .,+=-")
+        if name in crossed or not isinstance(own, Mapping) or own.keys() & cell.keys():
+            raise InputError(f"The arm {name} is set twice. Give each value once, in the grid or in the arms.")
+        crossed[name] = {**own, **cell}
+    return crossed
+
+
+def _as_stored(settings: Mapping[str, Any], source: object) -> dict[str, Any]:
+    """The file of an experiment that is resumed may name what has been retired since it began."""
+    kept = {key: value for key, value in by_plain_name(settings.items(), "setting").items() if key != "revive"}
+    return with_agents(kept, lambda name: stored_name(name, source, [name]))
 
 
 def _check_names(arms: object) -> Mapping[str, Any]:
@@ -64,12 +93,18 @@ class Design:
     arms: dict[str, Settings]  # the others are compared with the first
 
     @classmethod
-    def read(cls, source: PathLike | Mapping[str, Any]) -> Self:
+    def read(cls, source: PathLike | Mapping[str, Any], is_resumed: bool = False) -> Self:
         if isinstance(source, Mapping):
             shared = by_plain_name(source.items(), "setting")
         else:
             shared = read_settings(read_file_path("An experiment's file", source))
-        seeds, given = _seeds(shared.pop("seeds", DEFAULT_SEEDS)), _check_names(shared.pop("arms", None))
+        seeds = _seeds(shared.pop("seeds", DEFAULT_SEEDS))
+        given = _check_names(_with_grid(shared.pop("arms", None), shared.pop("grid", None)))
+        if is_resumed:
+            shared, given = (
+                _as_stored(shared, "The experiment"),
+                {n: _as_stored(given[n], f"The arm {n}") for n in given},
+            )
         if len(seeds) * len(given) > limits.EXPERIMENT_RUNS:
             raise InputError(f"An experiment may have up to {limits.EXPERIMENT_RUNS:,} runs. Give fewer seeds or arms.")
         arms = {}

@@ -1,38 +1,52 @@
 """An experiment's result as terminal text, a picture and a page."""
 
 import json
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from tindahan_env.eval.reports.pages import page
+from tindahan_env.eval.reports.spreadsheets import csv_text
 from tindahan_env.eval.reports.text import aligned, table_of
-from tindahan_env.eval.results import AcrossSeeds, ExperimentResult
+from tindahan_env.eval.results import ExperimentResult
+from tindahan_env.train.run.checkpoint import TrainingProgress
 from tindahan_env.train.run.curve import curve_figure
 
 
-def _cells(entry: AcrossSeeds | None) -> list[str]:
+def _cells(entry: Any, metric: str) -> list[str]:
     if entry is None:
         return ["", ""]
-    return [f"{entry['margin']:+.2f}", "{:+.2f} to {:+.2f}".format(*entry["ci95"]) if entry["ci95"] else "-"]
+    return [f"{entry[metric]:+.2f}", "{:+.2f} to {:+.2f}".format(*entry["ci95"]) if entry["ci95"] else "-"]
 
 
 def _tables(result: ExperimentResult) -> dict[str, list[list[str]]]:
-    arms = result["arms"]
-    heading = ["arm", "margin", "95% interval", f"less {next(iter(arms))}", "95% interval", "seconds a run"]
-    final = [[name, *_cells(arm), *_cells(arm["difference"]), f"{arm['seconds']:,.0f}"] for name, arm in arms.items()]
+    arms, metric = result["arms"], result["metric"]
+    heading = ["arm", metric, "95% interval", f"less {next(iter(arms))}", "95% interval", "seconds a run"]
+    final = [
+        [name, *_cells(arm, metric), *_cells(arm["difference"], metric), f"{arm['seconds']:,.0f}"]
+        for name, arm in arms.items()
+    ]
     by_seed = [[name, *(f"{margin:+.2f}" for margin in arm["by_seed"])] for name, arm in arms.items()]
     seeds = [f"seed {seed}" for seed in result["seeds"]]
-    return {"At the end": [heading, *final], "Each run": [["arm", *seeds], *by_seed]}
+    tables = {"At the end": [heading, *final], "Each run": [["arm", *seeds], *by_seed]}
+    if keys := [*next(iter(result["settings"].values()))]:
+        rows = [
+            [key, *("-" if own[key] in (None, "") else str(own[key]) for own in result["settings"].values())]
+            for key in keys
+        ]
+        tables["Every setting in which the arms differ"] = [["setting", *arms], *rows]
+    return tables
 
 
 def _title(result: ExperimentResult) -> str:
-    return f"Margins against a table of {result['against']}, after {result['steps']:,} decisions"
+    what = f"Margins against a table of {result['against']}" if result["metric"] == "margin" else "NashConv"
+    return f"{what}, after {result['steps']:,} decisions"
 
 
 def _note(result: ExperimentResult) -> str:
     if len(result["seeds"]) == 1:
         return "One seed gives no interval. Give several before you trust a difference."
-    return "Intervals are across seeds, and differences are paired by seed."
+    return "Intervals hold the luck of the seeds and of the test deals. Differences are paired by both."
 
 
 def _settings(result: ExperimentResult) -> str:
@@ -50,7 +64,19 @@ def as_text(result: ExperimentResult) -> str:
 
 def curves_of(result: ExperimentResult) -> Figure:
     curves = {name: [dict(point) for point in arm["curve"]] for name, arm in result["arms"].items()}
-    return curve_figure(curves, result["against"], by_steps=True)
+    return curve_figure(curves, result["against"], result["metric"], by_steps=True)
+
+
+def as_csv(runs: dict[str, list[TrainingProgress]], seeds: list[int]) -> str:
+    """A row for each arm, seed and evaluation."""
+    rows = [
+        {"arm": arm, "seed": seed, **point, **dict(zip(("low", "high"), point["ci95"], strict=True))}
+        for arm, own in runs.items()
+        for seed, run in zip(seeds, own, strict=True)
+        for point in run.curve
+    ]
+    heading = [key for key in dict.fromkeys(key for row in rows for key in row) if key != "ci95"]
+    return csv_text(heading, ([row.get(key, "") for key in heading] for row in rows))
 
 
 def as_html(result: ExperimentResult) -> str:

@@ -1,6 +1,5 @@
 """Train every arm with every seed, and compare the arms."""
 
-import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -8,23 +7,24 @@ from pathlib import Path
 from typing import Any, cast
 
 from tindahan_env.agents.entrants import Lineup
+from tindahan_env.agents.neural.user_classes import SentClass, parse_class
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.runs import Progress
-from tindahan_env.eval.reports.pages import png
+from tindahan_env.eval.reports.pages import picture
 from tindahan_env.eval.results import VERSION, ArmResult, ExperimentResult, Reported
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.files import save, write_json
 from tindahan_env.support.reading import read_path
 from tindahan_env.support.trust import current_trust, trusting
-from tindahan_env.support.types import Document, PathLike
+from tindahan_env.support.types import PathLike
 from tindahan_env.support.validation import flag
 from tindahan_env.train.experiments.design import Design, naming_arm
-from tindahan_env.train.experiments.folder import CURVES_FILE, REPORT_FILE, RESULT_FILE, ExperimentFolder
-from tindahan_env.train.experiments.report import as_html, curves_of
+from tindahan_env.train.experiments.folder import CURVES, REPORT_FILE, RESULT_FILE, ExperimentFolder
+from tindahan_env.train.experiments.report import as_csv, as_html, curves_of
 from tindahan_env.train.experiments.summary import summarize_arms
 from tindahan_env.train.experiments.tasks import RunTask
-from tindahan_env.train.run.first_model import architecture_of
-from tindahan_env.train.run.start import EntrantNamed, entrant_named, prepared
+from tindahan_env.train.run.checkpoint import TrainingProgress
+from tindahan_env.train.run.start import entrant_named, prepared
 from tindahan_env.version import __version__
 from tindahan_env.workers.file_bundle import stamp
 from tindahan_env.workers.pool import Workers
@@ -32,31 +32,38 @@ from tindahan_env.workers.pool import Workers
 
 @dataclass(frozen=True, eq=False)
 class Experiment(Reported[ExperimentResult]):
-    """What `experiment` found. `arms` has, by name, each one's `margin`, `ci95` across seeds, and `curve`."""
+    """What `experiment` found. `arms` has, by name, each one's `margin` or `nash_conv`, `ci95` and `curve`."""
 
     path: Path
     arms: dict[str, ArmResult]
 
     def __repr__(self) -> str:
-        margins = ", ".join(f"{name} {arm['margin']:+.2f}" for name, arm in self.arms.items())
-        return f"<Experiment in {self.path}: {margins}>"
+        figures = ", ".join(
+            f"{name} {sum(arm['by_seed']) / len(arm['by_seed']):+.2f}" for name, arm in self.arms.items()
+        )
+        return f"<Experiment in {self.path}: {figures}>"
+
+    def to_html(self) -> str:
+        """One page that needs nothing else."""
+        return as_html(self._document)
 
 
-def _tried(design: Design, out: Path, entrant_named: EntrantNamed) -> Design:
+def _tried(design: Design, out: Path, resume: bool) -> tuple[Design, ExperimentFolder]:
     """Load all that each arm names, as its runs will. An arm with `init` takes on that model's network."""
-    arms = {}
+    arms, code = {}, {}
     for name, settings in design.arms.items():
         with naming_arm(name), prepared(settings, out / "never written", False, entrant_named) as ready:
             arms[name] = replace(ready.plan.settings, rules=write_setup(ready.plan.setups[0])["rules"])
-    return replace(design, arms=arms)
+            code[name] = ready.folder.settings["code"]
+    documents = {name: settings.document() for name, settings in arms.items()}
+    return replace(design, arms=arms), ExperimentFolder.of(out, design.seeds, documents, code, resume)
 
 
-def _lineup(design: Design, entrant_named: EntrantNamed) -> Lineup:
+def _lineup(design: Design) -> Lineup:
     first = design.first
     names = {name for arm in design.arms.values() for name in (arm.eval_against, arm.init, *arm.opponents) if name}
     setup = Setup.checked(first.game, first.players[0], first.rules, first.match)
-    with warnings.catch_warnings(action="ignore"):  # trying the arms has given them
-        return Lineup([replace(entrant_named(name), label=name) for name in sorted(names)], setup, 0)
+    return Lineup([replace(entrant_named(name), label=name) for name in sorted(names)], setup, 0)
 
 
 def _train_the_rest(design: Design, folder: ExperimentFolder, pool: Workers, progress: Progress) -> None:
@@ -67,13 +74,17 @@ def _train_the_rest(design: Design, folder: ExperimentFolder, pool: Workers, pro
         RunTask(
             arm,
             replace(design.arms[arm], seed=seed),
-            architecture_of(design.arms[arm]),
+            [
+                SentClass(parse_class(name)[0])
+                for name in (design.arms[arm].network, design.arms[arm].method)
+                if ":" in name
+            ],
             folder.run_path(arm, seed).resolve(),
             (landmark, stamp(landmark)),
             current_trust(),
         )
         for arm, seed in runs
-        if folder.finished_curve(design, arm, seed) is None
+        if folder.finished(arm, seed) is None
     ]
     progress(len(runs) - len(tasks), len(runs))
     for done, (task, files) in enumerate(pool.in_order(tasks), len(runs) - len(tasks) + 1):
@@ -81,9 +92,11 @@ def _train_the_rest(design: Design, folder: ExperimentFolder, pool: Workers, pro
         progress(done, len(runs))
 
 
-def _result(design: Design, folder: ExperimentFolder) -> ExperimentResult:
+def _result(design: Design, folder: ExperimentFolder, runs: dict[str, list[TrainingProgress]]) -> ExperimentResult:
     first = design.first
-    curves = {arm: [folder.finished_curve(design, arm, seed) for seed in design.seeds] for arm in design.arms}
+    settings = folder.settings["settings"]
+    keys = dict.fromkeys(key for own in settings.values() for key in own)
+    differing = [key for key in keys if len({repr(own.get(key)) for own in settings.values()}) > 1]
     return {
         "version": VERSION,
         "kind": "experiment",
@@ -96,7 +109,9 @@ def _result(design: Design, folder: ExperimentFolder) -> ExperimentResult:
         "steps": first.steps,
         "against": first.eval_against,
         "deals": first.eval_deals,
-        "arms": summarize_arms(cast(dict[str, list[list[Document]]], curves)),
+        "metric": first.metric,
+        "settings": {arm: {key: own.get(key) for key in differing} for arm, own in settings.items()},
+        "arms": summarize_arms(runs, first.metric),
     }
 
 
@@ -119,15 +134,16 @@ def experiment(
     """
     path = read_path("out", out)
     with trusting(trust_code, trust_pickle), ExitStack() as stack:
-        tried = _tried(Design.read(design), path, entrant_named)
-        documents = {name: settings.document() for name, settings in tried.arms.items()}
-        folder = ExperimentFolder.of(path, tried.seeds, documents, flag("resume", resume))
+        tried, folder = _tried(Design.read(design, resume := flag("resume", resume)), path, resume)
         folder.check()
-        pool = stack.enter_context(Workers(stack.enter_context(closing(_lineup(tried, entrant_named))), workers, ray))
+        pool = stack.enter_context(Workers(stack.enter_context(closing(_lineup(tried))), workers, ray))
         stack.enter_context(folder)
         _train_the_rest(tried, folder, pool, progress or (lambda done, most: None))
-        result = _result(tried, folder)
+        runs = {arm: [cast(TrainingProgress, folder.finished(arm, seed)) for seed in tried.seeds] for arm in tried.arms}
+        result = _result(tried, folder, runs)
         write_json(path / RESULT_FILE, result)
         save(path / REPORT_FILE, as_html(result))
-        save(path / CURVES_FILE, png(curves_of(result)))
+        save(path / f"{CURVES}.csv", as_csv(runs, tried.seeds))
+        for suffix in ("png", "svg"):
+            save(path / f"{CURVES}.{suffix}", picture(curves_of(result), suffix))
     return Experiment(result, path, result["arms"])

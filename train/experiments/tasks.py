@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tindahan_env.agents.entrants import Lineup
-from tindahan_env.agents.neural.model import Architecture
+from tindahan_env.agents.neural.user_classes import SentClass
 from tindahan_env.support.trust import Trust, trusting
 from tindahan_env.train.experiments.design import naming_arm
 from tindahan_env.train.run.folder import TrainingFolder
@@ -20,7 +20,7 @@ class RunTask:
 
     arm: str
     settings: Settings
-    architecture: Architecture  # sending it makes a user's class known to the worker
+    classes: list[SentClass]  # sending them makes the user's classes known to the worker
     out: Path
     landmark: tuple[Path, tuple[int, ...]]  # a file of the experiment and its stamp, which tell if the disk is shared
     trust: Trust

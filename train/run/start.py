@@ -1,37 +1,42 @@
 """Start or resume a training run: check its settings, load what they name, and hand over to the loop."""
 
+import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.utils.tensorboard.writer import SummaryWriter
 
 from tindahan_env.agents.entrants import Entrant, Lineup
-from tindahan_env.agents.names import split_label
+from tindahan_env.agents.external.checksums import Checksums, file_checksums
+from tindahan_env.agents.names import BuiltInName, split_label
 from tindahan_env.agents.neural.agent import NetworkAgent
+from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.agents.neural.model import Model
-from tindahan_env.agents.neural.user_networks import class_checksum, warn_if_edited
+from tindahan_env.agents.neural.user_classes import CODE_FOLDER, class_code, class_files, parse_class
 from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit, close
 from tindahan_env.agents.seating import playout
 from tindahan_env.core.batch import as_batch
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
+from tindahan_env.eval.exact.exploitability import check_size
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.errors import InputError, brief
-from tindahan_env.support.files import sha256
+from tindahan_env.support.files import sha256, write_atomically
 from tindahan_env.support.reading import read_path
 from tindahan_env.train.cores import cores_for
 from tindahan_env.train.imitation import ImitationLearner
 from tindahan_env.train.learner import Diverged, Learner, Plan
-from tindahan_env.train.run.checkpoint import CHECKPOINT_FILE, TrainingProgress
+from tindahan_env.train.run.checkpoint import CHECKPOINT_FILE, TrainingProgress, check_resumable, reads_rules_in
+from tindahan_env.train.run.events import EventLog
 from tindahan_env.train.run.first_model import first_model
 from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.run.loop import TrainingLoop, Watcher
+from tindahan_env.train.selfplay.method import Method
 from tindahan_env.train.selfplay.ppo import SelfPlayLearner
 from tindahan_env.train.settings import Settings
 from tindahan_env.train.snapshots import Snapshots
@@ -65,16 +70,22 @@ def entrant_named(text: str) -> Entrant:
     return Entrant(split_label(text)[1])
 
 
-def _folder(settings: Settings, model: Model, out: Path, resume: bool) -> TrainingFolder:
-    description = {"package": __version__, **settings.document(), "rules": write_setup(model.trained_on[0])["rules"]}
+def _folder(plan: Plan, code: Checksums, out: Path, resume: bool) -> TrainingFolder:
+    settings = plan.settings
+    description = {"package": __version__, **settings.document(), "rules": write_setup(plan.setups[0])["rules"]}
     if settings.records:
         description["records_sha256"] = sha256(read_path("records", settings.records))
-    if model.architecture.is_users:
-        description["network_sha256"] = class_checksum(model.architecture.type)
-        if resume:
-            warn_if_edited(model.architecture.type, TrainingFolder.settings_stored_in(out).get("network_sha256"))
     libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
-    return TrainingFolder(out, description | {"libraries": libraries}, resume)
+    return TrainingFolder(out, description | {"code": code, "libraries": libraries}, resume)
+
+
+def _keep_code(model: Model, out: Path) -> None:
+    """The model then plays with this copy, whatever becomes of the user's files."""
+    if model.architecture.is_users and (files := class_files(model.architecture.type)):
+        top = os.path.commonpath([file.parent for file in files])
+        for file in files:
+            (copy := out / CODE_FOLDER / file.relative_to(top)).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(copy, file.read_bytes())
 
 
 def _try_out(agents: Sequence[Agent], model: Model, seed: int) -> None:
@@ -110,15 +121,27 @@ def prepared(
     setups = [Setup.checked(settings.game, count, settings.rules, settings.match) for count in settings.players]
     device = _device(settings.device)
     needs_init = settings.init and not (resume and (out / CHECKPOINT_FILE).exists())
-    model, settings = first_model(settings, setups, str(entrant_named(settings.init).source) if needs_init else "")
-    model.network.to(device)
-    folder = _folder(settings, model, out, resume)
-    folder.check()
+    init = str(entrant_named(settings.init).source) if needs_init else ""
+    reads_rules = bool(settings.init and not needs_init) and reads_rules_in(out / CHECKPOINT_FILE)
+    model, settings = first_model(settings, setups, init, device, reads_rules)
+    if settings.metric == "nash_conv":
+        for setup in setups:
+            check_size(setup)
     with ExitStack() as stack:
-        agents: list[Agent] = []
-        for name in (settings.eval_against, *settings.opponents):
-            agents.append(entrant_named(name).load(settings.seed if agents else settings.evaluation_seed))
+        agents, files = list[Agent](), list[Path]()
+        for entrant in map(entrant_named, (settings.eval_against, *settings.opponents)):
+            agents.append(entrant.load(settings.seed if agents else settings.evaluation_seed))
             stack.callback(close, agents[-1])
+            files += [] if isinstance(entrant.name, BuiltInName) else entrant.files(agents[-1])
+        code = (
+            file_checksums(files)
+            | model.code
+            | (class_code(parse_class(settings.method)[0]) if settings.method else {})
+        )
+        with seeded(settings.seed, device):
+            method = Method(settings.method) if settings.method else None
+        if method:
+            check_resumable(method, model)
         cores = stack.enter_context(cores_for(model, settings))
         _try_out(agents, model, settings.seed)
         pool = None
@@ -126,7 +149,8 @@ def prepared(
             lineup = Lineup([*map(entrant_named, settings.opponents)], setups[0], settings.seed)
             stack.enter_context(closing(lineup))
             pool = stack.enter_context(Workers(lineup, 1 if workers is None else workers, ray))
-        plan = Plan(settings, setups, model, agents[1:], Snapshots(out, settings.snapshots), cores, pool)
+        plan = Plan(settings, setups, model, agents[1:], Snapshots(out, settings.snapshots), cores, pool, method)
+        (folder := _folder(plan, code, out, resume)).check()
         yield Prepared(folder, plan, _learner(plan), agents[0])
 
 
@@ -148,15 +172,9 @@ def train(
         stack.enter_context(folder)
         training = TrainingLoop(plan, learner, rival, out)
         progress = training.progress
-        writer: Any = SummaryWriter(out / "tensorboard", purge_step=progress.steps + 1 if resume else None)
-        stack.callback(writer.close)
-
-        def log(figures: dict[str, float]) -> None:
-            for name, value in figures.items():
-                writer.add_scalar(name, value, progress.steps)
-
+        _keep_code(plan.model, out)
         try:
-            training.run(log, watch)
+            training.run(EventLog(out / "tensorboard", progress.steps).log, watch)
         except Diverged:
             training.is_sound = False
             raise

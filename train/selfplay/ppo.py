@@ -1,6 +1,7 @@
 """PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
 
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -13,21 +14,24 @@ from tindahan_env.agents.seating import LEARNER, draw_seating
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
 from tindahan_env.train.descent import Descent
-from tindahan_env.train.learner import Plan
+from tindahan_env.train.learner import Learner, Plan
 from tindahan_env.train.selfplay.league import League
+from tindahan_env.train.selfplay.method import LossBatch, RunSoFar
 from tindahan_env.train.selfplay.minibatches import minibatches
 from tindahan_env.train.selfplay.rollout import Experience
 from tindahan_env.train.selfplay.tasks import Rollout
 
-CLIP_COEF = 0.2
 COACHED_SHARE = 0.5  # of the run
+FEW_CARDS = 4  # a hand. In so short a deal plain play finds the bonus, and the coach would only mislead it
 
 
-class SelfPlayLearner:
+class SelfPlayLearner(Learner):
     def __init__(self, plan: Plan) -> None:
         self._plan, self._model = plan, plan.model
         settings = plan.settings
-        self._is_coached = bool(settings.coach) and Coach.knows(settings.game)
+        self._is_coached = (
+            bool(settings.coach) and Coach.knows(settings.game) and plan.setups[0].deck_spec.cards_each > FEW_CARDS
+        )
         if self._is_coached:  # compile it before the clock starts
             Coach(settings.seed).act(view_of(Deals.dealt(plan.setups[0], 0, np.arange(1))))
         self._league, self._descent = League(plan), Descent(plan)
@@ -54,33 +58,42 @@ class SelfPlayLearner:
         self._experience = rollout.gathered(self._plan)
         return len(self._experience.actions)
 
-    def learn(self, fraction: float, share: float = 1.0) -> dict[str, float]:
-        """One pass over the experience, or over the `learn_share` of it."""
+    def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
+        """Each epoch is a pass over the experience, or over a `learn_share` of it."""
         settings, experience = self._plan.settings, self._experience
-        batches = minibatches(experience, settings.minibatch, settings.learn_share, self._rng)
-        logged = self._descent.epoch(batches, partial(self._loss, fraction), self._iteration, fraction, share)
+        evened = experience.evened() if settings.vary_rules else experience
+        epochs = (
+            minibatches(evened, settings.minibatch, settings.learn_share, self._rng) for _ in range(settings.epochs)
+        )
+        loss_of = partial(self._loss, run.share)
+        logged = self._descent.descend(chain.from_iterable(epochs), loss_of, self._iteration, run, share)
         # A return is a value plus its advantage, so the advantages are the critic's errors.
         unexplained = experience.advantages.var(correction=0) / (experience.returns.var(correction=0) + 1e-12)
         return logged | {"train/explained_variance": 1 - unexplained.item()}
 
     def _loss(self, fraction: float, some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        logits, values = self._model.logits_and_values(some.inputs, self._setup, some.hands)
-        log_probs = masked(logits, some.masks).log_softmax(1)
-        log_ratios = log_probs.gather(1, some.actions[:, None])[:, 0] - some.log_probs
-        ratios, advantages = log_ratios.exp(), some.advantages
+        logits, values, memo = self._model.outputs(some.inputs, self._setup, some.hands)
+        log_probs = (legal_logits := masked(logits, some.masks)).log_softmax(1)
+        log_ratios = (taken := log_probs.gather(1, some.actions[:, None])[:, 0]) - some.log_probs
+        ratios, advantages, clip = log_ratios.exp(), some.advantages, self._plan.settings.clip
         by_decision = {
-            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - CLIP_COEF, 1 + CLIP_COEF) * advantages),
-            "value_loss": (values - some.returns).square(),
+            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages),
+            "value_loss": ((values - some.returns) / some.stakes).square(),
             "entropy": -(log_probs.softmax(1) * log_probs).sum(1),
             "approx_kl": ratios - 1 - log_ratios,
-            "clip_fraction": (ratios - 1).abs() > CLIP_COEF,
+            "clip_fraction": (ratios - 1).abs() > clip,
         }
         means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
         loss = means["policy_loss"] + means["value_loss"] - self._plan.entropy(fraction) * means["entropy"]
         if coaching := self._coaching(fraction):
             means["coach_loss"] = _coach_loss(logits, some, weights)
             loss = loss + self._plan.settings.coach * coaching * means["coach_loss"]
-        return loss, means
+        if not self._plan.method:
+            return loss, means
+        policy = legal_logits, taken, some.log_probs, some.masks, some.actions, advantages
+        batch = LossBatch(*policy, values, some.returns, weights, some.inputs, some.hands, memo, self._setup)
+        loss, figures = self._plan.method.loss(batch, loss)
+        return loss, means | figures
 
 
 def _coach_loss(logits: Tensor, some: Experience, weights: Tensor) -> Tensor:

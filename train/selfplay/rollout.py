@@ -22,6 +22,8 @@ from tindahan_env.core.view import view_of
 from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.train.learner import Diverged
 
+_USUAL_CASES = 50  # imagined for each value of an option, so that a rare one gets no wild factor
+
 
 class Experience(NamedTuple):
     """One entry for each decision with more than one legal move."""
@@ -36,10 +38,22 @@ class Experience(NamedTuple):
     avoided_moves: Tensor  # the move that the coach warned against, or -1
     advantages: Tensor
     returns: Tensor
+    stakes: Tensor  # how much the rules of its deal make a decision matter. The advantages are divided by it
 
     @property
     def inputs(self) -> Inputs:
         return Inputs(self.observations, self.history, self.rules)
+
+    def evened(self) -> "Experience":
+        """So that deals with high stakes do not drown the others. Each option's value has a factor on the variance."""
+        squares, variances = self.advantages.square().cpu().numpy() + 1e-4, np.ones(len(self.actions))
+        for values in self.rules.cpu().numpy().view(np.uint8).T:
+            rest = squares / variances
+            variances *= (
+                (np.bincount(values, rest / rest.mean()) + _USUAL_CASES) / (np.bincount(values) + _USUAL_CASES)
+            )[values]
+        stakes = self.stakes.new_tensor(np.sqrt(variances / np.median(variances)))
+        return self._replace(advantages=self.advantages / stakes, stakes=stakes)
 
 
 class Coaching(NamedTuple):
@@ -118,5 +132,5 @@ def collect(
     rewards = payoffs(deals.scores(), model.reward) / CRITIC_UNITS[model.reward]
     advantages = np.concatenate(advantages_of(turns, rewards, gae_lambda))
     returns = advantages + np.concatenate([values for _, _, values in turns])
-    targets = (torch.from_numpy(array).float().to(device) for array in (advantages, returns))
+    targets = (torch.from_numpy(array).float().to(device) for array in (advantages, returns, np.ones_like(returns)))
     return Experience(*(torch.cat(column).to(device) for column in zip(*decisions, strict=True)), *targets)

@@ -1,1 +1,0 @@
-from tindahan_env.eval.reports.kinds import as_html  # noqa: F401
