@@ -16,6 +16,7 @@ from tindahan_env.agents.protocols import (
     close,
     files_of,
     has_policy,
+    is_slow,
     name_of,
 )
 from tindahan_env.core.cardplay.cards import NONE
@@ -30,6 +31,8 @@ Policy = Callable[[NDArray[np.int8], Bools], ArrayLike]
 
 
 class _PolicyAgent:
+    is_slow = False
+
     def __init__(self, policy: Policy, name: str) -> None:
         self._policy = policy
         self.name = name
@@ -55,7 +58,7 @@ class _Restricted:
     def __init__(self, agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> None:
         self._agent = agent
         self._allow = allow
-        self.name = f"restricted {name_of(agent)}"
+        self.name, self.is_slow = f"restricted {name_of(agent)}", is_slow(agent)
 
     @property
     def files(self) -> list[Path]:

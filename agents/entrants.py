@@ -7,24 +7,43 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict
+from typing import NoReturn, TypedDict
 
 from tindahan_env.agents.external.checksums import file_checksums
 from tindahan_env.agents.external.child_process import Clocks
 from tindahan_env.agents.external.choosers import checked_agent
 from tindahan_env.agents.external.hosted import HostedBot
 from tindahan_env.agents.external.neighbours import imported_files
-from tindahan_env.agents.external.pace import pace_of, wants_large_batches
 from tindahan_env.agents.external.programs import Program
 from tindahan_env.agents.external.user_code import maker_of, source_files
 from tindahan_env.agents.loading import load_parsed
-from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, parse_name
-from tindahan_env.agents.protocols import Agent, caution, check_fit, close, files_of, name_of
+from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, ProgramName, parse_name
+from tindahan_env.agents.protocols import (
+    Agent,
+    NeuralAgent,
+    Unfit,
+    caution,
+    check_fit,
+    close,
+    files_of,
+    is_slow,
+    name_of,
+)
 from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.trust import Trust, current_trust, trusting
 
 AgentLike = Agent | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class _Absent:
+    reason: str
+    is_slow = False
+
+    def act(self, view: View) -> NoReturn:
+        raise Unfit(self.reason)
 
 
 @dataclass(frozen=True)
@@ -33,6 +52,8 @@ class Entrant:
     label: str | None = None
     clocks: Clocks = Clocks()  # noqa: RUF009 (it is frozen)
     log_folder: Path | None = None  # for what the bot prints
+    is_apart: bool = False  # a Python bot runs in a process of its own, even without a clock or a log
+    absence: str = ""  # why it cannot play, if it is listed only for its place in a tournament
     trust: Trust = field(default_factory=current_trust, kw_only=True)  # kept for the threads and workers that load it
 
     @property
@@ -42,14 +63,20 @@ class Entrant:
 
     @cached_property
     def name(self) -> AgentName | None:
-        return None if self.is_live else parse_name(self.source)
+        return None if self.is_live or self.absence else parse_name(self.source)
 
-    def load(self, seed: int, log: Path | None = None) -> Agent:
+    @property
+    def is_code(self) -> bool:
+        return not self.absence and isinstance(self.name, ClassName | ProgramName)
+
+    def load(self, seed: int, log: Path | None = None, setup: Setup | None = None) -> Agent:
+        if self.absence:
+            return _Absent(self.absence)
         if self.name is None:
             return checked_agent(self.source)
         with trusting(*self.trust):
-            if isinstance(self.name, ClassName) and (self.clocks.move or log):
-                return HostedBot(self.name, seed, self.clocks, log)
+            if isinstance(self.name, ClassName) and (self.clocks.are_set or log or self.is_apart):
+                return HostedBot(self.name, seed, self.clocks, log, setup)
             return load_parsed(self.name, seed, self.clocks, log)
 
     def files(self, agent: Agent) -> list[Path]:
@@ -113,6 +140,7 @@ class Lineup:
 
     def __init__(self, entrants: Sequence[Entrant | AgentLike], setup: Setup, seed: int) -> None:
         self.setup, self.seed = setup, seed
+        self.notes: list[str] = []  # for a result, on what could mislead
         self.entrants = given = labelled(entrants)
         self.labels = [str(entrant.label) for entrant in self.entrants]
         told_of = [entrant.files_in_settings() for entrant in given]  # before a bot can make one, as its own log
@@ -120,8 +148,9 @@ class Lineup:
         with ExitStack() as unless_loaded:
             unless_loaded.callback(self.close)
             for entrant, log in zip(given, _logs(given, self.labels), strict=True):
-                self.agents.append(entrant.load(seed, log))
+                self.agents.append(entrant.load(seed, log, setup))
                 check_fit(self.agents[-1], setup)
+            self.notes += filter(None, map(caution, self.agents, self.labels, [setup] * len(given)))
             files = [entrant.files(agent) for entrant, agent in zip(given, self.agents, strict=True)]
             # Both now, before a file can change. Workers must agree on the first, which no bot writes to as it plays.
             self.checksums = [list(file_checksums(own).values()) for own in files]
@@ -135,17 +164,12 @@ class Lineup:
 
     @property
     def wants_large_batches(self) -> bool:
-        return wants_large_batches(
-            [
-                agent.pace if isinstance(agent, HostedBot) else pace_of(agent, index in self._makers)
-                for index, agent in enumerate(self.agents)
-            ]
-        )
+        return not any(map(is_slow, self.agents))
 
-    @property
-    def cautions(self) -> list[str]:
-        found = (caution(agent, label, self.setup) for agent, label in zip(self.agents, self.labels, strict=True))
-        return [*filter(None, found)]
+    def has_learnt_its_deals(self) -> bool:
+        """Whether a model among the agents was taught by imitation on deals of this seed."""
+        networks = (agent for agent in self.agents if isinstance(agent, NeuralAgent))
+        return any(network.model_for(self.setup).has_learnt_deals_of(self.seed) for network in networks)
 
     def are_same(self, one: int, other: int) -> bool:
         """Whether two entrants are known to be one agent, entered twice."""
@@ -178,5 +202,9 @@ class Lineup:
 
     def _identity(self, index: int, files: list[Path]) -> Identity:
         entrant = self.entrants[index]
-        name = name_of(self.agents[index]) if isinstance(entrant.name, BuiltInName | None) else str(entrant.source)
+        name = (
+            name_of(self.agents[index])
+            if entrant.is_live or isinstance(entrant.name, BuiltInName)
+            else str(entrant.source)
+        )
         return Identity(label=self.labels[index], name=name, sha256=file_checksums(files))

@@ -196,13 +196,16 @@ def with_successors(text: str) -> str:
     return f"{name.successor or name.versioned}:{written}".removesuffix(":")
 
 
-def stored_name(text: str, source: object, typed: Collection[str] = ()) -> str:
-    """The name to load for one that was read from the file `source`. Every such name passes through here.
-
-    One that would run code needs trust, unless it is among the names that the user has `typed` again.
-    """
-    if text not in typed and _runs_code(text):
+def check_stored_name(text: str, source: object) -> None:
+    """For a name that was read from the file `source`. Every such name passes through here."""
+    if _runs_code(text):
         require_trust("code", f"{source} names the agent {brief(text, 200)}, and loading that runs its code.")
+
+
+def stored_name(text: str, source: object, typed: Collection[str] = ()) -> str:
+    """The name to load for a stored one. It needs no trust if it is among those that the user has `typed` again."""
+    if text not in typed:
+        check_stored_name(text, source)
     if (successor := with_successors(text)) != text:
         warnings.warn(f"{source} names {text}, which is retired. It goes on with {successor}.", stacklevel=2)
     return successor

@@ -11,6 +11,7 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.support.errors import InputError
+from tindahan_env.support.types import Floats
 
 if TYPE_CHECKING:
     from tindahan_env.agents.neural.model import Model
@@ -29,10 +30,11 @@ class Agent(Protocol):
 
 
 @runtime_checkable
-class Paced(Protocol):
-    @property
-    def is_slow(self) -> bool:
-        """Whether its time goes by the row and not by the call, so that large batches gain it nothing."""
+class Separate(Protocol):
+    """A bot that runs outside this process, in as many copies as are asked for."""
+
+    def act(self, view: View, copy: int = 0, banks: Floats | None = None) -> ArrayLike: ...
+    def end_copy(self, copy: int) -> None: ...
 
 
 @runtime_checkable
@@ -80,6 +82,11 @@ class PlaysOut(Protocol):
 def has_policy(agent: Agent) -> TypeGuard[HasPolicy]:
     """Only a method counts, since many agents keep a network under that name."""
     return inspect.ismethod(getattr(agent, "policy", None))
+
+
+def is_slow(agent: object) -> bool:
+    """Whether its time goes by the row, and not by the call. Only `is_slow = False` gets it large batches."""
+    return bool(getattr(agent, "is_slow", True))
 
 
 def name_of(agent: Agent) -> str:

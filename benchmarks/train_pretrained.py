@@ -36,11 +36,23 @@ def train(name, *flags):
 
 
 def start_of(table):
-    """The old five-player network is of a type that cannot read rules, so the four-player one first learns its moves."""
+    """The old five-player network cannot be given the rules, so the four-player one first learns its moves."""
     if table != "tindahan-5":
         return "pretrained-v4"
     if not (records := Path(sys.argv[1], "five.jsonl")).exists():
-        tindahan("eval", "heuristic", "pretrained-v4", "--players", "5", "--deals", "15k", "--seed", "55", "--record", records)
+        tindahan(
+            "eval",
+            "heuristic",
+            "pretrained-v4",
+            "--players",
+            "5",
+            "--deals",
+            "15k",
+            "--seed",
+            "55",
+            "--record",
+            records,
+        )
     return train("five", "--init", WEIGHTS / "tindahan-4-v4.safetensors", "--records", records, *IMITATION.split())
 
 

@@ -1,7 +1,9 @@
 """What each kind of result holds. These are the documents that `--json` prints, so the keys are a stored format."""
 
 import copy
+import html
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from tindahan_env.agents.entrants import Identity
@@ -39,8 +41,13 @@ class Margin(TypedDict):
     ci95: list[float]
 
 
+class Part(Margin):
+    earned: NotRequired[Margin]  # a bonus has these two, which sum to it
+    conceded: NotRequired[Margin]
+
+
 class MarginByPart(Margin):
-    parts: dict[str, Margin]
+    parts: dict[str, Part]
 
 
 class MarginAndWins(MarginByPart):
@@ -133,6 +140,35 @@ class CompareResult(ArenaHeader, MarginByPart):
     test: SequentialTrace
 
 
+class TuneResult(ArenaHeader):
+    best: Document
+    agent: str  # its name with the best settings
+    gain: float
+    ci95: list[float]
+    parts: dict[str, Part]
+    new: MarginAndWins
+    old: MarginAndWins
+    params: list[Document]
+    generations: int
+    candidates: int
+
+
+class PanelRow(SetupDocument, MarginAndWins):
+    opponent: str
+
+
+class BenchmarkResult(TypedDict):
+    version: int
+    kind: str
+    package: str
+    panel: int
+    game: str
+    deals: int
+    agents: list[Identity]
+    notes: list[str]
+    rows: list[PanelRow]
+
+
 class Rating(TypedDict):
     agent: str
     rating: float
@@ -167,6 +203,7 @@ class TournamentResult(ArenaHeader):
     head_to_head: list[str]  # the labels, best first, without the retired
     leads: list[Lead]  # of each of those over each that comes after it
     retired: list[str]
+    absent: dict[str, str]  # by label: why an entrant could not play
     pairs: list[Pair]
     faults: list[Fault]
 
@@ -294,3 +331,12 @@ class Reported(Generic[ResultT]):
     def to_dict(self) -> ResultT:
         """Everything, as `--json` prints it."""
         return copy.deepcopy(self._document)
+
+    def to_html(self) -> str:
+        """One page that needs nothing else."""
+        return str(import_module("tindahan_env.eval.reports.kinds").as_html(self._document))  # it imports this module
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the page in a frame, which keeps its style apart."""
+        style = "width: 100%; height: 36rem; border: 0; resize: vertical"
+        return f'<iframe sandbox title="report" style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'

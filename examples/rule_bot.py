@@ -12,9 +12,11 @@ FRUIT, RANK = np.divmod(np.arange(50), 10)
 
 
 class RuleBot:
-    def __init__(self, seller_bonus=0.0):
+    is_slow = False  # its time goes by the call, so the arena gives it large batches
+
+    def __init__(self, seller_bonus=0.0, trick=2.5, decay=0.75, safe=0.8, reach=1):
         """Settings follow the name: examples/rule_bot.py:RuleBot:seller_bonus=0.5"""
-        self.seller_bonus = seller_bonus
+        self.seller_bonus, self.trick, self.decay, self.safe, self.reach = seller_bonus, trick, decay, safe, reach
 
     def act(self, view):
         rows = np.arange(len(view))
@@ -29,12 +31,12 @@ class RuleBot:
         above = (FRUIT[:, None] == FRUIT) & (RANK[:, None] > RANK)
         threats = view.unseen.astype(int) @ above
         is_last = (view.seat + 1) % view.num_players == view.leader
-        worth[:, :50] = 1 - RANK / 20 + heads * 2.5 * np.where(is_last[:, None], 1, 0.75**threats)
+        worth[:, :50] = 1 - RANK / 20 + heads * self.trick * np.where(is_last[:, None], 1, self.decay**threats)
 
         # A seller: when it brings us level with the stall's leader, or ahead.
         stall = view.sellers[rows, :, view.led]
         behind = stall.max(axis=1) - stall[rows, view.seat]
         is_safe = (behind == 0) & ((stall == stall.max(axis=1, keepdims=True)).sum(axis=1) == 1)
-        worth[:, SELLER] = self.seller_bonus + np.where(is_safe, 0.8, np.where(behind <= 1, 2.2, 0.0))
+        worth[:, SELLER] = self.seller_bonus + np.where(is_safe, self.safe, np.where(behind <= self.reach, 2.2, 0.0))
 
         return np.where(view.action_mask(), worth, -np.inf).argmax(axis=1)

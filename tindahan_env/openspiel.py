@@ -48,7 +48,6 @@ class Ismcts:
     """
 
     def __init__(self, seed: int = 0, simulations: int = 250, rollouts: int = 16, uct_c: float = 4.0) -> None:
-        self.is_slow = True
         self._key = stream(whole_number("seed", seed, 0), "ismcts")
         self._simulations = whole_number("simulations", simulations, 2, limits.SIMULATIONS)
         self._rollouts = whole_number("rollouts", rollouts, 1, limits.WORLDS)

@@ -106,7 +106,7 @@ class ImitationLearner(Learner):
     def play(self, iteration: int, fraction: float) -> int:
         """Replay a random draw of the records."""
         self._iteration, self._rng = iteration, np.random.default_rng([self._plan.settings.seed, iteration])
-        shown, held_out = (each[iteration % len(self._files)] for each in (self._files, self._held_out))
+        shown, held_out = self._files[index := iteration % len(self._files)], self._held_out[index]
         drawn = self._rng.permutation(np.flatnonzero(~held_out))[: self._plan.settings.deals]
         self._setup, self._experience = shown.starts.setup, self._replayed(shown, drawn)
         return len(self._experience.actions)

@@ -13,6 +13,7 @@ from tindahan_env.support.validation import flag
 from tindahan_env.train.resolving import resolve
 from tindahan_env.train.run import start
 from tindahan_env.train.run.checkpoint import TrainingProgress
+from tindahan_env.train.run.folder import CURVE_FILE
 from tindahan_env.train.snapshots import Snapshots
 
 
@@ -26,6 +27,9 @@ class Run:
 
     def __fspath__(self) -> str:
         return str(self.path)
+
+    def _repr_png_(self) -> bytes:
+        return (self.path / CURVE_FILE).read_bytes()
 
 
 def train(

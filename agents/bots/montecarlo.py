@@ -17,8 +17,6 @@ _CAUTION = 0.5  # standard errors
 
 
 class MonteCarlo:
-    is_slow = True
-
     def __init__(self, seed: int, worlds: int = 32) -> None:
         self._worlds = whole_number("worlds", worlds, 1, limits.WORLDS)
         self._key = stream(seed, "montecarlo")

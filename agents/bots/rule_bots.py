@@ -32,7 +32,7 @@ def tuned_weights(game: str, players: int) -> State:
 class Random:
     """Any legal move, uniformly."""
 
-    name = "random-v1"
+    name, is_slow = "random-v1", False
 
     def __init__(self, seed: int) -> None:
         self._key = stream(seed, "random")
@@ -56,6 +56,7 @@ class Random:
 class Greedy:
     """Takes the points that it can now."""
 
+    is_slow = False
     name = "greedy-v1"
     _bot = "greedy"
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from tindahan_env.support import defaults
+from tindahan_env.support.files import naming
 from tindahan_env.support.validation import real_number
 
 LONGEST_LOG = 64 << 20  # bytes
@@ -27,12 +28,23 @@ class Clocks:
 
     move: float | None = None
     startup: float = defaults.STARTUP_TIMEOUT
+    bank: float | None = None  # for all of a seat's moves in one deal
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():
             if name == "startup" or seconds is not None:
-                checked = real_number(f"The {name} timeout", seconds, 0, _LONGEST_CLOCK + 1, strict=True)
+                checked = real_number(
+                    "The time bank" if name == "bank" else f"The {name} timeout",
+                    seconds,
+                    0,
+                    _LONGEST_CLOCK + 1,
+                    strict=True,
+                )
                 object.__setattr__(self, name, checked)
+
+    @property
+    def are_set(self) -> bool:
+        return bool(self.move or self.bank)
 
     @property
     def for_programs(self) -> float:
@@ -67,12 +79,12 @@ class TimedOut(Misbehaved):
 def _keep(log: Path | None, chunk: bytes) -> None:
     """Each chunk is one append, since the bot runs in every worker."""
     if log and chunk:
-        with log.open("ab", 0) as file:
+        with naming(log), log.open("ab") as file:
             if (room := LONGEST_LOG - file.tell()) > 0:
                 file.write(chunk if len(chunk) < room else chunk[:room] + b"\n[The log is full, and ends here.]\n")
 
 
-def _end(process: Any, log: Path | None) -> None:
+def _end(process: Any, watcher: Any, log: Path | None) -> None:
     """Give the bot a moment to leave when its input ends, then end it and all that it started."""
     try:
         process.stdin.close()
@@ -81,6 +93,8 @@ def _end(process: Any, log: Path | None) -> None:
     finally:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+        watcher.kill()
+        watcher.communicate()
         process.wait()
         process.stdout.close()
         with process.stderr:
@@ -97,7 +111,11 @@ class ChildProcess:
         self._process = subprocess.Popen(
             arguments, 0, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
         )
-        self.end = weakref.finalize(self, _end, self._process, log)
+        # Its input ends if we are killed outright, and it then ends the bot, which may be deep in thought.
+        watch = ["/bin/sh", "-c", f"read line; kill -KILL -{self._process.pid}"]
+        quiet = subprocess.DEVNULL
+        watcher = subprocess.Popen(watch, stdin=pipe, stdout=quiet, stderr=quiet, start_new_session=True)
+        self.end = weakref.finalize(self, _end, self._process, watcher, log)
         streams: Any = self._process.stdin, self._process.stdout, self._process.stderr
         self._input, self._output, self._errors = (stream.fileno() for stream in streams)
         self._reading = [self._output, self._errors]
@@ -144,7 +162,7 @@ class ChildProcess:
         return line
 
     def _line(self, seconds: float) -> bytes:
-        deadline, has_died = time.monotonic() + seconds, False
+        deadline, has_died = time.monotonic() + (seconds := max(seconds, 0)), False
         while True:
             line, newline, rest = self.unread.lstrip().partition(b"\n")
             if len(line) > self._longest_line:

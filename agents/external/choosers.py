@@ -30,8 +30,6 @@ def move_named(name: object, view: View, row: int) -> int:
 class Chooser:
     """The agent of a `choose` function, or of an object with that method."""
 
-    is_slow = True
-
     def __init__(self, choose: Callable[[Document], object], name: str, owner: object = None) -> None:
         self._choose, self._owner, self.name = choose, owner, name
 
@@ -39,12 +37,12 @@ class Chooser:
         if isinstance(self._owner, Closable):
             self._owner.close()
 
-    def act(self, view: View, before_each: Callable[[], None] = lambda: None) -> Ints:
+    def act(self, view: View, before_each: Callable[[], None] = lambda: None, banks: list[float] | None = None) -> Ints:
         moves, positions = np.full(len(view), NONE), view.positions()
         for row in np.flatnonzero(~view.done).tolist():
             before_each()
             try:
-                answer = self._choose(positions[row])
+                answer = self._choose(positions[row] | ({"time_left": round(banks[row], 3)} if banks else {}))
             except (Exception, SystemExit) as error:
                 raise fault_of(error, self.name, view, row) from error
             try:

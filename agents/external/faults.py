@@ -9,6 +9,7 @@ from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
 from tindahan_env.formats.positions import positions_of
 from tindahan_env.support.errors import InputError
+from tindahan_env.support.files import CannotWrite
 from tindahan_env.support.types import Ints
 from tindahan_env.support.validation import int_array
 
@@ -40,7 +41,7 @@ def legal_moves(agent: Agent, view: View) -> Ints:
     """The agent's moves for a view of live rows, checked."""
     try:
         answer = agent.act(view)
-    except Unfit:
+    except (Unfit, CannotWrite):  # our own failure is never a bot's
         raise
     except (Exception, SystemExit) as error:
         if isinstance(error, BotFault) and error.view_id == id(view):

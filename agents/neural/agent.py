@@ -31,6 +31,8 @@ def checked_temperature(temperature: object) -> float:
 
 
 class NetworkAgent:
+    is_slow = False
+
     def __init__(self, model: Model, name: str, file: Path | None = None, temperature: float = 0, key: int = 0) -> None:
         """`key` seeds its draws, which it makes at a `temperature` above 0."""
         self.name, self.temperature, self._key = name, temperature, key

@@ -79,7 +79,7 @@ def _check_saving(model: Model, deals: Deals) -> None:
         for one in (model, loaded):
             with seeded(0, model.device):
                 outputs.append(one.infer(inputs, deals.setup, hands))
-        if not all(torch.allclose(*pair, atol=1e-4) for pair in zip(*outputs, strict=True)):
+        if not all(torch.allclose(own, saved, atol=1e-4) for own, saved in zip(*outputs, strict=True)):
             raise InputError("leaves something out, so the saved network would not be the trained one")
 
 

@@ -31,6 +31,8 @@ _TEMPERATURES = {  # of levels 1 to 5, from benchmarks/levels.py
 
 
 class Pretrained:
+    is_slow = False
+
     def __init__(self, version: int, seed: int, level: int, temperature: float = 0) -> None:
         self._version = version
         self._level = whole_number("level", level, 1, 5)

@@ -46,7 +46,8 @@ def is_within(value: Any, low: Any, high: Any) -> bool:
     return bool(np.all(np.less_equal(low, value) & np.less_equal(value, high)))
 
 
-def _drawn(rng: np.random.Generator, low: Any, high: Any, count: int) -> Ints:
+def _drawn(rng: np.random.Generator, ends: Any, count: int) -> Ints:
+    low, high = ends
     return rng.integers(np.int64(low), np.int64(high), (count, *np.shape(low)), endpoint=True)
 
 
@@ -57,7 +58,7 @@ def _shapes_table(setup: Setup, name: str, ends: Any) -> bool:
 
 def varied_table(setup: Setup, ranges: Ranges, rng: np.random.Generator) -> Setup:
     shaping = [name for name, ends in ranges.items() if _shapes_table(setup, name, ends)]
-    drawn = {name: _drawn(rng, *ranges[name], 1)[0].item() for name in shaping if rng.random() < _TABLE_CHANCE}
+    drawn = {name: _drawn(rng, ranges[name], 1)[0].item() for name in shaping if rng.random() < _TABLE_CHANCE}
     return replace(setup, rules={**setup.rules, **drawn})
 
 
@@ -69,7 +70,7 @@ def varied_deals(
     is_varied = may_vary & (rng.random(len(state)) < _VARIED_SHARE)
     for name in names:
         rows = np.flatnonzero(is_varied & (rng.random(len(state)) * len(names) < _DRAWN_AT_ONCE))
-        state[name][rows] = _drawn(rng, *ranges[name], len(rows))
+        state[name][rows] = _drawn(rng, ranges[name], len(rows))
     deals = Deals(setup, state)
     deals.restart(deals.all_rows, DealKeys.of(seed), numbers, 0, setup.first_trumps(None, 1))
     return deals

@@ -25,6 +25,8 @@ def _saw_scaled_observations(model: Any) -> bool:
 
 
 class Sb3Agent:
+    is_slow = False
+
     def __init__(self, model: Any, vec_normalize: Any = None, files: Sequence[Path] = ()) -> None:
         self._model, self._vec_normalize, self.files = model, vec_normalize, files
         self.name = type(model).__name__

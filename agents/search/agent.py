@@ -26,8 +26,6 @@ _DECISIVE_DEALS = 2  # at the end of a match. Before these, the chance of winnin
 
 
 class Search:
-    is_slow = True
-
     def __init__(
         self, name: str, seed: int, worlds: int, guide: NeuralAgent, goal: str | None, *opponents: Agent
     ) -> None:

@@ -48,7 +48,7 @@ def pasts_of(seen: Deals) -> list[Past]:
 
 def _chances(past: Past, kind: Kind, hands: Ints) -> Floats:
     """float[manner, move, world]: of each past move, had its mover been left with that world's hand."""
-    movers, turns, held, places = past.positions.to_move(), [], [], []
+    movers, turns, held, places = past.positions.to_move(), list[int](), [], []
     distinct = [np.unique(own, return_inverse=True) for own in hands.T]
     for turn, mover in enumerate(movers):
         places.append(len(turns) + distinct[mover][1])

@@ -20,12 +20,12 @@ _SWAPS = 8  # tried for each unseen card
 
 @rule
 def _gain(effects: Floats, hand: Cards, given: Card, received: Card) -> float:
-    gain: float = effects[received] - effects[given]
+    gain = effects[received] - effects[given]
     after = hand ^ just(given) ^ just(received)
     for fruit in (fruit_of(given), fruit_of(received)):
         gain += effects[CARDS + fruit * LENGTHS + count_bits(after & cards_of(fruit))]
         gain -= effects[CARDS + fruit * LENGTHS + count_bits(hand & cards_of(fruit))]
-    return gain
+    return float(gain)
 
 
 @cache

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tindahan_env.agents.bots.rule_bots import Greedy, Heuristic
 from tindahan_env.agents.neural.critic import expected_margins
@@ -84,7 +85,7 @@ class Table:
             told = np.resize([self.kind_names.index(name_of(agent)) for agent in opponents], setup.players - 1)
             self._prior = np.kron(np.eye(len(self._kinds))[[0, *told]], _TOLD)
 
-    def logits(self) -> Floats:
+    def logits(self) -> NDArray[np.float32]:
         """The network's, with illegal moves masked."""
         return self.network.logits(self.seen, self.seen.all_rows)
 
@@ -152,7 +153,7 @@ class Table:
         is_known = model.critic_sees_hands and not any(setup.match for setup in model.trained_on)
         play_on(self._kinds, seating, tries, seats, np.where(is_known & ~seating.any(axis=1), foresight, np.inf))
         cut_short = tries.live()
-        critic = expected_margins(model, tries, cut_short) if len(cut_short) else []
+        critic = expected_margins(model, tries, cut_short) if len(cut_short) else np.empty(0)
         if to_end:
             play_on(self._kinds, seating, tries, seats, np.full(len(tries), np.inf))
         parts = tries.score_parts()

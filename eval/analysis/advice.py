@@ -11,7 +11,8 @@ from tindahan_env.core.rows import deals_of
 from tindahan_env.core.runtime.worlds import Facts
 from tindahan_env.core.view import View
 from tindahan_env.eval.analysis.judge import Opponents, checked_judge, seated
-from tindahan_env.eval.reports.advice_text import advice_text, why_not
+from tindahan_env.eval.reports.advice_text import why_not
+from tindahan_env.eval.reports.kinds import as_text
 from tindahan_env.eval.results import AdviceResult, Reported
 from tindahan_env.formats.facts import facts_of
 from tindahan_env.formats.notes import with_fruits_swapped
@@ -69,7 +70,7 @@ class Advice(Reported[AdviceResult], Sequence[Choice]):
         return self._choices[index]
 
     def __str__(self) -> str:
-        return advice_text(self._document)
+        return as_text(self._document)
 
 
 def _situation(position: object, **changes: Any) -> tuple[View, Facts | None, dict[int, int]]:

@@ -12,7 +12,7 @@ Opponents = AgentLike | Entrant | Sequence[AgentLike | Entrant] | None
 
 
 def seated(judge: AgentLike | Entrant, opponents: Opponents) -> list[AgentLike | Entrant]:
-    return [judge, *(opponents if isinstance(opponents, list | tuple) else [] if opponents is None else [opponents])]  # type: ignore[list-item]
+    return [judge, *(opponents if isinstance(opponents, list | tuple) else [] if opponents is None else [opponents])]
 
 
 def checked_judge(agent: Agent) -> NeuralAgent:

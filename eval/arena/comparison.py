@@ -9,7 +9,7 @@ from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.setup import Setup
 from tindahan_env.eval.arena.performance import Performance
 from tindahan_env.eval.arena.runs import Progress, running
-from tindahan_env.eval.arena.sequential_test import SequentialTest
+from tindahan_env.eval.arena.sequential_test import SequentialTest, after_stopping
 from tindahan_env.eval.arena.tasks import one_against_all
 from tindahan_env.eval.results import CompareResult, Reported
 from tindahan_env.support import defaults
@@ -79,12 +79,10 @@ def compare(
         second = Performance.joined(olds, run.lineup.are_same(1, -1))
         gain = replace(first.less(second), is_mirror=run.lineup.are_same(0, 1))
         wins = gain.win_gain(setup)
-        found: CompareResult = {
+        found: CompareResult = {  # type: ignore[typeddict-item]  # the widened figures have the rest
             **run.arena_header("compare", gain.notes(setup)),
             "verdict": verdict,
-            **gain.margin_by_part(setup),
-            "win_gain": wins.mean,
-            "win_gain_ci95": wins.interval,
+            **after_stopping({**gain.margin_by_part(setup), "win_gain": wins.mean, "win_gain_ci95": wins.interval}),
             "new": first.margin_and_wins(setup),
             "old": second.margin_and_wins(setup),
             "test": test.trace(trace),

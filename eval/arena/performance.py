@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.eval.results import Margin, MarginAndWins, MarginByPart
 from tindahan_env.eval.statistics import Estimate, differing, estimate, few_differ, share_estimate
 from tindahan_env.support.types import Bools, Floats, Ints
+
+_BONUS = "bonus"  # a part of the score that goes to few, so what a seat earns of it differs from what it concedes
 
 
 def penalties(parts: Ints, forfeits: Bools, setup: Setup) -> Ints:
@@ -28,6 +31,7 @@ class Performance:
     """How one agent did on each deal, over all the seats."""
 
     parts: Ints  # [deal, part]: whole numbers, so that equal play gives exactly 0
+    earned: Ints  # [deal]: of the part that is a bonus, what its own seats took
     unit: int  # what makes one point of margin
     wins: Floats  # [deal]
     is_mirror: bool = False  # of an agent against itself, where no deal need ever differ
@@ -38,18 +42,24 @@ class Performance:
         seats = np.arange(setup.players)
         by_part = scaled_margins(parts.swapaxes(2, 3))[:, seats, :, seats].sum(axis=0)
         wins = payoffs(parts.sum(axis=3), "win")[:, seats, seats]
+        bonus = parts[:, seats, seats][..., [name == _BONUS for name in setup.game.score_parts]]
         if forfeits is not None:
             lost = penalties(parts, forfeits, setup)[:, seats, seats].sum(axis=1) * (setup.players - 1)
             by_part, wins = np.column_stack([by_part, lost]), wins * ~forfeits[:, seats, seats]
-        return cls(by_part, setup.players * (setup.players - 1), wins.mean(axis=1))
+        return cls(
+            by_part,
+            bonus.sum(axis=(1, 2)) * (setup.players - 1),
+            setup.players * (setup.players - 1),
+            wins.mean(axis=1),
+        )
 
     @classmethod
     def joined(cls, pieces: Sequence["Performance"], is_mirror: bool) -> "Performance":
         parts, wins = np.concatenate([one.parts for one in pieces]), np.concatenate([one.wins for one in pieces])
-        return cls(parts, pieces[0].unit, wins, is_mirror)
+        return cls(parts, np.concatenate([one.earned for one in pieces]), pieces[0].unit, wins, is_mirror)
 
     def less(self, other: "Performance") -> "Performance":
-        return Performance(self.parts - other.parts, self.unit, self.wins - other.wins)
+        return Performance(self.parts - other.parts, self.earned - other.earned, self.unit, self.wins - other.wins)
 
     @property
     def margins(self) -> Floats:
@@ -61,9 +71,13 @@ class Performance:
 
     def margin_by_part(self, setup: Setup) -> MarginByPart:
         usual = usual_difference(setup) if not self.is_mirror and few_differ(self.margins) else 0
-        parts = {
+        parts: dict[str, Any] = {
             name: _margin(estimate(part, usual if part.any() else 0)) for name, part in self._by_part(setup).items()
         }
+        if _BONUS in parts:
+            earned = self.earned / self.unit
+            parts[_BONUS]["earned"] = _margin(estimate(earned, usual if earned.any() else 0))
+            parts[_BONUS]["conceded"] = _margin(estimate(self._by_part(setup)[_BONUS] - earned))
         return {**_margin(estimate(self.margins, usual)), "parts": parts}
 
     def _usual_win(self, setup: Setup) -> float:

@@ -64,7 +64,7 @@ class Run:
 
     def arena_header(self, kind: str, notes: list[str]) -> ArenaHeader:
         timing = dict(zip(self.lineup.labels, (self._seconds / np.maximum(self._moves, 1)).tolist(), strict=True))
-        found, notes = self.header(kind), [*self.lineup.cautions, *notes]
+        found, notes = self.header(kind), [*self.lineup.notes, *notes]
         return {**found, "deals": self.deals, "seconds_per_move": timing, "style": self.styles.means(), "notes": notes}
 
 
@@ -100,6 +100,11 @@ def running(
 ) -> Iterator[Run]:
     with ExitStack() as stack:
         lineup = stack.enter_context(closing(Lineup(entrants, setup, whole_number("seed", seed, 0))))
+        asked = lineup.seed
+        while lineup.has_learnt_its_deals():
+            lineup.close()
+            lineup = stack.enter_context(closing(Lineup(entrants, setup, lineup.seed + 1)))
+            lineup.notes.append(f"A model learnt from the deals of seed {asked}, so these are of seed {lineup.seed}.")
         path = None if record is None else checked_record_path(record, lineup)
         if "torch" in sys.modules:  # the number of threads changes its rounding
             from tindahan_env.agents.neural.compute import using_threads

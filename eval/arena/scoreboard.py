@@ -17,7 +17,7 @@ from tindahan_env.support.types import Bools, Floats
 
 
 class Scoreboard:
-    """A pair's tables count for good. Mixed tables count only for the field that played them.
+    """A pair's tables always count. Mixed tables count only for the field that played them.
 
     So the standings do not depend on how the field came about: by late entries, or by retirements.
     """
@@ -30,13 +30,24 @@ class Scoreboard:
         self._forfeits = np.zeros(agents, np.int64)
         self._is_played = np.zeros((deals, agents, agents), bool)  # by deal, agent and opponent, as the next two are
         self._parts = np.zeros((deals, agents, agents, len(self._setup.game.score_parts) + 1), np.int32)
+        self._earned = np.zeros((deals, agents, agents), np.int32)
+        self._gone: set[int] = set()  # the agents that play no more tables
         self._wins = np.zeros((deals, agents, agents))
         self._mixed: dict[tuple[int, ...], tuple[Bools, Floats]] = {}  # by field: the deals played, and the margins
 
     @property
     def field(self) -> tuple[int, ...]:
         """The agents that have not been retired."""
-        return tuple(agent for agent, left in enumerate(self.faults_left) if left > 0)
+        return tuple(agent for agent, left in enumerate(self.faults_left) if left > 0 and agent not in self._gone)
+
+    @property
+    def charged(self) -> frozenset[tuple[str, int]]:
+        return frozenset((fault["agent"], fault["deal"]) for fault in self.faults)
+
+    def withdraw_the_absent(self) -> None:
+        """If there are tables left to play. Those that they have played stay in the result."""
+        if any(self.unplayed()):
+            self._gone = {agent for agent, entrant in enumerate(self._lineup.entrants) if entrant.absence}
 
     def _mixed_of(self, field: tuple[int, ...]) -> tuple[Bools, Floats]:
         if field not in self._mixed:
@@ -47,6 +58,7 @@ class Scoreboard:
     def unplayed(self) -> Iterator[tuple[range, Schedule]]:
         """Each run of deals that lack the same tables."""
         pairs, mixed = ~self._is_played & ~np.eye(len(self._labels), dtype=bool), ~self._mixed_of(self.field)[0]
+        pairs[:, [*self._gone]] = pairs[:, :, [*self._gone]] = False
         changes = np.flatnonzero((pairs[1:] != pairs[:-1]).any(axis=(1, 2)) | (mixed[1:] != mixed[:-1])) + 1
         for first, end in pairwise([0, *changes.tolist(), self._deals]):
             lacking = tuple((agent, opponent) for agent, opponent in np.argwhere(pairs[first]).tolist())
@@ -65,7 +77,7 @@ class Scoreboard:
             found = Performance.of(parts.reshape(*by_pair, parts.shape[3]), self._setup, forfeits.reshape(by_pair))
             places, shape = (deals, *np.transpose(task.schedule.pairs)), (len(parts), len(task.schedule.pairs))
             self._parts[places], self._wins[places] = found.parts.reshape(*shape, -1), found.wins.reshape(shape)
-            self._is_played[places] = True
+            self._is_played[places], self._earned[places] = True, found.earned.reshape(shape)
             if outcome.habits is not None:
                 clean = ~forfeits.any(axis=2)
                 self._styles.add(task.seating[:, :pair_tables][clean], outcome.habits[:, :pair_tables][clean])
@@ -81,13 +93,18 @@ class Scoreboard:
 
     def _performance(self, agent: int, opponent: int) -> Performance:
         players, is_mirror = self._setup.players, self._lineup.are_same(agent, opponent)
-        parts, wins = self._parts[:, agent, opponent].astype(np.int64), self._wins[:, agent, opponent]
-        return Performance(parts, players * (players - 1), wins, is_mirror)
+        played = self._is_played[:, agent, opponent], agent, opponent
+        parts, earned = self._parts[played].astype(np.int64), self._earned[played].astype(np.int64)
+        return Performance(parts, earned, players * (players - 1), self._wins[played], is_mirror)
+
+    def _has_met(self, agent: int, opponent: int) -> bool:
+        return bool(self._is_played[:, agent, opponent].sum() > 1)
 
     def _rating_apart(self, agent: int) -> Estimate:
-        """A retired agent's mean margin against tables of the others, which is on the ratings' scale."""
-        others = self.field or [other for other in range(len(self._labels)) if other != agent]
-        return estimate(np.mean([self._performance(agent, other).margins for other in others], axis=0))
+        """A retired agent's mean margin against tables of the others, on the ratings' scale; 0 if it met none."""
+        others = [other for other in self.field or range(len(self._labels)) if self._has_met(agent, other)]
+        margins = [self._performance(agent, other).margins for other in others] or [np.zeros(2)]
+        return estimate(np.mean([own[: min(map(len, margins))] for own in margins], axis=0))
 
     def rating_rows(self) -> list[Rating]:
         """Best first, and the retired last."""
@@ -114,6 +131,7 @@ class Scoreboard:
                 **self._performance(agent, opponent).margin_and_wins(self._setup),
             }
             for agent, opponent in permutations(range(len(self._labels)), 2)
+            if self._has_met(agent, opponent)
         ]
 
     def head_to_head(self) -> tuple[list[str], list[Lead]]:

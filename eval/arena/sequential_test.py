@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 from tindahan_env.eval.results import SequentialTrace
 from tindahan_env.support import defaults
@@ -19,6 +19,20 @@ class _Measure(NamedTuple):
 
 
 _MEASURES = {"margin": _Measure(defaults.MIN_MARGIN, 1000, 20.0), "win": _Measure(defaults.MIN_WIN_SHARE, 1, 1.0)}
+# The test stops when luck has carried the gain furthest, so the usual interval would cover too seldom.
+_WIDENING = 1.17
+
+
+def after_stopping(figures: Any) -> Any:
+    """The figures of a result, with every interval among them widened about its middle."""
+    if not isinstance(figures, dict):
+        return figures
+    return {
+        key: [sum(one) / 2 + _WIDENING * (end - sum(one) / 2) for end in one]
+        if key.endswith("ci95")
+        else after_stopping(one)
+        for key, one in figures.items()
+    }
 
 
 def verdicts(no_worse: bool) -> tuple[str, str]:
@@ -64,10 +78,11 @@ class SequentialTest:
         return math.log(self.beta), -math.log(self.alpha)
 
     def evidence(self, gains: Floats) -> float:
-        """The log of the likelihood ratio."""
-        variance = float(gains.var()) + _MEASURES[self.by].unseen_difference ** 2 / len(gains)
-        midway = self.min_margin / (-2 if self.no_worse else 2)
-        return len(gains) * self.min_margin * (float(gains.mean()) - midway) / variance
+        """The log of the likelihood ratio. To pass as no worse, a bot must also bear the unseen deal as a loss."""
+        unseen = _MEASURES[self.by].unseen_difference
+        scale = self.min_margin / (float(gains.var()) + unseen**2 / len(gains))
+        lead = float(gains.sum()) - len(gains) * self.min_margin / (-2 if self.no_worse else 2)
+        return scale * (max(lead - unseen, min(lead, 0)) if self.no_worse else lead)
 
     def verdict(self, gains: Floats) -> str | None:
         """None while the test needs more deals."""

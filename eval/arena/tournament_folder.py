@@ -1,25 +1,29 @@
 """A tournament's folder. Each finished task is one file, written whole, so none is lost or counted twice."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, NotRequired, Self, TypedDict
+
+import numpy as np
 
 from tindahan_env.agents.entrants import Entrant, Identity, Lineup
-from tindahan_env.agents.names import BuiltInName, PathName, parse_name
+from tindahan_env.agents.external.checksums import changed_files
+from tindahan_env.agents.names import BuiltInName, check_stored_name, parse_name, with_successors
 from tindahan_env.eval.arena.schedule import Schedule, ScheduledTask
-from tindahan_env.eval.arena.style import HABITS
+from tindahan_env.eval.arena.style import habits_of
 from tindahan_env.eval.arena.tasks import Outcome
-from tindahan_env.eval.results import TournamentResult
-from tindahan_env.formats.documents import parse_json
+from tindahan_env.eval.results import Fault, RunHeader, TournamentResult
 from tindahan_env.formats.run_folder import RunFolder
+from tindahan_env.formats.stored import Damaged, Format
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.files import write_atomically, write_json
+from tindahan_env.support.files import write_json
+from tindahan_env.support.trust import Untrusted
 from tindahan_env.support.types import Document
 
+_RESULT_FILE = "result.json"
 _TASK_FILE = re.compile(r"deals-(\d+)(?:-(\d+))?\.json")  # the first deal, and after the first round its number
 
 
@@ -27,6 +31,17 @@ def _stored_name(identity: Identity) -> object:
     with suppress(InputError):
         return parse_name(identity["name"])
     return None
+
+
+def _trusted(identity: Identity, path: Path) -> str:
+    fix = f"The tournament in {path} also has {identity['label']}. Name it again, as at its start."
+    try:
+        check_stored_name(identity["name"], path)
+    except Untrusted as error:
+        raise Untrusted(f"{fix} {error}") from None
+    if not _stored_name(identity):  # it was a live agent
+        raise InputError(fix)
+    return identity["name"]
 
 
 def _as_before(entrant: Entrant, identity: Identity | None) -> Entrant:
@@ -39,56 +54,65 @@ def _as_before(entrant: Entrant, identity: Identity | None) -> Entrant:
     return replace(entrant, source=f"{name.agent}-v{before.version}:{name.written_settings}".removesuffix(":"))
 
 
-def _changed_files(before: Identity, now: Identity) -> list[str]:
-    """A file that is new since then is no change: it is one that the bot writes, or that older releases left out."""
-    unlisted = [digest for name, digest in now["sha256"].items() if name not in before["sha256"]]
-    return [name for name, digest in before["sha256"].items() if digest not in (now["sha256"].get(name), *unlisted)]
+class _Settings(RunHeader):
+    deals: int
+    max_restarts: int
+    record: bool
+    unloaded: dict[str, str]  # by label: why an entrant did not load
+
+
+class _SavedTask(TypedDict):
+    pairs: list[tuple[int, int]]
+    field: list[int]
+    parts: list[Any]  # these have the shapes of an `Outcome`'s arrays
+    forfeits: list[Any]
+    habits: NotRequired[list[Any] | None]
+    seconds: list[float]
+    moves: list[int]
+    faults: list[Fault]
+    records: str
+
+
+def _with_every_table(task: Document) -> Document:
+    return task | vars(Schedule.whole(len(task["seconds"])))
+
+
+_TASK = Format("task", _SavedTask, [_with_every_table, dict], "Remove it, and those deals will be played again.")
 
 
 class TournamentFolder(RunFolder):
     """With `extend`, the settings may have more agents or more deals than the folder has."""
 
     SETTINGS_FILE = "tournament.json"
-    VERSION = 2
-    FREE_TO_CHANGE = (*RunFolder.FREE_TO_CHANGE, "agents", "deals", "record")  # `check` has rules for these
+    FORMAT = Format("tournament", _Settings, [dict, lambda old: old | {"unloaded": {}}], "Start one in another folder.")
+    FREE_TO_CHANGE = (*RunFolder.FREE_TO_CHANGE, "agents", "deals", "record", "unloaded")  # `check` has rules for these
 
-    def __init__(self, path: Path, settings: Document, resume: bool, extend: bool) -> None:
+    def __init__(self, path: Path, settings: Document, resume: bool, extend: bool, absent: list[str]) -> None:
         super().__init__(path, settings, resume or extend)
-        self.settings, self._extend = settings, extend
-        self._round = 0
-
-    @classmethod
-    def stored_in(cls, path: Path) -> Document:
-        if not (path / cls.SETTINGS_FILE).exists():
-            raise InputError(f"There is no run to resume or extend in {path}. Check --out, or leave that flag out.")
-        stored = cls.settings_stored_in(path)
-        with suppress(KeyError, TypeError):
-            kinds = {tuple(type(one[key]) for key in ("label", "name", "sha256")) for one in stored["agents"]}
-            if kinds == {(str, str, dict)} and isinstance(stored["deals"], int) and "record" in stored:
-                return stored
-        raise InputError(
-            f"{path / cls.SETTINGS_FILE} is damaged, so the run cannot go on. Start one in another folder."
-        )
+        self._extend, self._absent, self._round = extend, absent, 0
 
     @classmethod
     def entrants_in(cls, path: Path, given: Sequence[Entrant], extend: bool) -> list[Entrant]:
         """Those given, as the folder knows them. To extend it, its own come first, and need not be given again.
 
-        But a bot that is code must be, since no file may make us run code.
+        But a bot that is code must be, or be trusted. A retired version keeps its results, and plays no more.
         """
-        stored: dict[str | None, Identity] = {one["label"]: one for one in cls.stored_in(path)["agents"]}
+        settings = cls.stored_in(path)
+        stored: dict[str | None, Identity] = {one["label"]: one for one in settings["agents"]}
         entrants = {one.label: _as_before(one, stored.get(one.label)) for one in given}
-        if not extend:
-            return list(entrants.values())
-        left_out = [identity for label, identity in stored.items() if label not in entrants]
-        if code := [one["label"] for one in left_out if not isinstance(_stored_name(one), BuiltInName | PathName)]:
-            raise InputError(f"The tournament in {path} also has {', '.join(code)}. Name them again, as at its start.")
-        entrants |= {one["label"]: Entrant(one["name"], one["label"]) for one in left_out}
-        return [entrants[label] for label in stored | entrants]
+        for label, identity in stored.items():
+            name, absence = identity["name"], settings["unloaded"].get(label, "")
+            if with_successors(name) != name:
+                absence = f"{name} is retired, so it plays no more tables. Enter {with_successors(name)} in its place."
+            if absence and (extend or label in entrants):
+                entrants[label] = Entrant(name, label, absence=absence)
+            elif extend and label not in entrants:
+                entrants[label] = Entrant(_trusted(identity, path), label)
+        return [entrants[label] for label in (stored | entrants if extend else entrants)]
 
     def check(self) -> None:
         super().check()
-        if not self._resume:
+        if not self.resume:
             return
         before, now = self.stored_in(self.path), self.settings
         has, fix = f"The run in {self.path} has", "Resume it with the same settings, or start one in another folder."
@@ -105,7 +129,7 @@ class TournamentFolder(RunFolder):
             fix = "A new version can join with --extend, as a copy under a label of its own."
             if old["name"] != new["name"]:
                 raise InputError(f"{has} {old['name']} as {old['label']}, not {new['name']}. {fix}")
-            if changed := _changed_files(old, new):
+            if old["label"] not in self._absent and (changed := changed_files(old["sha256"], new["sha256"])):
                 raise InputError(
                     f"{old['label']} has changed since the run in {self.path} began, in {', '.join(changed)}. "
                     f"Restore the old version to go on. {fix}"
@@ -116,9 +140,10 @@ class TournamentFolder(RunFolder):
         try:
             before = self.stored_in(self.path)
             agents = before["agents"] + self.settings["agents"][len(before["agents"]) :]
-            self.settings = {**self.settings, "agents": agents, "record": before["record"], "version": self.VERSION}
-            if self.settings != before:
-                write_json(self.path / self.SETTINGS_FILE, self.settings)
+            self.settings = {**self.settings, "agents": agents, "record": before["record"]}
+            if any(self.settings[key] != before[key] for key in ("agents", "deals")):
+                (self.path / _RESULT_FILE).unlink(missing_ok=True)  # it was of the smaller tournament
+                self.FORMAT.write(self.path / self.SETTINGS_FILE, self.settings)
         except BaseException:
             self.__exit__()
             raise
@@ -130,18 +155,18 @@ class TournamentFolder(RunFolder):
         for number, first, name in sorted((int(found[2] or 1), int(found[1]), found[0]) for found in names if found):
             self._round = number
             try:
-                found = self._read(parse_json((self.path / name).read_bytes()), first, lineup)
-            except (OSError, ValueError, KeyError, TypeError, IndexError):
-                message = f"{self.path / name} is damaged. Remove it, and those deals will be played again."
-                raise InputError(message) from None
+                found = self._read(_TASK.read(self.path / name), first, lineup)
+            except InputError:
+                raise
+            except (ValueError, TypeError, IndexError):
+                raise Damaged(f"{self.path / name} is damaged. {_TASK.fix}") from None
             yield found
 
-    def _read(self, document: Document, first: int, lineup: Lineup) -> tuple[ScheduledTask, Outcome]:
-        outcome, setup = Outcome.from_document(document), lineup.setup
-        if document["version"] == 1:  # every task had all the tables
-            schedule = Schedule.whole(len(outcome.seconds))
-        else:
-            schedule = Schedule(tuple((a, b) for a, b in document["pairs"]), tuple(document["field"]))
+    def _read(self, task: _SavedTask, first: int, lineup: Lineup) -> tuple[ScheduledTask, Outcome]:
+        setup, schedule = lineup.setup, Schedule(tuple(task["pairs"]), tuple(task["field"]))
+        habits = None if task.get("habits") is None else np.array(task["habits"], np.int64)
+        arrays = np.array(task["parts"], np.int64), np.array(task["forfeits"], bool), np.array(task["seconds"])
+        outcome = Outcome(*arrays, np.array(task["moves"]), task["faults"], task["records"], habits)
         deals = range(first, first + len(outcome.parts))
         seating = schedule.seating(deals, setup.players, lineup.seed)
         fits = (
@@ -149,7 +174,7 @@ class TournamentFolder(RunFolder):
             0 <= seating.min() <= seating.max() < len(outcome.seconds) == len(outcome.moves) <= len(lineup.agents),
             outcome.parts.shape == (*seating.shape, len(setup.game.score_parts)),
             outcome.forfeits.shape == seating.shape,
-            outcome.habits is None or outcome.habits.shape == (*seating.shape, len(HABITS[setup.name])),
+            outcome.habits is None or outcome.habits.shape == (*seating.shape, len(habits_of(setup.game))),
         )
         if not all(fits):
             raise ValueError("it does not fit the tournament")
@@ -161,8 +186,8 @@ class TournamentFolder(RunFolder):
 
     def write(self, task: ScheduledTask, outcome: Outcome) -> None:
         name = f"deals-{task.first_deal:07d}{f'-{self._round}' if self._round > 1 else ''}.json"
-        document = {"version": self.VERSION, **vars(task.schedule), **outcome.document()}
-        write_atomically(self.path / name, json.dumps(document, separators=(",", ":")))
+        own = {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in vars(outcome).items()}
+        _TASK.write(self.path / name, vars(task.schedule) | own, indent=None)  # type: ignore[arg-type]
 
     def finish(self, result: TournamentResult) -> None:
-        write_json(self.path / "result.json", result)
+        write_json(self.path / _RESULT_FILE, result)

@@ -1,13 +1,16 @@
 """Rank a field: mixed tables for the ratings, and each agent against a table of each other one."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from tindahan_env.agents.entrants import AgentLike, Entrant, labelled
+from tindahan_env.agents.protocols import Separate
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.setup import Setup
+from tindahan_env.eval.arena.checks import check, sample_positions
 from tindahan_env.eval.arena.runs import Progress, Run, checked_record_path, recording, running
 from tindahan_env.eval.arena.schedule import Schedule, ScheduledTask
 from tindahan_env.eval.arena.scoreboard import Scoreboard
@@ -22,6 +25,7 @@ from tindahan_env.support.validation import flag, whole_number
 
 _MANY_TABLES = 500_000  # from here on, or from the next on, a tournament first says how large it is
 _MANY_TABLES_A_DEAL = 5000
+_MOST_SEALED_ROWS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,7 @@ class _Organizer:
         for task, outcome in self.folder.saved(self.run.lineup) if self.folder else ():
             self.scoreboard.add(task, outcome)
             self.run.keep(outcome)
+        self.scoreboard.withdraw_the_absent()
         _say_if_large(unplayed := [*self.scoreboard.unplayed()], self.run.lineup.setup)
         while unplayed:
             self._play_round(unplayed)
@@ -58,10 +63,13 @@ class _Organizer:
         """They are cut at multiples of their size, so a run that is resumed has the same tasks as an unbroken one."""
         lineup, players = self.run.lineup, self.run.lineup.setup.players
         size = task_size(self.deals, schedule.tables(players), lineup)
+        if any(isinstance(agent, Separate) for agent in lineup.agents):  # each task starts all their copies
+            size = max(size, min(-(-self.deals // 4), _MOST_SEALED_ROWS // schedule.tables(players)))
         for first in range(deals.start - deals.start % size, deals.stop, size):
             span = range(max(first, deals.start), min(first + size, deals.stop))
             seating = schedule.seating(span, players, lineup.seed)
-            yield ScheduledTask(span.start, seating, self.keeps_records, self.scoreboard.faults_left, schedule=schedule)
+            faults = self.scoreboard.faults_left, self.scoreboard.charged
+            yield ScheduledTask(span.start, seating, self.keeps_records, *faults, is_sealed=True, schedule=schedule)
 
     def _play_round(self, unplayed: list[tuple[range, Schedule]]) -> None:
         """It ends early if an agent is retired, since the others then need other mixed tables."""
@@ -102,6 +110,18 @@ def _entrants(agents: object) -> list[Entrant]:
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise InputError("A tournament needs a list of at least two agents, or a dict of them by label.")
     return labelled(agents)
+
+
+def _admitted(entrant: Entrant, setup: Setup, seed: int, may_retire: bool) -> Entrant:
+    """A bot that fails the check in play is still entered, since the rules on faults deal with it."""
+    found = check(replace(entrant, log_folder=None), sample_positions(setup, seed), seed)
+    if not found["loads"]:
+        if not may_retire:
+            raise InputError(f"{entrant.label} {found['fault']} With --out, the others would play without it.")
+        return replace(entrant, absence=f"It {found['fault']}")
+    if not found["fit"]:
+        warnings.warn(f"{entrant.label} fails `tindahan check`: it {found['fault']}", stacklevel=3)
+    return entrant
 
 
 def _check_size(agents: int, deals: int, players: int) -> None:
@@ -145,20 +165,31 @@ def tournament(
     setup, restarts = Setup.checked(game, num_players, rules, match), whole_number("max_restarts", max_restarts, 0)
     entrants, path = _entrants(agents), None if out is None else read_path("out", out)
     resume, extend, usual_deals = flag("resume", resume), flag("extend", extend), defaults.TOURNAMENT_DEALS
+    known, unloaded, seed = [], {}, whole_number("seed", seed, 0)
     if resume or extend:
         if path is None:
             raise InputError(f"To {'extend' if extend else 'resume'}, name the tournament's folder with --out.")
         entrants = TournamentFolder.entrants_in(path, entrants, extend)
-        usual_deals = TournamentFolder.stored_in(path)["deals"]
+        stored = TournamentFolder.stored_in(path)
+        usual_deals, known, unloaded = stored["deals"], [one["label"] for one in stored["agents"]], stored["unloaded"]
     deals = whole_number("deals", usual_deals if deals is None else deals, 2, limits.DEALS)
     if len(entrants) < 2:
         raise InputError("A tournament needs a list of at least two agents.")
-    if extend or not resume:  # one that began before there were limits may still be finished
+    if extend or not resume:  # a stored one may be larger
         _check_size(len(entrants), deals, setup.players)
+    for place, entrant in enumerate(entrants):
+        entrants[place] = entrant = replace(entrant, is_apart=os.name == "posix")
+        if entrant.is_code and entrant.label not in known:
+            entrants[place] = _admitted(entrant, setup, seed, may_retire=path is not None)
+    absent = {str(one.label): one.absence for one in entrants if one.absence}
+    unloaded |= {label: reason for label, reason in absent.items() if label not in known}
     with running(entrants, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
         file = None if record is None else checked_record_path(record, run.lineup, path)
         settings = {**run.header("tournament"), "deals": deals, "max_restarts": restarts, "record": file is not None}
-        folder = None if path is None else stack.enter_context(TournamentFolder(path, settings, resume, extend))
+        settings["unloaded"] = unloaded
+        folder = (
+            None if path is None else stack.enter_context(TournamentFolder(path, settings, resume, extend, [*absent]))
+        )
         if file is not None:  # only now, since it may be in the folder's folder
             run.records = stack.enter_context(recording(file, keeps_unfinished=folder is None))
         board = Scoreboard(run.lineup, deals, restarts, run.styles)
@@ -171,6 +202,7 @@ def tournament(
             "head_to_head": order,
             "leads": leads,
             "retired": [row["agent"] for row in rows if row["retired"]],
+            "absent": absent,
             "pairs": board.pair_rows(),
             "faults": board.faults,
         }

@@ -54,7 +54,9 @@ class _Standings:
         first_faults = {fault["agent"]: fault["fault"] for fault in reversed(self._result["faults"])}
         faults = self._result["max_restarts"] + 1
         return [
-            f"Retired: {row['agent']} was retired after {faults} fault{'s' * (faults > 1)}, and is not ranked. "
+            f"Retired: {row['agent']} is not ranked. {self._result['absent'][row['agent']]}"
+            if row["agent"] in self._result["absent"]
+            else f"Retired: {row['agent']} was retired after {faults} fault{'s' * (faults > 1)}, and is not ranked. "
             f"First it {first_faults[row['agent']]}"
             for row in self._result["ratings"]
             if row["retired"]
@@ -65,7 +67,10 @@ class _Standings:
             return []
         rating = {label: round(entry["margin"], 9) for label, entry in self._rated.items()}
         turned = [lead for (agent, opponent), lead in self._leads.items() if rating[agent] < rating[opponent]]
-        if clear := [lead for lead in turned if lead["ci95"][0] > 0]:
+        apart = (
+            one for one in turned if self._rated[one["agent"]]["ci95"][1] < self._rated[one["opponent"]]["ci95"][0]
+        )
+        if clear := [lead for lead in apart if lead["ci95"][0] > 0]:
             lead = max(clear, key=lambda one: one["margin"])
             more = f" They also disagree on {len(clear) - 1} more of the pairs." if len(clear) > 1 else ""
             sentences = [
@@ -73,7 +78,7 @@ class _Standings:
                 f"{lead['agent']} beats it head to head, by {points(lead, self._result)}.{more}"
             ]
         elif turned:
-            sentences = ["The ratings give another order, but only among agents that head to head cannot tell apart."]
+            sentences = ["The ratings give another order, but only among agents that these deals cannot tell apart."]
         else:
             sentences = ["The ratings give the same order."]
         if upset := next((lead for lead in self._leads.values() if lead["ci95"][1] < 0), None):

@@ -43,7 +43,8 @@ def points(entry: Margin, result: ArenaHeader) -> str:
 
 
 def _with_interval(entry: Margin, result: ArenaHeader) -> str:
-    return "{:+z.2f} points a {} (95%: {:+z.2f} to {:+z.2f})".format(entry["margin"], unit_of(result), *entry["ci95"])
+    low, high = entry["ci95"]
+    return f"{entry['margin']:+z.2f} points a {unit_of(result)} (95%: {low:+z.2f} to {high:+z.2f})"
 
 
 def style_section(result: ArenaHeader, labels: list[str]) -> Section:

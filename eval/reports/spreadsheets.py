@@ -5,14 +5,17 @@ import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
+from tindahan_env.eval.reports.summary import with_sides
 from tindahan_env.eval.results import (
     ArenaHeader,
+    BenchmarkResult,
     CompareResult,
     EvalResult,
     MarginAndWins,
     MarginByPart,
     StudyResult,
     TournamentResult,
+    TuneResult,
 )
 from tindahan_env.support.types import Document
 
@@ -21,9 +24,8 @@ Row = list[object]
 
 def _margins(agent: str, opponent: str, entry: MarginByPart, name: str) -> Iterator[Row]:
     yield [agent, opponent, name, entry["margin"], *entry["ci95"]]
-    yield from (
-        [agent, opponent, f"{name}: {part}", one["margin"], *one["ci95"]] for part, one in entry["parts"].items()
-    )
+    for part, one in with_sides(entry["parts"]).items():
+        yield [agent, opponent, f"{name}: {part}", one["margin"], *one["ci95"]]
 
 
 def _performance(agent: str, opponent: str, entry: MarginAndWins) -> Iterator[Row]:
@@ -70,6 +72,25 @@ def comparison_csv(result: CompareResult) -> str:
     return _arena_csv(
         result, [*rows, *_performance(new, table, result["new"]), *_performance(old, table, result["old"])]
     )
+
+
+def tuning_csv(result: TuneResult) -> str:
+    new, old, table = (agent["label"] for agent in result["agents"])
+    rows: list[Row] = [[new, "", f"best: {name}", value, "", ""] for name, value in result["best"].items()]
+    rows.append([new, old, "gain", result["gain"], *result["ci95"]])
+    return _arena_csv(
+        result, [*rows, *_performance(new, table, result["new"]), *_performance(old, table, result["old"])]
+    )
+
+
+def benchmark_csv(result: BenchmarkResult) -> str:
+    heading = ["agent", "opponent", "measure", "value", "low", "high", "game", "players", "rules", "deals", "panel"]
+    rows = (
+        [*measure, *csv_settings(row, "game", "players").values(), result["deals"], result["panel"]]
+        for row in result["rows"]
+        for measure in _performance(result["agents"][0]["label"], row["opponent"], row)
+    )
+    return csv_text(heading, rows)
 
 
 def tournament_csv(result: TournamentResult) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tindahan_env.eval.results import Margin, RunHeader, SequentialTrace, Unit
+from tindahan_env.eval.results import Margin, SequentialTrace, Unit
 
 
 class Bar(NamedTuple):
@@ -45,7 +45,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Summary:
-    result: RunHeader
+    result: Mapping[str, Any]
     title: str
     answer: Sequence[str]  # who is better and by how much, and what could mislead
     findings: Sequence[str]
@@ -63,8 +63,19 @@ def signed(entry: Margin) -> str:
     return f"{entry['margin']:+z.2f} ± {half_width(entry):.2f}"
 
 
+def with_sides(parts: Mapping[str, Any]) -> dict[str, Margin]:
+    """After a bonus, what of it was earned and what was conceded."""
+    return {
+        f"{name} {side}".strip(): part.get(side, part)
+        for name, part in parts.items()
+        for side in ("", "earned", "conceded")
+        if not side or side in part
+    }
+
+
 def margins_section(title: str, heading: list[str], entries: Mapping[str, Margin], *notes: str) -> Section:
     """A row and a bar for each."""
+    entries = with_sides(entries)
     rows = [[label, signed(entry)] for label, entry in entries.items()]
     bars = [Bar(label, entry["margin"], entry["ci95"][0], entry["ci95"][1]) for label, entry in entries.items()]
     return Section(title, [heading, *rows], bars, notes)

@@ -1,13 +1,13 @@
 """Reports as text for a terminal."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import add
+from typing import Any
 
 from rich.cells import cell_len, chop_cells
 
 from tindahan_env.eval.reports.summary import Section, Summary
-from tindahan_env.eval.results import RunHeader
 from tindahan_env.formats.documents import SetupDocument
 
 COLUMNS = 100
@@ -19,8 +19,8 @@ def table_of(header: SetupDocument) -> str:
     return f"{header['game'].title()}, {header['players']} players{rules}"
 
 
-def identities(result: RunHeader) -> Iterator[str]:
-    for agent in result["agents"]:
+def identities(result: Mapping[str, Any]) -> Iterator[str]:
+    for agent in result.get("agents", ()):
         hashes = "".join(f", {name} sha256 {digest[:12]}" for name, digest in agent["sha256"].items())
         yield f"{agent['label']}: {agent['name']}{hashes}"
 

@@ -1,8 +1,5 @@
 """The same deals, played again with one option changed at a time, or by an agent that has adapted to a change."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -15,17 +12,17 @@ from tindahan_env.eval.studies.lab import Lab, Question, margins
 from tindahan_env.eval.studies.tally import Chart, Numbers, Tally
 from tindahan_env.support.errors import InputError
 
+_SCORING = ("abstain_bonus", "trick_points", "card_penalty", "stall_prizes", "marker_prizes")
 _POINTS = "change in points"
-_WINNER = Chart("winner", "How often the winner changes", "share of deals", "branches", "share", None)
+_WINNER = Chart(
+    "winner",
+    "How often the winner changes, with the same moves scored anew",
+    "share of deals",
+    "branches",
+    "share",
+    None,
+)
 _ADAPTING = Chart("adapting", "What adapting is worth", "margin at a table that has not adapted", "branches")
-
-
-@contextmanager
-def without_training_warnings() -> Iterator[None]:
-    """The report says which rules each agent was trained under."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* was trained with ")
-        yield
 
 
 def _label(name: str, value: object) -> str:
@@ -67,28 +64,39 @@ def _measures(ended: Deals) -> dict[Chart, Numbers]:
     return measures
 
 
-def _compare(lab: Lab, tally: Tally, label: str, given: Deals, changed: Deals) -> None:
-    before = _measures(given)
-    for chart, values in _measures(changed).items():
-        tally.mean(chart, lab.numbers, values - before[chart], label)
-    moved = np.abs(payoffs(changed.scores(), "win") - payoffs(given.scores(), "win")).sum(axis=1) / 2
-    tally.mean(_WINNER, lab.numbers, moved, label)
+def _compare(lab: Lab, tally: Tally, given: Deals, variants: dict[str, Deals]) -> None:
+    for chart, before in _measures(given).items():
+        axis = "points" if chart.unit == "points" else "count a deal"
+        levels = Chart(f"{chart.name}_level", f"{chart.title}, before and after", axis, "branches", chart.unit, None)
+        tally.mean(levels, lab.numbers, before, "before")
+        for label, changed in variants.items():
+            tally.mean(chart, lab.numbers, (after := _measures(changed)[chart]) - before, label)
+            tally.mean(levels, lab.numbers, after, label)
+    for label, changed in variants.items():
+        if _only_scores(given.setup, changed.setup):
+            again, moves = lab.dealt(setup=changed.setup), given.column("moves")
+            while len(rows := again.live()):
+                again.advance(rows, moves[rows, again.column("move_count")[rows]])
+            moved = np.abs(payoffs(again.scores(), "win") - payoffs(given.scores(), "win")).sum(axis=1) / 2
+            tally.mean(_WINNER, lab.numbers, moved, label)
+
+
+def _only_scores(before: Setup, after: Setup) -> bool:
+    """Whether every move stays legal. Otherwise play would differ, and so would the winner, whatever the rule."""
+    return all(name in _SCORING or value == after.rules[name] for name, value in before.rules.items())
 
 
 def _play(lab: Lab, tally: Tally) -> None:
-    given = lab.finished(lab.dealt())
-    for label, setup in _variants(lab.setup).items():
-        with without_training_warnings():
-            _compare(lab, tally, label, given, lab.finished(lab.dealt(setup=setup)))
+    variants = {label: lab.finished(lab.dealt(setup=setup)) for label, setup in _variants(lab.setup).items()}
+    _compare(lab, tally, lab.finished(lab.dealt()), variants)
 
 
 def _play_adapted(lab: Lab, tally: Tally) -> None:
     """Each agent plays under its own rules. Then the adapted one takes each seat in turn among the others."""
     assert lab.adapted is not None
     (label, usual), (deals, seats), adapted = change_in(lab.setup), lab.each_seat(), replace(lab, agent=lab.adapted)
-    with without_training_warnings():
-        _compare(lab, tally, label, lab.finished(lab.dealt(setup=usual)), adapted.finished(lab.dealt()))
-        mixed = adapted.against(lab.agent, lab.dealt(deals), seats)
+    _compare(lab, tally, lab.finished(lab.dealt(setup=usual)), {label: adapted.finished(lab.dealt())})
+    mixed = adapted.against(lab.agent, lab.dealt(deals), seats)
     tally.mean(_ADAPTING, deals, margins(mixed)[mixed.all_rows, seats], label)
 
 

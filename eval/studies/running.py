@@ -1,8 +1,8 @@
 """Answer a named question by play. The questions are the other modules of this folder."""
 
 import tempfile
-from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from tindahan_env.eval.reports.study_summary import ENOUGH_DEALS
 from tindahan_env.eval.results import Reported, StudyResult
 from tindahan_env.eval.studies import bastos, hands, luck, rules, seats
 from tindahan_env.eval.studies.lab import Lab, Question
-from tindahan_env.eval.studies.rules import change_in, without_training_warnings
+from tindahan_env.eval.studies.rules import change_in
 from tindahan_env.eval.studies.tally import Tally
 from tindahan_env.eval.studies.tindahan import abstain, stalls
 from tindahan_env.formats.outputs import CSV, PAGE, PLOT, check_outputs
@@ -105,8 +105,8 @@ def _trained_under(lineup: Lineup, place: int, setups: dict[str, Setup]) -> dict
         return dict.fromkeys(setups)
     from tindahan_env.agents.neural.model_files import read_model  # it loads torch
 
-    known = [replace(setup, match=False) for file in files for setup in read_model(file).trained_on]
-    return {label: setup in known for label, setup in setups.items()}
+    models = [*map(read_model, files)]
+    return {label: any(not model.trained_with(setup) for model in models) for label, setup in setups.items()}
 
 
 def study(
@@ -145,7 +145,6 @@ def study(
         _files(out, name, game, setup.players)
 
     with ExitStack() as stack:
-        stack.enter_context(without_training_warnings() if change else nullcontext())
         entrants = [agent] if adapted is None else [agent, adapted]
         run = stack.enter_context(running(entrants, setup, seed, workers, None, None, ray))
         if change:

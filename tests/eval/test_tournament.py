@@ -14,7 +14,7 @@ from tindahan_env.agents.loading import BUILT_IN
 from tindahan_env.agents.names import CURRENT
 from tindahan_env.eval import evaluate, tournament
 from tindahan_env.eval.arena.schedule import mixed_tables
-from tindahan_env.eval.reports.arena_text import as_text, summarize
+from tindahan_env.eval.reports.kinds import as_text
 
 FIELD = ["random", "heuristic", "greedy"]
 
@@ -144,7 +144,7 @@ def test_weak_entrants_turn_the_ratings_but_not_head_to_head():
         ["greedy", "heuristic"],
         ["heuristic", "greedy"],
     )
-    text = " ".join(as_text(summarize(standings.to_dict())).split())
+    text = " ".join(as_text(standings.to_dict()).split())
     assert "The two rankings disagree: greedy has the higher rating in this field, but heuristic beats it" in text
 
 

@@ -27,7 +27,9 @@ from tindahan_env.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 _CLOSED_PIPE = 141  # as a shell reports SIGPIPE
-_COMMANDS = "train experiment eval compare tournament exploit play serve advise review replay study export"
+_COMMANDS = (
+    "train experiment eval compare tournament check tune benchmark exploit play serve advise review replay study export"
+)
 _TRAINERS = ("train", "experiment")
 _TRUST = {"replay": [], "advise": ["code"], "review": ["code"], "export": ["code"]}  # the others take both kinds
 

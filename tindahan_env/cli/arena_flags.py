@@ -1,8 +1,8 @@
-"""What `eval`, `compare` and `tournament` do alike: take the same flags, run, and report."""
+"""What the arena's commands do alike: take the same flags, run, and report."""
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,16 +14,17 @@ from tindahan_env.support import defaults
 
 if TYPE_CHECKING:
     from tindahan_env.agents.entrants import Entrant
-    from tindahan_env.eval.results import RunHeader
 
 
-def entrant_named(text: str, move_timeout: float | None, startup_timeout: float, log: Path | None = None) -> "Entrant":
+def entrant_named(
+    text: str, move_timeout: float | None, startup_timeout: float, log: Path | None = None, bank: float | None = None
+) -> "Entrant":
     from tindahan_env.agents.entrants import Entrant
     from tindahan_env.agents.external.child_process import Clocks
     from tindahan_env.agents.names import split_label
 
     label, name = split_label(text)
-    return Entrant(name, label, Clocks(move_timeout, startup_timeout), log)
+    return Entrant(name, label, Clocks(move_timeout, startup_timeout, bank), log)
 
 
 def _apart_from_output(path: Path | None) -> Path | None:
@@ -46,10 +47,11 @@ class ArenaFlags:
     record: options.Record = None
     move_timeout: options.MoveTimeout = None
     startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT
+    time_bank: options.TimeBank = None
     bot_log: options.BotLog = None
 
     def entrant(self, text: str) -> "Entrant":
-        return entrant_named(text, self.move_timeout, self.startup_timeout, self.bot_log)
+        return entrant_named(text, self.move_timeout, self.startup_timeout, self.bot_log, self.time_bank)
 
     @contextmanager
     def measuring(
@@ -70,7 +72,7 @@ class ArenaFlags:
         with progress_bar(title) as show:
             yield arguments | {"progress": lambda done, most: show(done / most, f"{done} of {most}")}, show
 
-    def report(self, result: "RunHeader") -> None:
+    def report(self, result: Mapping[str, Any]) -> None:
         from tindahan_env.eval.reports.kinds import as_csv, as_html, as_text
         from tindahan_env.support.files import save
 

@@ -51,6 +51,9 @@ MoveTimeout = Annotated[
         show_default=f"{defaults.MOVE_TIMEOUT:g} for exec: bots",
     ),
 ]
+TimeBank = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="The time that a bot has for all its moves in one deal.")
+]
 BotLog = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Keep what each bot prints here, in a file named after its label.")
 ]

@@ -1,6 +1,7 @@
 """Moves, cards and fruits by name."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from tindahan_env.core.cardplay.cards import CARD_NAMES, CARDS, FRUIT_LETTERS, FRUIT_NAMES
@@ -51,7 +52,7 @@ def move_number(name: str, game: str = defaults.GAME) -> int:
     return number
 
 
-def move_numbers(names: list[str], game: str) -> list[int]:
+def move_numbers(names: Sequence[str], game: str) -> list[int]:
     known = _numbers(game_named(game).move_names)
     numbers = []
     for name in names:

@@ -18,11 +18,11 @@ from tindahan_env.support.errors import InputError
 from tindahan_env.support.files import check_writable
 
 _HEAD = 1024  # bytes, which tell the kinds apart
-_MARKS_OF_A_RUN = ("run.json", "tournament.json", "experiment.json")
+_MARKS_OF_A_RUN = ("run.json", "tournament.json", "experiment.json", "tuning.json")
 _FILES_OF_A_RUN = (
     *_MARKS_OF_A_RUN,
     *("result.json", "progress.json", "deals-*.json", "*.safetensors", "learning_curve.png"),
-    *("tensorboard", "snapshots", ".lock"),
+    *("tensorboard", "snapshots", "code", "generations.json", ".lock"),
 )
 _AGENTS = re.compile(rb'"agents":\s*\[((?:\s*"(?:[^"\\]|\\.)*",?)*)\]')
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tindahan_env.core.cardplay.cards import CARDS, FRUIT_LETTERS
+from tindahan_env.core.cardplay.cards import CARDS, FRUIT_LETTERS, members, unpack
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats import documents
@@ -28,11 +28,14 @@ def written_positions(seen: Deals) -> list[Document]:
     columns = {key: column.tolist() for key, column in now.items()}
     tricks = np.take_along_axis(state["trick"], (state["leader"][:, None] + np.arange(players)) % players, axis=1)
     hands, masks = seen.hands(), seen.masks()
+    unseen = unpack(state["deck"] & ~state["shown"] & ~state["hand"].sum(axis=1), CARDS)
 
     positions = []
     fields = ("seat", "first_leader", "first_trump", "move_count", "chance")
     for row, (seat, leader, trump, count, key) in enumerate(zip(*(state[f].tolist() for f in fields), strict=True)):
         trick = [name for name in names[tricks[row]] if name]
+        voids = [[FRUIT_LETTERS[fruit] for fruit in members(void)] for void in state["voids"][row, :players].tolist()]
+        counted = {"voids": voids, "unseen": names[:CARDS][unseen[row]].tolist()}
         position = {
             "version": VERSION,
             **documents.write_setup(setup),  # anew, since a bot may change what it is given
@@ -42,7 +45,7 @@ def written_positions(seen: Deals) -> list[Document]:
             "moves": names[state["moves"][row, :count]].tolist(),
             "seats": state["movers"][row, :count].tolist(),
             "legal": names[:-2][masks[row]].tolist(),
-            "now": {"trick": trick, **{name: column[row] for name, column in columns.items()}},
+            "now": {"trick": trick, **{name: column[row] for name, column in columns.items()}, **counted},
             "seed": key,
         }
         if setup.match:

@@ -23,7 +23,7 @@ from tindahan_env.support.reading import by_plain_name, plain, read_keys, read_l
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
 
-_FOR_BOTS = ("legal", "seats", "now", "id")  # which follow from the rest
+_FOR_BOTS = ("legal", "seats", "now", "id", "time_left")  # which follow from the rest
 _KEYS = (*documents.SHARED_KEYS, "seat", "start", "hand", "holds", "lacks", "seed", *_FOR_BOTS)
 
 

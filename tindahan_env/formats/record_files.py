@@ -5,6 +5,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -96,9 +97,16 @@ def checked_records(path: Path, content: bytes | None = None) -> Iterator[tuple[
             return
 
 
+class _Shown(Document):
+    """A dict that a notebook shows as a deal."""
+
+    def _repr_html_(self) -> str:
+        return str(import_module("tindahan_env.render.markup").record_html(parse_record(self)))  # a layer above ours
+
+
 def read_records(path: str | os.PathLike[str]) -> Iterator[Document]:
     """The records of a file as dicts in their standard spelling, one at a time, each checked against the rules."""
-    return (record.document() for _, record in checked_records(read_path("The file of records", path)))
+    return (_Shown(record.document()) for _, record in checked_records(read_path("The file of records", path)))
 
 
 def check_appendable(path: Path) -> None:

@@ -51,7 +51,11 @@ class Format(Generic[Shape]):
         return self.parse(path.read_bytes(), path)
 
     def text(self, value: Shape, indent: int | None = None) -> str:
-        return json.dumps({"version": None} | msgspec.to_builtins(value) | {"version": self.version}, indent=indent)
+        return json.dumps(
+            {"version": None} | msgspec.to_builtins(value) | {"version": self.version},
+            indent=indent,
+            separators=None if indent else (",", ":"),
+        )
 
     def write(self, path: Path, value: Shape, indent: int | None = 2) -> None:
         write_atomically(path, self.text(value, indent) + "\n")

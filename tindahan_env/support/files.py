@@ -26,7 +26,7 @@ class CannotWrite(InputError):
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -64,7 +64,7 @@ def _replace(draft: Path, target: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` when the block ends well, and vanishes otherwise."""
-    with _naming(path):
+    with naming(path):
         if path.is_dir():
             raise CannotWrite(f"{path} is a folder. Give the name of a file.")
         is_stream = path.exists() and not path.is_file()  # a pipe or a device, which must not be replaced
@@ -78,7 +78,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with suppress(OSError):  # it may be new, or on a disk without modes
                 shutil.copymode(target, draft)
         yield file
-        with _naming(path):
+        with naming(path):
             file.flush()
             if not is_stream:
                 os.fsync(file.fileno())
@@ -92,7 +92,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    with replacing(path) as file, _naming(path):
+    with replacing(path) as file, naming(path):
         file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
 
 
@@ -102,7 +102,7 @@ def write_json(path: Path, document: object) -> None:
 
 def check_writable(path: Path) -> None:
     """Refuse now what `replacing` would refuse after the work is done, and clear up after any killed run."""
-    with _naming(path):
+    with naming(path):
         if path.is_fifo():  # opening and closing a pipe would end its reader
             return
     with suppress(InterruptedError), replacing(path):
@@ -158,7 +158,7 @@ def saving(path: Path, unfinished: Path | None = None) -> Iterator[Callable[[byt
         nonlocal failure
         if failure is None:
             try:
-                with _naming(path):
+                with naming(path):
                     file.write(content)
             except CannotWrite as error:
                 _fail(failure := error)
@@ -190,7 +190,7 @@ def appending(path: Path) -> Callable[[bytes], None]:
     def write(content: bytes) -> None:
         if not failures:
             try:
-                with _naming(path), path.open("ab") as file:
+                with naming(path), path.open("ab") as file:
                     file.write(content)
             except CannotWrite as failure:
                 failures.append(failure)

@@ -4,6 +4,7 @@ ROWS = 1 << 24  # in one batch, or in the worlds of one view
 DEALS = 100_000_000  # in an evaluation or a study
 ENTRANTS = 128  # in a tournament
 TOURNAMENT_TABLES = 100_000_000  # over all its deals
+TUNED_AXES = 100  # a range is one, and so is each choice
 WORLDS = 10_000  # for one decision
 SIMULATIONS = 1_000_000  # for one move of ISMCTS
 WORKERS = 1024

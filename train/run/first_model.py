@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from typing import Any
 
 import torch
 
@@ -43,7 +44,7 @@ def _reading_rules(model: Model, seed: int) -> Model:
 def _as_in(model: Model, settings: Settings) -> Settings:
     """The settings, with the network that `init` brings."""
     kind, options = model.architecture
-    own = {"network": kind, "width": options.get("width"), "depth": options.get("depth")}
+    own: dict[str, Any] = {"network": kind, "width": options.get("width"), "depth": options.get("depth")}
     if model.architecture.is_users:
         own = {"network": spell_class(kind, options), "width": Settings.width, "depth": Settings.depth}
         if settings.has_users_network and class_code((asked := architecture_of(settings)).type) == model.code:

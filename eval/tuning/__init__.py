@@ -1,0 +1,1 @@
+"""Find a bot's best settings."""

@@ -1,0 +1,48 @@
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tindahan_env.cli import options
+from tindahan_env.cli.arena_flags import ArenaFlags
+from tindahan_env.cli.output import printable, progress_bar
+from tindahan_env.support import defaults
+
+
+def command(
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=options.AGENT_HELP)],
+    game: options.Game = defaults.GAME,
+    players: options.Players = defaults.PLAYERS,
+    rule: options.Rule = None,
+    match: options.Match = False,
+    position: Annotated[Path | None, typer.Option(metavar="FILE", help="Ask only this position, as JSON.")] = None,
+    seed: options.Seed = 0,
+    move_timeout: options.MoveTimeout = None,
+    startup_timeout: options.StartupTimeout = defaults.STARTUP_TIMEOUT,
+    time_bank: options.TimeBank = None,
+    as_json: options.Json = False,
+) -> None:
+    """Tell whether each bot is fit to enter a tournament. Exits with 0 if all are, and otherwise with 1."""
+    from tindahan_env.agents.entrants import labelled
+    from tindahan_env.core.setup import Setup
+    from tindahan_env.eval.arena.checks import check, sample_positions
+    from tindahan_env.formats.positions import read_position, view_of_position
+    from tindahan_env.support.validation import whole_number
+
+    flags = ArenaFlags(move_timeout=move_timeout, startup_timeout=startup_timeout, time_bank=time_bank)
+    setup, seed = Setup.checked(game, players, options.rules_from(rule), match), whole_number("seed", seed, 0)
+    with progress_bar("checking"):
+        view = view_of_position(read_position(position)) if position else sample_positions(setup, seed)
+        checks = [check(entrant, view, seed) for entrant in labelled(map(flags.entrant, agents))]
+    lines = []
+    for name, one in zip(agents, checks, strict=True):
+        fit = f"is fit to enter. It answered {one['positions']} positions legally, in time, and twice alike."
+        lines.append(f"{one['agent']} {fit if one['fit'] else 'is not fit to enter. It ' + one['fault']}")
+        lines += [f"The end of its standard error:\n{one['stderr']}"] if one["stderr"] else []
+        if one["position"] and not position:
+            again = f"tindahan check {shlex.quote(name)} --position position.json"
+            lines += [f"To replay it, save this as position.json and run: {again}", json.dumps(one["position"])]
+    print(json.dumps({"version": 1, "kind": "check", "checks": checks}) if as_json else printable("\n".join(lines)))
+    raise typer.Exit(0 if all(one["fit"] for one in checks) else 1)
