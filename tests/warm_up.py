@@ -17,3 +17,7 @@ if Coach.knows(game):
     Coach(0).act(batch.view())
 agents.playout(batch, agents.load("random"))
 deals_of(batch).score_parts()
+batch = Batch(game, size=2)
+for _ in range(12):
+    batch.step(agents.load("pretrained").act(batch.view()))
+agents.load("search:worlds=2").values(batch.view())

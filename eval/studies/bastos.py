@@ -43,7 +43,7 @@ def _laying(forks: Forks, tally: Tally) -> None:
     length, shortest = (lengths[row_by_row(view), fruit] for fruit in (laid, fruits["shortest"]))
     tally.mean(_LAID, forks.deals, length == shortest, "from a shortest fruit")
     tally.mean(_LAID, forks.deals, length == lengths.max(axis=1), "from a longest fruit")
-    tally.mean(_LAID, forks.deals, ~cards[row_by_row(view), laid, 6:].any(axis=1), "from a fruit with no 7, 8 or 9")
+    tally.mean(_LAID, forks.deals, cards[row_by_row(view), laid, 6:].sum(axis=1) == 0, "from a fruit with no 7, 8 or 9")
 
 
 def _declaring(forks: Forks, tally: Tally) -> None:

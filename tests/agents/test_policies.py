@@ -11,7 +11,7 @@ RUN = DATA / "v1" / "run"
 
 
 @pytest.mark.parametrize(
-    "name", ["random", "pretrained-v3", "pretrained-v3:level=2", "pretrained-v3:temperature=8", f"{RUN}:temperature=.1"]
+    "name", ["random", "pretrained", "pretrained:level=2", "pretrained:temperature=8", f"{RUN}:temperature=.1"]
 )
 def test_a_policy_is_the_chance_that_act_makes_each_move(name):
     batch, agent = Batch(size=2000), agents.load(name)
@@ -20,7 +20,7 @@ def test_a_policy_is_the_chance_that_act_makes_each_move(name):
     assert agent.policy(batch.view([0]))[0] == pytest.approx(shares, abs=0.035)
 
 
-@pytest.mark.parametrize("name", ["random", "pretrained-v3", "pretrained-v3:temperature=1e-300"])
+@pytest.mark.parametrize("name", ["random", "pretrained", "pretrained:temperature=1e-300"])
 def test_a_policy_shares_all_its_chance_among_the_legal_moves(game, name):
     view = in_every_phase({"game": game}, size=80).view()
     chances = agents.load(name).policy(view)
@@ -43,7 +43,7 @@ def test_a_restricted_agent_has_the_policy_that_is_left():
 
 
 def test_a_value_foretells_the_movers_margin_in_points(game):
-    batch, agent = advanced(Batch(game, size=300), 16), agents.load("pretrained-v3")
+    batch, agent = advanced(Batch(game, size=300), 16), agents.load("pretrained")
     values, seats = agent.value(batch), batch.to_move
     scores = agents.playout(batch, agent)
     margins = (4 * scores[range(300), seats] - scores.sum(axis=1)) / 3

@@ -8,7 +8,7 @@ from helpers import ROOT, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_model, save_model
 from tindahan_env.agents.search.candidates import without_equivalent_cards
-from tindahan_env.agents.search.playouts import Playouts
+from tindahan_env.agents.search.kinds import NetworkKind
 from tindahan_env.agents.search.table import Table
 from tindahan_env.core.batch import as_batch
 from tindahan_env.core.rows import deals_of
@@ -50,14 +50,13 @@ def test_search_values_each_legal_move_and_repeats(game):
 def test_search_asks_the_critic_only_where_it_has_learnt_the_game(tmp_path):
     def differs_from_playing_on(network, **terms):
         view = Batch(size=1, **terms).view()
-        table = Table(network, deals_of(view), 2, 0)
-        quick, whole = (next(table.trials("test", view.action_mask(), 2, quick)).margins for quick in (True, False))
-        return (quick != whole).any()
+        _, trial = next(Table(network, deals_of(view), 0, 8, [network]).trials("test", view.action_mask(), 2, 3))
+        return (trial.guesses != trial.margins).any()
 
     shipped = agents.load("pretrained")
     assert differs_from_playing_on(shipped)
     assert differs_from_playing_on(shipped, match=True)
-    assert not differs_from_playing_on(shipped, rules={"trick_points": 5})
+    assert differs_from_playing_on(shipped, rules={"trick_points": 4})
     model = read_model(shipped.files[0])
     save_model(tmp_path / "blind.safetensors", model, {"algo": "maskable-ppo"})
     assert not differs_from_playing_on(agents.load(tmp_path / "blind.safetensors"))
@@ -77,9 +76,8 @@ def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game)
     for _ in range(22):
         batch.step(bot.act(batch.view()))
     view, truth = batch.view(), batch.hands()
-    worlds, owners, weights = Table(bot, deals_of(view), 32, 0).worlds("test", np.arange(24), 32)
-    assert np.allclose(np.bincount(owners, weights), 1)
-    weighed = np.bincount(owners, weights * (worlds.hands() & truth[owners]).sum(axis=(1, 2)))
+    table = Table(bot, deals_of(view), 0, 64)
+    weighed = np.array([(table.worlds("test", row, 32)[0].hands() & truth[row]).sum() / 32 for row in range(24)])
     uniform = (view.sample_worlds(200, 0).hands().reshape(24, 200, 4, 50) & truth[:, None]).sum(axis=(2, 3))
     gains = weighed - uniform.mean(axis=1)
     assert gains.mean() > 2 * gains.std() / 24**0.5
@@ -88,8 +86,8 @@ def test_weighing_worlds_by_the_moves_made_finds_the_true_cards_more_often(game)
 def test_in_fitted_worlds_the_face_down_cards_are_those_that_the_network_would_lay():
     batch, bot = advanced(Batch("bastos", size=3, match=True), 2), agents.load("pretrained")
     view = batch.view()
-    worlds, owners, _ = Table(bot, deals_of(view), 8, 0).worlds("test", np.arange(3), 8)
-    assert (worlds.seen_by().observe() == view.observe()[owners]).all()
+    worlds, _ = Table(bot, deals_of(view), 0, 8, [bot]).worlds("test", 1, 8)
+    assert (worlds.seen_by().observe() == view.observe()[1]).all()
     replay = as_batch(worlds.rewound())
     for laid in worlds.column("moves").T[:2]:
         assert (bot.act(replay.view()) == laid).all()
@@ -101,7 +99,7 @@ def test_equal_positions_go_through_the_network_once_and_get_the_same_logits(gam
     deals, guide = deals_of(advanced(Batch(game, size=3), 9)), agents.load("pretrained")
     model, rows, sizes = guide.model_for(deals.setup), np.array([2, 0, 2, 1, 0, 2]), []
     model.network.register_forward_pre_hook(lambda _, inputs: sizes.append(int(inputs[0].any(1).sum())))
-    merged, (plain, _) = Playouts(guide).logits(deals, rows), model.infer(model.inputs(deals, rows), deals.setup)
+    merged, (plain, _) = NetworkKind(model).logits(deals, rows), model.infer(model.inputs(deals, rows), deals.setup)
     assert sizes == [3, 6]
     assert merged[deals.masks(rows)] == pytest.approx(plain.numpy()[deals.masks(rows)], abs=1e-3)
 
@@ -117,3 +115,46 @@ def test_search_merges_two_cards_only_if_no_card_in_play_ranks_between_them(game
         rivals = [card for card in np.flatnonzero(legal[row, :50]) if card // 10 == move // 10]
         equals = [card for card in rivals if in_play.isdisjoint(range(min(card, move), max(card, move)))]
         assert kept[row, move] == all(logits[row, card] <= logits[row, move] for card in equals)
+
+
+@pytest.mark.parametrize("name", ["pretrained-v5", "heuristic-v1", "greedy-v1"])
+def test_the_moves_so_far_tell_who_sits_at_the_table(game, name):
+    batch, bot = Batch(game, size=8, rules={"tindahan": {"card_penalty": 2}, "bastos": {}}[game]), agents.load(name)
+    for _ in range(26):
+        batch.step(bot.act(batch.view()))
+    table = Table(agents.load("pretrained"), deals_of(batch.view()), 0, 24)
+    others = [np.delete(table.beliefs(row).kind_chances, batch.to_move[row], axis=0) for row in range(8)]
+    assert np.mean(others, axis=(0, 1))[table.kind_names.index(name)] > 0.7
+
+
+def test_opponents_that_are_named_sit_clockwise_and_play_the_worlds():
+    view, told = advanced(Batch(), 2).view(), [agents.load(name) for name in ("greedy", "random", "pretrained")]
+    table = Table(agents.load("pretrained"), deals_of(view), 0, 8, told)
+    _, seating = table.worlds("test", 0, 5)
+    assert view.seat[0] == 2
+    assert {tuple(table.kind_names[kind] for kind in row) for row in seating} == {
+        ("random-v1", "pretrained-v5", "pretrained-v5", "greedy-v1")
+    }
+
+
+@pytest.mark.parametrize(
+    "opponent", ["heuristic-v1", "pretrained-v5:level=2", f"{ROOT}/examples/rule_bot.py:RuleBot:trick=2,safe=1"]
+)
+def test_search_can_be_told_of_any_agent(opponent):
+    search, view = agents.load(f"search:worlds=4,opponents={opponent}"), advanced(Batch(size=2), 25).view()
+    assert search.name == f"search-v6:worlds=4,opponents={opponent}"
+    assert view.action_mask()[[0, 1], search.act(view)].all()
+
+
+def test_search_refuses_rules_that_its_network_never_met_and_a_result_of_the_network_says_so():
+    far = {"rules": {"trick_points": 9}, "deals": 2}
+    with pytest.raises(ValueError, match=r"trick_points from 0 to 4.*--init pretrained-v5 .*--rule=trick_points=9"):
+        evaluate("search", "random", **far)
+    assert "was trained with trick_points from 0 to 4" in evaluate("pretrained", "random", **far).to_dict()["notes"][0]
+
+
+@pytest.mark.parametrize("rules", [{"card_penalty": 3}, {"stall_prizes": (0, 0)}, {"sellers": 2, "trick_points": 4}])
+def test_pretrained_beats_the_heuristic_under_house_rules(rules):
+    result = evaluate("pretrained", "heuristic", rules=rules, deals=150)
+    assert result.ci95[0] > 0
+    assert not any("was trained" in note for note in result.to_dict()["notes"])

@@ -63,7 +63,6 @@ def test_a_quick_look_agrees_with_playing_to_the_end():
         assert quick[move].error < choice.error
 
 
-@pytest.mark.filterwarnings("ignore:.*was trained with")
 def test_under_a_house_rule_a_quick_look_scores_by_that_rule():
     pointless = {"trick_points": 0, "card_penalty": 0, "stall_prizes": (0, 0), "marker_prizes": (0, 0)}
     assert {choice.value for choice in advise(SAMPLE | {"rules": pointless})} == {0}
@@ -85,6 +84,10 @@ def test_the_unseen_cards_change_nothing_and_the_seed_does(game):
     [
         {"hand": "B1 b6 durian 2 9D M3 m4 MANGOSTEEN 8 5 pineapples P7 10p", "moves": "4d Seller"},
         {"hand": "\ufeffP10,P7,P5;M8, M4,M3\r\nD9 D 2 B6 B1\r\n", "moves": "Durian 4,seller", "seat": None},
+        {"hand": "B 1 6 D 2 9 M 3 4 8 P 5 7 10", "moves": "D4 s"},
+        {"hand": "banana: 1, 6 / D2 9 / m 3 4 8\nP5 7 10", "moves": "Trick 1: Ann: D4, Bo: seller:D /"},
+        {"moves": "1) Ann D4 Bo s\r\n"},
+        {"moves": "1 D4\nseller"},
         {"start": {"trump": "banana"}, "game": "Tindahan", "seat": None},
     ],
 )
@@ -109,7 +112,20 @@ def test_typed_moves_that_name_a_fruit_and_face_down_cards():
     ("change", "message"),
     [
         ({"hand": "B1 B6 kiwi 2"}, "^'kiwi' is not a card"),
-        ({"hand": "B 1 6"}, "^'6' is not a card"),
+        ({"hand": "1 6 B"}, "^'1' is not a card"),
+        ({"moves": "D4 seller:M"}, "Move 2 .* the led fruit, which is durian"),
+        ({"moves": "D4 / s"}, "Move 2 .* written as a lead, but trick 1 has had 1 of its 4 turns"),
+        ({"moves": "2. D4 s"}, "Move 1 .* written in trick 2, but this is trick 1"),
+        ({"moves": "Ann: D4 Ann: s"}, "Move 2 .* written for 'Ann', but .* player_1 is to move"),
+        ({"moves": "D? s"}, r"Move 1 \('D\?'\) has no rank. It may be D1, D3, D4"),
+        ({"holds": {3: "D4"}}, "player_3 cannot hold D4: player_0 played it at move 1"),
+        ({"holds": {3: "D2"}}, "it is in your hand"),
+        ({"holds": {3: "D1", 1: "D1"}}, "another fact rules out"),
+        ({"holds": {3: "durian"}}, "is a whole fruit"),
+        ({"holds": {2: "D1"}}, "Seat 2 is your own"),
+        ({"lacks": {3: "B D M"}}, "No deal fits: player_3 must hold 10 cards"),
+        ({"moves": "D4 M1", "holds": {1: "D1"}}, r"cannot hold D1: at move 2 \('M1'\) they had no durian"),
+        ({"rules": {"card_penalty": 9}}, "card_penalty from 0 to 4, so it cannot judge .* tindahan train"),
         ({"moves": "D4 sellr"}, r"^Move 2 \('sellr'\)"),
         ({"moves": "D4 9 durian"}, r"^Move 2 \('9 durian'\): that card is still in the hand"),
         ({"moves": "R4"}, r"not in this game \(tindahan for 4 players\)"),
@@ -145,7 +161,6 @@ def test_a_trump_at_the_top_counts_beside_a_start_and_must_have_a_stall():
         advise(SAMPLE | {"start": {"trump": "R"}})
 
 
-@pytest.mark.filterwarnings("ignore:.* may play worse")
 def test_a_marker_on_a_fruit_that_is_not_in_play_makes_no_trump():
     advice = advise(SAMPLE | {"start": {"trump": "R"}, "rules": {"all_stalls": True}}, worlds=2)
     assert advice.to_dict()["trump"] is None
@@ -181,3 +196,39 @@ def test_any_network_can_judge_and_no_other_agent(game):
     assert {choice.move: choice.value for choice in own} != {choice.move: choice.value for choice in usual}
     with pytest.raises(ValueError, match="must be a network, and heuristic-v1 is not"):
         advise(view, judge="heuristic-v1")
+
+
+def test_a_missed_rank_is_filled_in_where_all_that_fit_play_alike():
+    position = {"game": "tindahan", "players": 4, "hand": "D 1 2 3 4 5 6 7 B 1 2 3"}
+    missed, known = (view_from_positions(position | {"moves": moves}).positions() for moves in ("D10 D?", "D10 D8"))
+    assert missed == known
+
+
+def test_any_four_fruits_get_the_same_advice_in_their_own_names():
+    typed = {"game": "tindahan", "players": 4, "hand": "B 1 6 D 2 9 M 3 4 8 P 5 7 10", "moves": "P4 s"}
+    usual = advise(typed, worlds=4, holds={3: "P1"})
+    theirs = advise({key: str(value).replace("P", "R") for key, value in typed.items()}, worlds=4, holds={3: "R1"})
+    assert {choice.move for choice in theirs} == {"R5", "R7", "R10", "seller"}
+    assert str(theirs) == re.sub(r"P(?=\d)", "R", str(usual)).replace("pineapple", "rambutan")
+    with pytest.raises(ValueError, match=r"Rambutan is not in this game .* Write pineapple \(P\)"):
+        view_from_positions(typed | {"hand": typed["hand"].replace("P", "R"), "moves": "R4 s"})
+
+
+def test_facts_hold_in_every_world_and_named_opponents_are_reported():
+    advice = advise(SAMPLE, worlds=4, holds={3: "D10 M9"}, lacks={"0": "mangosteen P9"}, opponents="heuristic")
+    assert advice.unseen["D10"] == advice.unseen["M9"] == [0, 0, 0, 1]
+    assert not any(chances[0] for card, chances in advice.unseen.items() if card[0] == "M" or card == "P9")
+    assert advice.to_dict()["opponents"] == [{"heuristic-v1": 1}, {"heuristic-v1": 1}, {}, {"heuristic-v1": 1}]
+
+
+def test_why_not_gives_the_gap_and_parts_that_sum_to_it():
+    advice = advise(late("tindahan", 20).view())
+    best, worst = advice[0], advice[-1]
+    assert best.close
+    assert [choice.close for choice in advice] == [choice.cost <= 1.96 * choice.cost_error + 1e-9 for choice in advice]
+    assert sum(best.parts.values()) - sum(worst.parts.values()) == pytest.approx(worst.cost)
+    assert f"{worst.cost:.2f} ± {1.96 * worst.cost_error:.2f} points behind {best.move}" in advice.why_not(
+        worst.move.lower()
+    )
+    with pytest.raises(ValueError, match="R1 is not legal here"):
+        advice.why_not("R1")

@@ -5,7 +5,8 @@ import pytest
 
 from helpers import GOLDEN
 from tindahan_env import Batch, batch_from_records, move_name, read_records
-from tindahan_env.agents.search.playouts import Trial
+from tindahan_env.agents.search.table import Table
+from tindahan_env.agents.search.trials import Trial
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate, review
 from tindahan_env.eval.analysis.move_costs import SeatReview
@@ -75,30 +76,33 @@ def swapped(record):
     return {}
 
 
-class NoisyTable:
+class NoisyTable(Table):
     """Every move is worth 0, but for the first card, which loses `loss`. Its own move is the last card."""
 
     def __init__(self, seen, loss):
         self.seen, self.loss, self.rng = seen, loss, np.random.default_rng(0)
 
-    def own_moves(self):
-        return 49 - self.seen.masks()[:, 49::-1].argmax(axis=1)
+    def logits(self):
+        return self.seen.masks() * (np.arange(56) < 50) * np.arange(56)
 
-    def trials(self, purpose, tried, count, quick, split):
+    def trials(self, purpose, tried, counts, foresight=None, to_end=True):
         for row in np.flatnonzero(tried.any(axis=1)):
-            margins = self.rng.normal(0, 3, (tried.shape[1], count))
+            margins = self.rng.normal(0, 3, (tried.shape[1], np.broadcast_to(counts, len(tried))[row]))
             margins[self.seen.masks()[row].argmax()] -= self.loss
             margins = margins[tried[row]]
-            parts = margins[:, :, None] * [1, 0, 0, 0]
-            yield Trial(row, margins, np.full(count, 1 / count), self.seen.take([row]), None, parts)
+            yield (
+                row,
+                Trial(np.flatnonzero(tried[row]), margins, margins, margins[:, :, None] * [1, 0, 0, 0], 0 * margins),
+            )
 
 
-@pytest.mark.parametrize("way", [SeatReview.thoroughly, SeatReview.quickly])
+@pytest.mark.parametrize("is_quick", [False, True])
 @pytest.mark.parametrize(("loss", "least", "most"), [(0, 0, 0.02), (3, 0.93, 1)])
-def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(way, loss, least, most):
+def test_noise_is_not_marked_and_a_real_cost_is_not_inflated(is_quick, loss, least, most):
     seen = deals_of(Batch(size=400).view())
-    found = SeatReview(NoisyTable(seen, loss), seen.all_rows, seen.masks().argmax(axis=1))
-    way(found, 64)
+    found = SeatReview(table := NoisyTable(seen, loss), seen.all_rows, seen.masks().argmax(axis=1))
+    found.measure_losses()
+    found.quickly(64) if is_quick else found.thoroughly(table, 64)
     assert least <= np.mean([entry["marked"] for entry in found.entries]) <= most
     assert np.mean([entry["cost"] for entry in found.entries]) == pytest.approx(loss, abs=0.3)
     assert np.mean([entry["lost"] for entry in found.entries]) == pytest.approx(loss, abs=0.12)
@@ -119,9 +123,8 @@ def test_bad_input_is_refused(records, settings, message):
         review(records, **settings)
 
 
-def test_one_line_is_judged_whatever_follows_it_and_few_worlds_warn():
-    with pytest.warns(UserWarning, match="may go unmarked. Use 16"):
-        found = review([GOLDEN[0], {"game": "cut off"}], line=1, seat=0, worlds=2)
+def test_one_line_is_judged_whatever_follows_it():
+    found = review([GOLDEN[0], {"game": "cut off"}], line=1, seat=0, worlds=2)
     assert [deal["line"] for deal in found.to_dict()["deals"]] == [1]
 
 
@@ -130,3 +133,11 @@ def test_a_mistake_names_no_trump_while_the_marker_is_on_a_fruit_that_is_not_in_
     evaluate("random", "random", deals=2, rules={"all_stalls": True}, record=tmp_path / "deals.jsonl")
     record = parse_record(next(read_records(tmp_path / "deals.jsonl")) | {"trump": marker})
     assert mistake_of(dict.fromkeys(("index", "seat", "move", "best", "cost", "error"), 0), record).trump == trump
+
+
+def test_a_deal_loses_the_same_alone_among_others_and_with_any_worlds():
+    records = [one for one in GOLDEN if (one["game"], one["players"], one["rules"]) == ("tindahan", 3, {})][:2]
+    reviews = review(records[0], seat=0, worlds=2), review(records[0], seat=0, worlds=8), review(records, seat=0)
+    losses = [[move["lost"] for move in one.to_dict()["deals"][0]["moves"]] for one in reviews]
+    assert any(losses[0])
+    assert losses[0] == losses[1] == losses[2]

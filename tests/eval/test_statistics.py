@@ -10,7 +10,7 @@ from tindahan_env.eval.arena.comparison import LOOK_EVERY
 from tindahan_env.eval.arena.performance import Performance
 from tindahan_env.eval.arena.runs import running
 from tindahan_env.eval.arena.schedule import mixed_tables
-from tindahan_env.eval.arena.sequential_test import SequentialTest
+from tindahan_env.eval.arena.sequential_test import SequentialTest, after_stopping
 from tindahan_env.eval.arena.tasks import one_against_all
 from tindahan_env.eval.statistics import estimate, ranked_pairs, ratings
 
@@ -150,3 +150,25 @@ def test_a_circle_is_broken_at_its_narrowest_win():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ValueError, match=f"{next(iter(settings))} must be"):
         checked_test(**settings)
+
+
+def stopped(test, draw):
+    gains = np.empty(0)
+    while not (verdict := test.verdict(gains)):
+        gains = np.append(gains, draw(50))
+    return verdict, gains
+
+
+@pytest.mark.parametrize("gain", [-0.1, 0, 0.05, 0.1, 0.2])
+def test_the_interval_after_stopping_covers_the_true_gain(gain):
+    rng, test = np.random.default_rng(0), SequentialTest()
+    runs = (stopped(test, lambda count: rng.normal(gain, 1.2, count))[1] for _ in range(500))
+    intervals = np.array([after_stopping({"ci95": estimate(gains).interval})["ci95"] for gains in runs])
+    assert 0.945 < np.mean((intervals[:, 0] < gain) & (gain < intervals[:, 1])) < 0.995
+
+
+@pytest.mark.parametrize("loss", [5, 10, 20])
+def test_a_bot_with_rare_large_losses_passes_as_no_worse_at_most_at_the_stated_rate(loss):
+    rng, test = np.random.default_rng(0), SequentialTest(no_worse=True)
+    verdicts = [stopped(test, lambda count: -loss * (rng.random(count) < 0.1 / loss))[0] for _ in range(400)]
+    assert verdicts.count("no worse") / 400 <= test.alpha

@@ -5,6 +5,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,17 @@ def _first_fault(held: list[tuple[int, Record]]) -> tuple[int, str] | None:
     return min(faults, default=None)
 
 
+def sound_records(path: Path) -> tuple[list[Record], int]:
+    """The records that follow the rules, and how many lines do not."""
+    lines, held = list(_lines(path, None)), []
+    for number, line in lines:
+        with suppress(InputError):
+            held.append((number, parse_record(parse_line(line))))
+    while fault := _first_fault(held):
+        held = [entry for entry in held if entry[0] != fault[0]]
+    return [record for _, record in held], len(lines) - len(held)
+
+
 def checked_records(path: Path, content: bytes | None = None) -> Iterator[tuple[int, Record]]:
     """Each record with its line number. All that come before a faulty one are given before it raises.
 
@@ -118,7 +130,8 @@ def check_appendable(path: Path) -> None:
         for _ in checked_records(path):
             pass
     except InputError as error:
-        raise InputError(f"{error} Deals are added only to a sound file of records: name another.") from None
+        if not sound_records(path)[0]:  # a damaged line among sound ones costs only its own deal
+            raise InputError(f"{error} Deals are added only to a file of records: name another.") from None
     with decoded(path.open("rb")) as text:
         if not text.encoding.startswith("utf-8"):
             raise InputError(

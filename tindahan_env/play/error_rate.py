@@ -12,7 +12,7 @@ from tindahan_env.eval.analysis.error_rates import levels_at
 from tindahan_env.eval.analysis.reasons import WORDINGS
 from tindahan_env.eval.statistics import LeastSquares
 from tindahan_env.formats.documents import write_setup
-from tindahan_env.formats.record_files import checked_records
+from tindahan_env.formats.record_files import sound_records
 from tindahan_env.formats.records import PERSON, Record
 from tindahan_env.play.judged_deals import JudgedDeals, Loss
 from tindahan_env.play.opponents import DIFFICULTIES
@@ -20,6 +20,7 @@ from tindahan_env.play.saved_games import SavedGames
 from tindahan_env.support.types import Document
 
 RECENT = 10  # deals in a running mean
+_LEAST_SHARE = 0.75  # of a deal's decisions. Fewer say too little of a whole deal
 
 
 class Counted(NamedTuple):
@@ -36,7 +37,7 @@ def counted(record: Record, losses: Sequence[Loss]) -> Counted:
 
 
 def rates(deals: Sequence[Counted], kinds: Sequence[str]) -> dict[str, float]:
-    """Points lost in a whole deal, by kind. A deal of which half the decisions count weighs as half a deal."""
+    """Points lost in a whole deal, by kind. A deal weighs by the share of its decisions that count."""
     lost = dict.fromkeys(kinds, 0.0)
     for loss in (loss for deal in deals for loss in deal.losses):
         lost[loss.kind] = lost.get(loss.kind, 0.0) + loss.points
@@ -74,11 +75,12 @@ class ErrorRates:
 
     def report(self, table: object, judge: bool) -> Document:
         """Of the table with this title, or else the last one played. With `judge`, it first judges one more deal."""
-        own, by_table = self._own_records(), defaultdict[str, list[Record]](list)
+        (own, damaged), by_table = self._own_records(), defaultdict[str, list[Record]](list)
         for record in own:
             if "assisted" in record.extras:  # an older record does not say which moves had help
                 by_table[_title(record.setup)].append(record)
         report: Document = {"tables": list(by_table), "older": len(own) - sum(map(len, by_table.values()))}
+        report["damaged"] = damaged
         if not by_table:
             return report
         latest = next(_title(record.setup) for record in reversed(own) if "assisted" in record.extras)
@@ -91,7 +93,7 @@ class ErrorRates:
             if judge and waiting:
                 judged.add(waiting[-1])
             known = [(record, losses) for record in records if (losses := judged.losses(record)) is not None]
-        deals = [deal for deal in (counted(*one) for one in known) if deal.share]
+        deals = [deal for deal in (counted(*one) for one in known) if deal.share >= _LEAST_SHARE]
         levels = levels_at(write_setup(setup), judged.judge)
         return report | {
             "table": title,
@@ -105,7 +107,7 @@ class ErrorRates:
             "rate": summary(deals, WORDINGS[setup.name].kinds) if deals else None,
         }
 
-    def _own_records(self) -> list[Record]:
+    def _own_records(self) -> tuple[list[Record], int]:
         file = self._saved_games.records
-        records = checked_records(file) if file and file.is_file() else ()
-        return [record for _, record in records if record.extras.get("agents", []).count(PERSON) == 1]
+        records, damaged = sound_records(file) if file and file.is_file() else ([], 0)
+        return [record for record in records if record.extras.get("agents", []).count(PERSON) == 1], damaged

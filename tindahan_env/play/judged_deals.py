@@ -27,7 +27,7 @@ class _Stored(Struct, tag_field="kind", tag="judged deals"):
     deals: dict[str, list[Loss]]
 
 
-_FORMAT = Format("file of judged deals", _Stored)
+_FORMAT = Format("file of judged deals", _Stored, [lambda old: old | {"deals": {}}])  # version 1 judged another way
 
 
 class JudgedDeals:

@@ -11,7 +11,7 @@ from tindahan_env.formats.record_files import append_record, checked_records
 from tindahan_env.formats.records import Record
 from tindahan_env.play.game_in_progress import GameInProgress, now
 from tindahan_env.play.opponents import Opponent, opponent_again
-from tindahan_env.play.saved_games import SavedGame, SavedGames
+from tindahan_env.play.saved_games import Gone, SavedGame, SavedGames
 from tindahan_env.support.errors import InputError
 
 Outcome = TypeVar("Outcome")
@@ -28,13 +28,14 @@ class KeptGame:
         self.name, self.turn = secrets.token_hex(16), 0
         self.unsaved: str | None = None
         self._saved_games, self._recorded = saved_games, 0
+        self._was_written = False
 
     @classmethod
     def resumed(cls, name: str, saved_games: SavedGames, offered: Sequence[Opponent], names: Sequence[str]) -> Self:
         saved = saved_games.read(name)
         opponents = {one: opponent_again(one, offered, saved.seed) for one in dict.fromkeys(saved.opponents)}
         game = cls(_set_up(saved, [opponents[one] for one in saved.opponents], names), saved_games)
-        game.name = name
+        game.name, game._was_written = name, True
         game._adopt(saved)
         return game
 
@@ -64,6 +65,8 @@ class KeptGame:
 
     def catch_up(self) -> bool:
         """Take over any moves that another program has made in this game, and say whether there were some."""
+        if self._was_written and not self._is_over() and not self._saved_games.has(self.name):
+            raise Gone("That game has been discarded, in another tab or program. Start a new one.")
         with suppress(InputError):
             if (saved := self._saved_games.read(self.name)).turn > self.turn:
                 self.ongoing = _set_up(saved, list(self.ongoing.opponents.values()), self.ongoing.names)
@@ -119,6 +122,7 @@ class KeptGame:
         )
         try:
             self._saved_games.write(self.name, saved)
+            self._was_written = self._saved_games.folder is not None
         except InputError as error:
             self.unsaved = self.unsaved or f"This game could not be saved, and will not outlast the program. {error}"
 

@@ -48,7 +48,8 @@ class Opponent:
 
     def caution(self, setup: Setup) -> str | None:
         with self._lock:
-            return caution(self._agent, self.label, setup)
+            is_new = caution(self._agent, self.label, setup)
+        return is_new and f"{self.label} has not practised at a table like this one, and may play worse."
 
     def move(self, view: View) -> Ints:
         with self._lock:

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 
 from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.view import view_of
+from tindahan_env.eval.statistics import Z95
 from tindahan_env.formats.records import Record, dealt
+from tindahan_env.play import hints
 from tindahan_env.play.frames import Frame
 from tindahan_env.play.game_in_progress import GameInProgress, PlayedDeal
 from tindahan_env.play.opponents import Opponent
@@ -30,6 +33,7 @@ class Practice(GameInProgress):
             raise InputError(f"The review marks no move at {brief(index)}.")
         self.verdict = wanted[0]
         before = PlayedDeal(record.document()["moves"][: self.verdict["index"]])
+        self._advice: dict[str, Document] | None = None  # on the position that is tried, by move
         super().__init__(record.setup, seat, opponents, 0, names, so_far=[before])
 
     def feedback(self) -> str | None:
@@ -38,11 +42,24 @@ class Practice(GameInProgress):
         made = [frame["move"] for frame in later if frame["mover"] == self.seat]
         if len(made) != 1:
             return None
+        if self._advice is None:
+            self._advice = {
+                one["move"]: one for one in hints.hint(view_of(self._moments[verdict["index"]].deals))["moves"]
+            }
         openings = {verdict["move"]: "That is the same move as before.", verdict["best"]: "That is the better move."}
-        return f"{openings.get(made[0], 'The review has a different move.')} {verdict['why']}"
+        roles = {verdict["best"]: "the review's choice", verdict["move"]: "your first try"} | {made[0]: "this try"}
+        values = ", ".join(
+            f"{self._advice[move]['value']:+z.1f} ± {Z95 * self._advice[move]['error']:.1f} for {move} ({role})"
+            for move, role in reversed(roles.items())
+        )
+        return f"{openings.get(made[0], 'That is a third move.')} The expected margin is {values}. {verdict['why']}"
 
     def next_deal(self) -> list[Frame]:
         raise InputError("This is a second try at one deal, so no deal follows it.")
+
+    def _own_places(self) -> list[int]:
+        """So Undo stops at the position that is tried."""
+        return [place for place in super()._own_places() if place >= self.verdict["index"]]
 
     def _dealt(self, number: int) -> Deals:
         return dealt([self.original])

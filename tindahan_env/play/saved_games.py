@@ -102,6 +102,9 @@ class SavedGames:
         if len(games) >= limits.SAVED_GAMES:
             raise InputError(f"{self.folder} holds {len(games):,} unfinished games. Finish or discard one first.")
 
+    def has(self, name: str) -> bool:
+        return name in self._paths()
+
     def _everything(self) -> tuple[dict[str, SavedGame], list[str]]:
         games, faults = {}, []
         for name, path in self._paths().items():

@@ -6,8 +6,10 @@ Making the list reads only each line's set-up, agents and scores. A deal is chec
 import io
 import tempfile
 import threading
+import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -67,9 +69,15 @@ ORDERS: dict[str, Callable[[Row], float]] = {
 }
 
 
+def _short(label: str) -> str:
+    """Labels that differ still do."""
+    mark = f"… #{zlib.crc32(label.encode(errors='replace')):08x}"
+    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - len(mark)] + mark
+
+
 def labels_of(extras: Document, players: int) -> tuple[str, ...]:
     names = extras.get("agents") or [f"seat {seat}" for seat in range(players)]
-    return tuple(name[:LONGEST_LABEL] for name in names)
+    return tuple(map(_short, names))
 
 
 def for_the_page(record: Record) -> Document:
@@ -102,11 +110,11 @@ class Library:
     def __del__(self) -> None:
         self._copy.close()
 
-    def page(self, agent: str | None, order: object, page: object) -> Document:
-        """With an `agent`, a row for each seat that it had. A page past the last is the last."""
+    def page(self, agent: str | None, order: object, page: object, line: int | None, seat: int) -> Document:
+        """With an `agent`, a row for each seat that it had. A page past the last is the last. A `line` picks its own."""
         rows = self._rows(agent, order)
-        pages = max(1, -(-len(rows) // PAGE))
-        number = min(whole_number("page", page, 1), pages)
+        pages, place = max(1, -(-len(rows) // PAGE)), _place_of(rows, line, seat) if line else None
+        number = min(whole_number("page", page, 1), pages) if place is None else place // PAGE + 1
         return {
             "deals": self._count,
             "agents": self._labels,
@@ -117,17 +125,21 @@ class Library:
         }
 
     def deal(self, agent: str | None, order: object, line: int, seat: int) -> Document:
-        """One deal, and the line and seat of those before and after it in the list."""
+        """One deal, and the line and seat of the sound ones before and after it in the list."""
         rows = self._rows(agent, order)
-        for place, row in enumerate(rows):
-            if row.seat == seat and row.entries[0].line <= line <= row.entries[-1].line:
-                near = [(entry, one.seat) for one in rows[max(0, place - 1) : place + 2] for entry in one.entries]
-                stops = [None, *({"line": entry.line, "seat": seat} for entry, seat in near), None]
-                if (stop := {"line": line, "seat": seat}) in stops:
-                    at = stops.index(stop)
-                    record = for_the_page(self._record(near[at - 1][0]))
-                    return {"record": record, "before": stops[at - 1], "after": stops[at + 1]}
-        raise InputError(f"There is no such deal on line {line}. The file may have changed.")
+        if (place := _place_of(rows, line, seat)) is None:
+            raise InputError(f"There is no such deal on line {line}. The file may have changed.")
+        near = [(entry, row.seat) for row in rows[max(0, place - PAGE) : place + PAGE] for entry in row.entries]
+        at = [(entry.line, its_seat) for entry, its_seat in near].index((line, rows[place].seat))
+        before, after = self._first_sound(reversed(near[:at])), self._first_sound(near[at + 1 :])
+        return {"record": for_the_page(self._record(near[at][0])), "before": before, "after": after}
+
+    def _first_sound(self, deals: Iterable[tuple[Entry, int]]) -> Document | None:
+        for entry, seat in deals:
+            with suppress(InputError):
+                self._record(entry)
+                return {"line": entry.line, "seat": seat}
+        return None
 
     def _record(self, entry: Entry) -> Record:
         with self._lock:
@@ -144,7 +156,9 @@ class Library:
         asked = agent, one_of("order", order, ORDERS)
         with self._lock:
             if self._sorted[0] != asked:
-                rows = [Row(game, seat) for game in self._games for seat in _seats(game, agent)]
+                is_by_deal = asked[1] in ("worst", "best")  # or a match would hide its worst deal
+                games = ([entry] for game in self._games for entry in game) if is_by_deal else self._games
+                rows = [Row(game, seat) for game in games for seat in _seats(game, agent)]
                 self._sorted = asked, sorted(rows, key=ORDERS[asked[1]])
             return self._sorted[1]
 
@@ -184,6 +198,11 @@ class Library:
             self._waiting[match, deal + 1, *map(sum, zip(extras["totals"], scores, strict=True))] = game
 
 
+def _place_of(rows: list[Row], line: int, seat: int) -> int | None:
+    places = [place for place, row in enumerate(rows) if any(entry.line == line for entry in row.entries)]
+    return min(places, key=lambda place: rows[place].seat != seat, default=None)
+
+
 def _seats(game: list[Entry], agent: str | None) -> list[int]:
     if agent is None:
         return [0]
@@ -191,9 +210,10 @@ def _seats(game: list[Entry], agent: str | None) -> list[int]:
 
 
 def _row_document(row: Row) -> Document:
-    first, last = row.entries[0], row.entries[-1]
+    first = row.entries[0]
     deals = [
         {"line": entry.line, "deal": entry.deal, "scores": entry.scores, "margin": _margin(entry, row.seat)}
+        | {"played_at": entry.played_at and entry.played_at[:LONGEST_LABEL]}
         for entry in row.entries
     ]
     return {
@@ -201,7 +221,6 @@ def _row_document(row: Row) -> Document:
         "agents": first.agents,
         "seat": row.seat,
         "match": first.deal is not None,
-        "played_at": last.played_at and last.played_at[:LONGEST_LABEL],
         "totals": row.totals,
         "margin": row.margin,
         "deals": deals,

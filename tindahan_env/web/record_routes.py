@@ -35,7 +35,8 @@ def route_files(app: Flask, libraries: Libraries) -> None:
 
     @app.get("/api/files/<name>")
     def page_of_deals(name: str) -> Document:
-        return libraries[name].page(*_listing(), request.args.get("page", 1))
+        place = request.args.get("line", type=int), request.args.get("seat", 0, type=int)
+        return libraries[name].page(*_listing(), request.args.get("page", 1), *place)
 
     @app.get("/api/files/<name>/<int:line>")
     def one_deal(name: str, line: int) -> Document:

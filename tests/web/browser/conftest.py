@@ -1,9 +1,11 @@
 from functools import partial
 
+import numpy as np
 import pytest
 
 from sites import Site
 from tindahan_env.agents.entrants import Entrant
+from tindahan_env.formats.records import replayed
 from tindahan_env.play import hints
 from tindahan_env.play.frames import frames_of
 from tindahan_env.play.opponents import of_difficulty
@@ -39,8 +41,12 @@ def harsh_review(monkeypatch):
 
     def verdicts(record, seat):
         frames = frames_of(record, seat, "ABCDE")
+
+        def best(place):
+            return record.setup.game.move_names[replayed([record], np.array([place])).masks()[0].nonzero()[0][-1]]
+
         return [
-            {"index": place, "move": frames[place + 1]["move"], "best": frame["hands"][seat][-1], "marked": True}
+            {"index": place, "move": frames[place + 1]["move"], "best": best(place), "marked": True}
             | {"cost": 1 + place / 10, "error": 0.1, "why": f"Reason {place}."}
             for place, frame in enumerate(frames)
             if frame["to_move"] == seat

@@ -61,10 +61,11 @@ function standing({ lost, ci95, deals }, levels) {
 }
 
 function draw() {
-  const { tables, table, rate, levels, older, assisted, judged, waiting: left, recent } = report;
+  const { tables, table, rate, levels, older, damaged, assisted, judged, waiting: left, recent } = report;
   const notes = [
     !rate && !left && "There is nothing to count yet. Finish a deal without hints, and come back.",
-    assisted > 0 && `Not counted: ${counted(assisted, "decision")} made with a hint or an undo.`,
+    assisted > 0 && `Not counted: ${counted(assisted, "decision")} made with a hint or an undo, or in a deal with many of those.`,
+    damaged > 0 && `Not counted: ${counted(damaged, "damaged line")} in the file of records.`,
     older > 0 && `Not counted: ${counted(older, "deal")} from before the records told which moves had help.`,
   ];
   fill($("error-rate-note"), left > 0 && waiting(`Judging your deals: ${judged} of ${judged + left}…`, judged, judged + left), notes.filter(Boolean).map((note) => el("p.note", {}, note)));

@@ -2,13 +2,14 @@
 
 import { GAMES } from "./games.js";
 import { $, el, fill, plain, sum } from "./page.js";
-import { FRUITS, inWords, spelledOut } from "./pieces.js";
+import { FRUITS, inWords, isCard, spelledOut } from "./pieces.js";
 
 let taught = { id: null };
 
 /** What a game's prompt and lessons may ask about the person's turn. */
 export function situation(table, frame) {
   const laid = frame.laid[table.seat];
+  const holds = (letter) => frame.hands[table.seat].some((card) => card[0] === letter);
   return {
     frame,
     seat: table.seat,
@@ -17,7 +18,10 @@ export function situation(table, frame) {
     led: FRUITS[frame.led],
     trump: frame.has_trump && FRUITS[frame.trump],
     own: FRUITS[frame.trick[table.seat]?.[0]],
-    canFollow: frame.hands[table.seat].some((card) => card[0] === frame.led),
+    canFollow: holds(frame.led),
+    holdsTrump: frame.has_trump && holds(frame.trump),
+    holdsBastos: holds(laid?.[0]),
+    isTrumped: frame.has_trump && frame.led !== frame.trump && frame.trick.some((move) => move && isCard(move) && move[0] === frame.trump),
     hasLaid: laid !== null,
     bastos: FRUITS[laid?.[0]],
   };

@@ -1,20 +1,22 @@
 // A file of records as a list: the person's own, or one that they open.
 // The place holds the `file` as the server knows it, its `name`, and the `agent`, `order` and `page` that are shown.
+// It may also have the `line` and `seat` of a deal to go back to, and until the server has it all, the `upload` itself.
 
 import { $, ask, capital, counted, dated, el, fill, notify, offer, plain, signed, waiting } from "./page.js";
 import { amend, register, visit } from "./places.js";
-import { PERSON, openDeal } from "./viewer.js";
+import { PERSON, knowOpponents, labelIn, openDeal } from "./viewer.js";
 
 const OWN = { file: "own", name: "Your deals", agent: PERSON, order: "newest", page: 1 };
 const ORDERS = [["newest", "Newest first"], ["file", "Oldest first"], ["worst", "Worst first"], ["best", "Best first"]];
 let list = null;
-let labels; // of the table's opponents, by the names that records give them
+let sizes; // of a piece of an upload, and of the largest
 
-const named = (name) => (name === PERSON ? "You" : (list.file === OWN.file && labels.get(name)) || name);
+const named = (name) => (name === PERSON ? "You" : labelIn(list, name));
 
 function result({ totals, seat, match, deals }) {
   const ahead = totals.filter((total) => total > totals[seat]).length;
   const isShared = totals.filter((total) => total === totals[seat]).length > 1;
+  if (match && deals.length === 1) return `Deal ${deals[0].deal + 1}`;
   if (match && deals.length < totals.length) return `${deals.length} of ${totals.length} deals`;
   return `${isShared ? "Joint " : ""}${ahead ? ["second", "third", "fourth", "fifth"][ahead - 1] : isShared ? "first" : "won"}`;
 }
@@ -26,14 +28,15 @@ function figures(scores, margin, seat) {
 
 function row(game) {
   const { seat, deals, match, agents } = game;
-  const opening = ({ line }) => ({ "data-line": line, onclick: () => openDeal(list, { line, seat }) });
+  const opening = ({ line }) => ({ "data-line": line, "data-seat": seat, onclick: () => openDeal(list, { line, seat }) });
   const others = [...new Set(agents.filter((_, one) => !list.agent || one !== seat))].map(named).join(", ");
-  const where = dated(game.played_at) || `Line ${deals[0].line}`;
+  const [first, last] = [deals[0], deals.at(-1)].map((deal) => dated(deal.played_at, false));
+  const where = (first === last ? dated(deals.at(-1).played_at) : `${first} to ${last}`) || `Line ${deals[0].line}`;
   const title = `${capital(game.game)}${match ? " match" : ""}${Object.keys(game.rules).length ? ", house rules" : ""}`;
   const about = el("span.about", {}, el("b", {}, list.agent ? `${capital(result(game))} · ` : "", title), el("small", {}, list.agent ? `${where} · seat ${seat} · against ${others}` : `${where} · ${others}`));
   const head = el("button.deal", opening(deals[0]), about, figures(game.totals, game.margin, seat));
   const part = (deal) => el("button.deal.part", opening(deal), el("span.about", {}, `Deal ${deal.deal + 1}`), figures(deal.scores, deal.margin, seat));
-  return el("li", { "data-match": match }, head, match && deals.map(part));
+  return el("li", { "data-match": match }, head, deals.length > 1 && deals.map(part));
 }
 
 function clear(note) {
@@ -55,14 +58,16 @@ function draw({ deals, agents, fault, page, pages, rows }) {
 }
 
 async function load(changes) {
-  const asked = (list = { ...list, ...changes });
+  const { line = "", seat = "" } = list;
+  const asked = (list = { ...list, ...changes, line: undefined });
   amend(list);
   $("library").setAttribute("aria-busy", true);
   try {
-    const reply = await ask(`files/${list.file}?${new URLSearchParams({ agent: list.agent, order: list.order, page: list.page })}`);
+    const reply = await ask(`files/${list.file}?${new URLSearchParams({ agent: list.agent, order: list.order, page: list.page, line, seat })}`);
     if (list !== asked) return;
-    list.page = reply.page;
+    amend({ page: (list.page = reply.page) });
     draw(reply);
+    [...$("deals").querySelectorAll(`[data-line="${line}"]`)].findLast((deal) => !list.agent || deal.dataset.seat === `${seat}`)?.focus();
   } catch (error) {
     if (list !== asked) return;
     clear(el("p.fault", {}, error.message));
@@ -70,28 +75,31 @@ async function load(changes) {
   $("library").setAttribute("aria-busy", false);
 }
 
-function show({ view, ...place }, upload) {
+/** The server takes a file in pieces. After a reload, this starts again. */
+async function send(file) {
+  const [asked, piece] = [list, sizes.largest_file];
+  const { id } = await ask("files", {});
+  for (let start = 0; start < file.size && list === asked; start += piece) {
+    clear(waiting("Reading the deals…", start, file.size));
+    const bytes = await file.slice(start, start + piece).arrayBuffer().catch(() => Promise.reject(new Error(`The browser can no longer read ${file.name}. Choose it again.`)));
+    await ask(`files/${id}`, new Blob([bytes]));
+  }
+  if (list !== asked) return ask(`files/${id}`, undefined, "DELETE");
+  clear(waiting("Listing the deals…"));
+  await load({ file: id, upload: null });
+}
+
+function show({ view, ...place }) {
   list = { ...OWN, ...place };
   fill($("library-title"), list.name);
   $("own-deals").hidden = list.file === OWN.file;
   clear(waiting("Reading the deals…"));
-  return (upload ?? load)();
+  return list.upload ? send(list.upload).catch((error) => clear(el("p.fault", {}, error.message))) : load();
 }
 
-/** The server takes a file in pieces. */
-async function openFile(file, { largest_file: piece, largest_library: largest }) {
-  if (file.size > largest) throw new Error(`${file.name} is over ${largest / 1e6} MB. Split it, and open a part.`);
-  const { id } = await ask("files", {});
-  await visit({ view: "records", file: id, name: file.name, agent: "", order: "file" }, async () => {
-    const asked = list;
-    for (let start = 0; start < file.size && list === asked; start += piece) {
-      clear(waiting("Reading the deals…", start, file.size));
-      await ask(`files/${id}`, file.slice(start, start + piece));
-    }
-    if (list !== asked) return ask(`files/${id}`, undefined, "DELETE");
-    clear(waiting("Listing the deals…"));
-    await load();
-  });
+async function openFile(file) {
+  if (file.size > sizes.largest_library) return notify(`${file.name} is over ${sizes.largest_library / 1e6} MB. Split it, and open a part.`);
+  await visit({ view: "records", file: null, upload: file, name: file.name, agent: "", order: "file" });
 }
 
 function turnTo(page) {
@@ -100,11 +108,12 @@ function turnTo(page) {
 }
 
 export function setUpLibrary(menu) {
-  labels = new Map(Object.entries(menu.labels));
+  knowOpponents(menu.labels);
+  sizes = menu;
   register("records", { show, leave: () => (list = null), screen: "library" });
   $("open-file").onclick = () => $("file").click();
   $("file").onchange = async () => {
-    await openFile($("file").files[0], menu).catch((error) => notify(error.message));
+    await openFile($("file").files[0]);
     $("file").value = "";
   };
   $("agent").onchange = () => load({ agent: $("agent").value, page: 1, order: $("agent").value || list.order === "newest" ? list.order : "file" });

@@ -80,7 +80,7 @@ async function attempt(button, work) {
   try {
     await work();
   } catch (error) {
-    fill($("lobby-fault"), error.message).scrollIntoView({ block: "nearest" });
+    fill($("lobby-fault"), error.message);
   }
   button.disabled = false;
 }

@@ -80,6 +80,9 @@ export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const plain = (number) => `${number}`.replace("-", "−");
 
+/** What follows a figure: its 95% interval, from its standard error. */
+export const plusMinus = (error) => `\u00a0±\u00a0${(1.96 * error).toFixed(1)}`;
+
 export const percent = (share) => `${(100 * share).toFixed(0)}%`;
 
 /** A stored time, in the browser's own zone and language. */

@@ -14,6 +14,7 @@ export let table = null; // the server's last word, while the table has the scre
 let shown = null; // the frame on the screen, which lags behind while moves are paced
 let showing = 0; // counts showings, so that a newer one stops an older
 let isBusy = false; // a change is on its way, or still being paced
+let undos = 0; // presses of Undo that are being carried out
 let hintAsked = null;
 let lastId = null; // of this tab's last real game
 
@@ -49,16 +50,19 @@ function endButtons() {
   ];
 }
 
-function score() {
-  const isFinal = shown.to_move === null && !isBusy;
-  return [isBusy ? { ...table, sheet: table.sheet.slice(0, table.deal) } : table, shown, isFinal ? outcome() : "The score", isFinal && endButtons()];
+/** A sheet that is open gains no buttons, since one of them would take the place of Close. */
+function openSheet() {
+  if ($("sheet").open) return;
+  const isFinal = () => shown.to_move === null && !isBusy;
+  const hasButtons = isFinal();
+  showSheet(() => [isBusy ? { ...table, sheet: table.sheet.slice(0, table.deal) } : table, shown, isFinal() ? outcome() : "The score", hasButtons && isFinal() && endButtons()]);
 }
 
 function setBusy(busy) {
   isBusy = busy;
   $("table").setAttribute("aria-busy", busy);
   $("hint").disabled = busy || isOver() || hintAsked === table;
-  $("undo").disabled = busy || !table.can_undo;
+  $("undo").disabled = (busy && !undos) || !table.can_undo;
 }
 
 function focusFirstMove() {
@@ -93,21 +97,29 @@ async function show(state, isPaced) {
     if (own !== showing) return;
   }
   shown = present();
-  const choose = (move, event) => event.detail < 2 && change("move", { move }); // not a double click's second half
+  let pointed = null; // a finger sees no tooltip, so its first tap on a stall only says what the second does
+  const choose = (move, event) => {
+    const isStall = event.currentTarget.matches(".stall") && matchMedia("(hover: none)").matches;
+    if (isStall && pointed !== move) return fill($("prompt"), `${inWords((pointed = move))}? Tap the stall again to do it.`);
+    if (event.detail < 2 || isStall) change("move", { move }); // not a double click's second half
+  };
   const turn = () => ({ prompt: GAMES[table.game].prompt(situation(table, shown)), legal: table.legal, choose });
   draw(table, shown, isOver() ? { prompt: `${outcome()}.`, buttons: endButtons() } : turn());
   drawLog(log);
   drawGuide(table, shown, { again: tryAgain, leave: () => history.back() });
   setBusy(false);
   refreshSheet();
-  if (isOver() && isPaced && !table.practice) showSheet(score);
+  if (isOver() && isPaced && !table.practice) openSheet();
   else focusFirstMove();
   if (table.guided && !isOver()) hint(true);
   reveal($("guide").hidden ? $("place") : $("guide"));
 }
 
 async function refused(error) {
-  if (error.status === 404) return openLobby(true, error.message);
+  if (error.status === 404) {
+    forget(table?.id);
+    return void openLobby(false, error.message);
+  }
   notify(error.message);
   if (error.status === 409) await catchUp();
 }
@@ -131,6 +143,13 @@ async function change(step, more) {
   }
 }
 
+/** Each press counts, however quickly it follows the last. */
+async function undo() {
+  if (undos++) return;
+  for (; undos && table?.can_undo; undos--) await change("undo");
+  undos = 0;
+}
+
 /** Another second try takes this one's place in the history, so that Back still leads to the review. */
 async function tryAgain(index) {
   const own = showing;
@@ -144,7 +163,7 @@ async function tryAgain(index) {
 async function catchUp() {
   if (!table || isBusy) return;
   const own = showing;
-  const state = await ask(`tables/${table.id}`).catch(() => null);
+  const state = await ask(`tables/${table.id}`).catch((error) => error.status === 404 && own === showing && refused(error));
   if (state && own === showing && !isBusy && state.turn > table.turn) await show(state, false);
 }
 
@@ -159,7 +178,7 @@ async function hint(isGuided) {
     if (own !== showing) return; // the person has moved since
     drawAdvice(advice, isGuided);
     focusFirstMove();
-    if (!isGuided) [$("advice").firstChild, $("place")].forEach(reveal);
+    if (!isGuided) [$("advice").firstChild, $("table")].forEach(reveal);
   } catch (error) {
     if (own !== showing) return;
     hintAsked = null;
@@ -195,17 +214,19 @@ function leave() {
   clearTable();
 }
 
-register("table", { show: enter, leave, screen: "board" });
-$("hint").onclick = () => hint(false);
-$("undo").onclick = (event) => event.detail < 2 && change("undo");
-$("score").onclick = () => showSheet(score);
-$("pace").value = stored("pace") ?? $("pace").value;
-$("pace").onchange = () => stored("pace", $("pace").value);
-window.addEventListener("focus", catchUp);
-document.addEventListener("discarded", ({ detail: id }) => {
+function forget(id) {
   if (id === lastId) lastId = null;
   if (id !== table?.id) return;
   leave();
   amend({ id: null });
   $("lobby-close").hidden = true;
-});
+}
+
+register("table", { show: enter, leave, screen: "board" });
+$("hint").onclick = () => hint(false);
+$("undo").onclick = undo;
+$("score").onclick = openSheet;
+$("pace").value = stored("pace") ?? $("pace").value;
+$("pace").onchange = () => stored("pace", $("pace").value);
+window.addEventListener("focus", catchUp);
+document.addEventListener("discarded", ({ detail: id }) => forget(id));

@@ -25,15 +25,15 @@ export default {
   },
 
   /** Each lesson is taught once, at the first turn where it applies. */
-  lessons: ({ offers, led, trump, canFollow, rules, frame, seat }) => [
+  lessons: ({ offers, led, trump, canFollow, holdsTrump, isTrumped, rules, frame, seat }) => [
     [true, `Score points by winning tricks, ${rules.trick_points} each, and by having the most sellers on the stalls. In each trick everyone acts once.`],
-    [led && canFollow, `The first card of this trick is a ${led}, so any card that you play must be one too. The highest wins, unless someone plays a trump.`],
+    [led && canFollow, `The first card of this trick is a ${led}, so any card that you play must be one too. ${isTrumped ? "A trump has been played, so you cannot win this trick." : trump && trump !== led ? "The highest wins, unless someone plays a trump." : "The highest wins."}`],
     [offers("seller"), `Instead of a card, you may put a seller on the ${led} stall. You cannot win the trick then, and each card that you still hold at the end costs ${rules.card_penalty}.`],
-    [led && !canFollow, `You have no ${led}, so you may play any card. Only a trump can then win the trick.`],
-    [offers("trump"), "You lead, so any card will do. Instead you may move the marker to another stall, which changes trump and raises that stall's prizes."],
+    [led && !canFollow, `You have no ${led}, so you may play any card. ${holdsTrump ? "The highest trump wins the trick, and you hold a trump." : "You hold no trump, so you cannot win this trick."}`],
+    [offers("trump"), `You lead, so any card will do. Instead you may move the marker to another stall, which changes trump. The stall under the marker pays ${rules.marker_prizes.join(" and ")}.`],
     [trump, `The star is the marker. It stands on ${trump}, so ${trump} is trump, and beats every other fruit.`],
     [frame.pieces.sellers.flat().some(Boolean), `At the end each stall pays ${rules.stall_prizes.join(" and ")} for the most and second most sellers, or ${rules.marker_prizes.join(" and ")} under the marker. Tied players share.`],
-    [rules.abstain_bonus, "A player who wins no trick and places no seller has abstained, and scores as much as the best of the others. It is a way out with a weak hand."],
+    [rules.abstain_bonus && !frame.tricks[seat] && frame.pieces.sellers_left[seat] === rules.sellers, "If you win no trick and place no seller, you have abstained, and score as much as the best of the others. It is a way out with a weak hand."],
     [frame.hands.some((hand) => hand.length <= 3), `The deal ends with the trick in which a hand runs out. You hold ${counted(frame.hands[seat].length, "card")}.`],
   ],
 

@@ -5,7 +5,7 @@
 // A deal from a list also has `list` (the file, agent and order), its `line`, and the deals `before` and `after` it.
 
 import { bringIn, clearTable, draw, drawLog, tag } from "./draw.js";
-import { $, ask, el, fill, notify, offer, percent, reveal, waiting } from "./page.js";
+import { $, ask, el, fill, notify, offer, percent, plusMinus, reveal, waiting } from "./page.js";
 import { inWords, isCard, spelledOut } from "./pieces.js";
 import { amend, register, visit } from "./places.js";
 import { backToTable, sitAt } from "./play.js";
@@ -16,8 +16,14 @@ let place = null;
 let table = null; // null until the place's frames have come
 let stops = [];
 
+const ofAnyVersion = (name) => name.replace(/-v\d+|:worlds=\d+$/g, "");
+let difficulties = new Map();
+
+/** `labels` are those of the table's opponents, by the names that records give them. */
+export const knowOpponents = (labels) => (difficulties = new Map(Object.entries(labels).map(([name, label]) => [ofAnyVersion(name), label])));
+export const labelIn = (list, name) => (list.file === "own" && difficulties.get(ofAnyVersion(name))) || name;
 export const viewed = () => table;
-const cost = (verdict) => `${verdict.cost.toFixed(1)}\u00a0±\u00a0${verdict.error.toFixed(1)}`;
+const cost = (verdict) => verdict.cost.toFixed(1) + plusMinus(verdict.error);
 const marked = () => place.review.verdicts.filter((one) => one.marked);
 
 function keep(changes) {
@@ -174,7 +180,8 @@ export async function openDeal(list, { line, seat }, faceUp = list.file !== "own
     const { record, before, after } = await ask(`files/${list.file}/${line}?${query}`);
     if (own !== opening || from !== history.state.view) return;
     notify("");
-    visit({ view: "deal", list, line, before, after, record, seat, faceUp, labels: record.agents, own: record.agents.indexOf(PERSON) });
+    if (from === "records") amend({ line, seat }); // for the browser's Back
+    visit({ view: "deal", list, line, before, after, record, seat, faceUp, labels: record.agents.map((name) => labelIn(list, name)), own: record.agents.indexOf(PERSON) });
   } catch (error) {
     notify(error.message);
   }
@@ -190,7 +197,7 @@ $("moment").onchange = () => go(Number($("moment").value));
 $("viewer-score").onclick = () => table && showSheet(() => [{ ...table, deals: 1 }, table.frames[stops[place.at].index], "The score"]);
 $("deal-before").onclick = () => openDeal(place.list, place.before, place.faceUp);
 $("deal-after").onclick = () => openDeal(place.list, place.after, place.faceUp);
-$("leave-viewer").onclick = () => (place.list ? visit({ view: "records", ...place.list }) : backToTable());
+$("leave-viewer").onclick = () => (place.list ? visit({ view: "records", ...place.list, line: place.line, seat: place.seat }) : backToTable());
 $("viewpoint").onchange = () => visit({ ...place, seat: Number($("viewpoint").value), at: stops[place.at].index, review: null, wantsReview: false });
 $("face-up").onchange = () => {
   keep({ faceUp: $("face-up").checked });
