@@ -56,22 +56,22 @@ def from_policy(fn: Policy) -> Agent:
 
 class _Restricted:
     def __init__(self, agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> None:
-        self._agent = agent
+        self.built_on = agent
         self._allow = allow
         self.name, self.is_slow = f"restricted {name_of(agent)}", is_slow(agent)
 
     @property
     def files(self) -> list[Path]:
-        return files_of(self._agent)
+        return files_of(self.built_on)
 
     def check_fit(self, setup: Setup) -> None:
-        check_fit(self._agent, setup)
+        check_fit(self.built_on, setup)
 
     def close(self) -> None:
-        close(self._agent)
+        close(self.built_on)
 
     def act(self, view: View) -> ArrayLike:
-        return self._agent.act(self._narrowed(view))
+        return self.built_on.act(self._narrowed(view))
 
     def _narrowed(self, view: View) -> View:
         allowed = np.asarray(self._allow(view) if callable(self._allow) else self._allow)
@@ -86,7 +86,7 @@ class _Restricted:
 
 class _RestrictedPolicy(_Restricted):
     def policy(self, view: View) -> ArrayLike:
-        return cast(HasPolicy, self._agent).policy(self._narrowed(view))
+        return cast(HasPolicy, self.built_on).policy(self._narrowed(view))
 
 
 def restrict(agent: Agent, allow: Callable[[View], ArrayLike] | ArrayLike) -> Agent:

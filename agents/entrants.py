@@ -20,7 +20,6 @@ from tindahan_env.agents.loading import load_parsed
 from tindahan_env.agents.names import AgentName, BuiltInName, ClassName, PathName, ProgramName, parse_name
 from tindahan_env.agents.protocols import (
     Agent,
-    NeuralAgent,
     Unfit,
     caution,
     check_fit,
@@ -28,6 +27,7 @@ from tindahan_env.agents.protocols import (
     files_of,
     is_slow,
     name_of,
+    network_in,
 )
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
@@ -168,7 +168,7 @@ class Lineup:
 
     def has_learnt_its_deals(self) -> bool:
         """Whether a model among the agents was taught by imitation on deals of this seed."""
-        networks = (agent for agent in self.agents if isinstance(agent, NeuralAgent))
+        networks = filter(None, map(network_in, self.agents))
         return any(network.model_for(self.setup).has_learnt_deals_of(self.seed) for network in networks)
 
     def are_same(self, one: int, other: int) -> bool:

@@ -68,6 +68,11 @@ class NeuralAgent(Agent, ChecksFit, HasFiles, Protocol):
         """What it divides the logits by before it samples. At 0 it plays the likeliest move."""
 
 
+@runtime_checkable
+class Wrapper(Protocol):
+    built_on: Agent
+
+
 class HasPolicy(Protocol):
     def policy(self, view: View) -> ArrayLike:
         """float[rows, actions]: the chance that `act` makes each move."""
@@ -103,9 +108,16 @@ def files_of(agent: Agent) -> list[Path]:
     return list(agent.files) if isinstance(agent, HasFiles) else []
 
 
+def network_in(agent: Agent) -> NeuralAgent | None:
+    """The agent if it is a network, or the network that it is `built_on`."""
+    return (
+        agent if isinstance(agent, NeuralAgent) else network_in(agent.built_on) if isinstance(agent, Wrapper) else None
+    )
+
+
 def caution(agent: Agent, label: str, setup: Setup) -> str | None:
     """A sentence for a network that plays at a table that it was not trained for."""
-    changes = isinstance(agent, NeuralAgent) and agent.model_for(setup).trained_with(setup)
+    changes = (network := network_in(agent)) and network.model_for(setup).trained_with(setup)
     return f"{label} was trained with {changes}, and may play worse here." if changes else None
 
 

@@ -44,7 +44,7 @@ class Descent:
         gradients, figures = zip(*cores.map(partial(self._gradients, loss_of, batch), shares), strict=True)
         for weight, (first, *rest) in zip(self._weights, zip(*gradients, strict=True), strict=True):
             weight.grad = None if first is None else sum(rest, first).contiguous()
-        torch.nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=cores.take_shares or None)
+        torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = learning_rate
             optimizer.step()

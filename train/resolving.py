@@ -55,7 +55,8 @@ def _table_of_records(settings: Settings, asked: Mapping[str, Any]) -> dict[str,
         and ("players" not in asked or table["players"] in settings.players)
     ]
     if not fitting:
-        raise InputError(f"{path} has no deal to learn from of that table. `eval --record` writes some.")
+        wanted = "".join(f" of {key} {asked[key]}" for key in ("game", "players") if key in asked)
+        raise InputError(f"{path} holds no deal{wanted}. `eval --record` writes some.")
     if asked["rules"]:
         fitting = [table | {"rules": {}} for table in fitting] if len(tables) > 1 else fitting
     if any(table != fitting[0] for table in fitting):

@@ -29,16 +29,16 @@ class Search:
     def __init__(
         self, name: str, seed: int, worlds: int, guide: NeuralAgent, goal: str | None, *opponents: Agent
     ) -> None:
-        self.name, self._guide, self._seed, self._opponents = name, guide, seed, opponents
+        self.name, self.built_on, self._seed, self._opponents = name, guide, seed, opponents
         self._worlds = whole_number("worlds", worlds, 2, limits.WORLDS)
         self._goal = None if goal is None else one_of("goal", goal, GOALS)
 
     @property
     def files(self) -> list[Path]:
-        return [file for agent in (self._guide, *self._opponents) for file in files_of(agent)]
+        return [file for agent in (self.built_on, *self._opponents) for file in files_of(agent)]
 
     def check_fit(self, setup: Setup) -> None:
-        check_judge(self._guide, setup)
+        check_judge(self.built_on, setup)
         for agent in self._opponents:
             check_fit(agent, setup)
 
@@ -87,7 +87,7 @@ class Search:
         return values, errors
 
     def _table(self, view: View) -> Table:
-        return Table(self._guide, deals_of(view), self._seed, max(self._worlds // 2, 16), self._opponents)
+        return Table(self.built_on, deals_of(view), self._seed, max(self._worlds // 2, 16), self._opponents)
 
     def _plays_to_win(self, view: View) -> Bools:
         setup = deals_of(view).setup

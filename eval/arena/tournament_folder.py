@@ -15,7 +15,8 @@ from tindahan_env.agents.names import BuiltInName, check_stored_name, parse_name
 from tindahan_env.eval.arena.schedule import Schedule, ScheduledTask
 from tindahan_env.eval.arena.style import habits_of
 from tindahan_env.eval.arena.tasks import Outcome
-from tindahan_env.eval.results import Fault, RunHeader, TournamentResult
+from tindahan_env.eval.results import Fault, TournamentResult
+from tindahan_env.formats.documents import SetupDocument
 from tindahan_env.formats.run_folder import RunFolder
 from tindahan_env.formats.stored import Damaged, Format
 from tindahan_env.support.errors import InputError
@@ -54,7 +55,12 @@ def _as_before(entrant: Entrant, identity: Identity | None) -> Entrant:
     return replace(entrant, source=f"{name.agent}-v{before.version}:{name.written_settings}".removesuffix(":"))
 
 
-class _Settings(RunHeader):
+class _Settings(SetupDocument):
+    kind: str
+    package: str
+    seed: int
+    match: bool
+    agents: list[Identity]
     deals: int
     max_restarts: int
     record: bool

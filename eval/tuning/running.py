@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypedDict
 
 import numpy as np
-from cmaes import CMA
 
 from tindahan_env.agents.entrants import AgentLike, Entrant, Identity, Lineup
 from tindahan_env.agents.external.faults import legal_moves
@@ -89,6 +88,8 @@ class _Candidate:
 
 def _search(run: Run, bot: Entrant, space: Space, seconds: float, folder: _Folder | None, progress: Progress) -> Any:
     """Every candidate of a generation plays the same deals. It gives the best point, and the generations."""
+    from cmaes import CMA  # slow to import
+
     axes, file = space.axes, folder and folder.path / "generations.json"
     size = 2 * (4 + int(3 * np.log(axes)))  # twice the usual number, since the margins are noisy
     seed, bounds = stream(run.lineup.seed, "candidates") % 2**32, np.tile([0.0, 1.0], (axes, 1))

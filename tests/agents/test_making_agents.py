@@ -172,6 +172,6 @@ def test_no_global_random_state_is_used_and_the_hash_seed_changes_nothing(tmp_pa
 
 def test_a_restricted_agent_keeps_the_abilities_of_the_one_inside():
     restricted = agents.restrict(agents.load("pretrained"), np.ones(56, bool))
-    with pytest.warns(UserWarning, match="was trained with sellers=9"):
-        result = evaluate(restricted, "random", deals=2, rules={"sellers": 3})
-    assert list(result.to_dict()["agents"][0]["sha256"]) == ["tindahan-4-v4.safetensors"]
+    result = evaluate(restricted, "random", deals=2, rules={"trick_points": 9}).to_dict()
+    assert "was trained with trick_points from 0 to 4" in result["notes"][0]
+    assert list(result["agents"][0]["sha256"]) == ["tindahan-4-v5.safetensors"]

@@ -10,7 +10,7 @@ from tindahan_env import Batch, agents, observation_layout
 from tindahan_env.agents.neural.compute import has_fast_bfloat16, masked, sample
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.layers import fewest_weights
-from tindahan_env.agents.neural.model import NETWORKS
+from tindahan_env.agents.neural.model import NETWORKS, Inputs
 from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.core.rows import deals_of
@@ -83,7 +83,7 @@ def test_a_damaged_model_is_refused(tmp_path, damage, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "has version 2.*Upgrade"),
+        ({"version": 3}, "has version 3.*Upgrade"),
         ({"observation_version": 1}, "tindahan observations of version 1"),
         ({"network": {"type": "fruit", "width": 10**9, "depth": 1}}, "disagree"),
         ({"network": {"type": "newer", "width": 8}}, "type 'newer'.*Upgrade"),
@@ -102,24 +102,24 @@ def test_the_other_games_model_is_refused_by_name():
         evaluate(STORED, "random", "bastos", deals=2)
 
 
-def test_a_model_under_other_rules_warns_once():
-    with pytest.warns(UserWarning, match="was trained with sellers=9, 4 players") as caught:
-        evaluate(STORED, "random", num_players=3, rules={"sellers": 2}, deals=4)
-    assert len(caught) == 1
+def test_the_result_of_a_model_under_other_rules_says_so():
+    result = evaluate(STORED, "random", num_players=3, rules={"sellers": 2}, deals=4).to_dict()
+    assert "was trained with sellers=9, 4 players" in result["notes"][0]
 
 
 @pytest.mark.parametrize("kind", ["fruit", "relative"])
 def test_swapping_two_fruits_swaps_their_moves(game, kind):
-    seen, network = (
+    seen, model = (
         torch.from_numpy(in_every_phase({"game": game}).observe()).float(),
-        small_model(game, 16, 2, kind).network,
+        small_model(game, 16, 2, kind),
     )
     setup = Setup.checked(game, 4)
     size = observation_layout(game)["durian.hand"].start
     swapped = torch.cat([seen[:, size : 2 * size], seen[:, :size], seen[:, 2 * size :]], dim=1)
     order = [*range(10, 20), *range(10), *range(20, 50), 51, 50, 52, 53, 54]
     order += [55] if game == "tindahan" else [56, 55, 57, 58, 59, 60, 61]
-    assert torch.allclose(network(swapped, setup)[0], network(seen, setup)[0][:, order], atol=1e-5)
+    after, before = (model.forward(Inputs.observing(one, setup), setup)[0] for one in (swapped, seen))
+    assert torch.allclose(after, before[:, order], atol=1e-5)
 
 
 def test_sampling_never_takes_a_masked_move():

@@ -63,7 +63,7 @@ def test_the_move_clock_runs_from_the_last_answer_and_the_first_has_an_allowance
 def test_a_fault_names_the_bot_the_position_and_its_last_words(habit, message):
     bot = agents.load(program(habit), move_timeout=1)
     bot.act(Batch().view())
-    pid = bot._running._process.pid
+    pid = bot._copies[0]._process.pid
     with pytest.raises(ValueError, match=f"^mine {message}") as caught:
         evaluate(Entrant(bot, "mine"), "random", deals=40)
     position = json.loads(str(caught.value).partition("The position: ")[2].splitlines()[0])

@@ -201,7 +201,7 @@ def test_opponents_are_checked_at_once_and_ended_on_close():
     with pytest.raises(ValueError, match="a model for tindahan"):
         env.set_opponents(DATA / "v1" / "run")
     env.step(env.action_masks().argmax(axis=1))
-    pid = env._tables._opponents[0]._running._process.pid
+    pid = env._tables._opponents[0]._copies[0]._process.pid
     env.close()
     assert not is_running(pid)
 

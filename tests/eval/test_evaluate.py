@@ -8,6 +8,7 @@ import pytest
 from helpers import DATA, ROOT, program, without_timing
 from tindahan_env import Batch, agents, batch_from_records, read_records
 from tindahan_env.agents.names import split_label
+from tindahan_env.agents.protocols import is_slow
 from tindahan_env.eval import compare, evaluate
 
 
@@ -104,7 +105,7 @@ def test_compare_reaches_each_verdict(game, match):
     assert (unclear.verdict, unclear.deals) == ("undecided", 70)
 
 
-@pytest.mark.parametrize(("by", "deals"), [("margin", 500), ("win", 250)])
+@pytest.mark.parametrize(("by", "deals"), [("margin", 750), ("win", 400)])
 def test_the_gate_passes_an_unchanged_or_better_bot_and_stops_a_worse_one(by, deals):
     unchanged = compare("greedy", "greedy", no_worse=True, by=by)
     assert (unchanged.verdict, unchanged.deals) == ("no worse", deals)
@@ -218,6 +219,7 @@ def test_no_wins_in_a_few_deals_is_not_proof_of_none():
 class Counting:
     def __init__(self, inner):
         self.inner, self.rows = agents.load(inner), []
+        self.is_slow = is_slow(self.inner)
 
     def act(self, view):
         self.rows.append(len(view))
@@ -229,7 +231,7 @@ class Counting:
     [
         ("greedy", "random", True),
         (DATA / "v1" / "run", f"{ROOT}/examples/rule_bot.py:RuleBot", True),
-        ("greedy", f"{ROOT}/examples/rule_bot.py:RuleBot", False),
+        ("pretrained", SimpleNamespace(act=agents.load("random").act), False),
         ("greedy", f"{ROOT}/examples/simple_bot.py:choose", False),
         ("montecarlo:worlds=1", "random", False),
     ],

@@ -30,7 +30,9 @@ class RunFolder:
         try:
             return dict(cls.FORMAT.read(path / cls.SETTINGS_FILE))
         except OSError:
-            raise InputError(f"There is no run to go on with in {path}. Check --out, or start one there.") from None
+            raise InputError(
+                f"There is no run to resume or extend in {path}. Check --out, or start one there."
+            ) from None
 
     def stored(self) -> Document:
         """What the settings must agree with."""

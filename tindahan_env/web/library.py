@@ -111,7 +111,7 @@ class Library:
         self._copy.close()
 
     def page(self, agent: str | None, order: object, page: object, line: int | None, seat: int) -> Document:
-        """With an `agent`, a row for each seat that it had. A page past the last is the last. A `line` picks its own."""
+        """With an `agent`, a row for each seat that it had. A page past the last is the last. A `line` picks one."""
         rows = self._rows(agent, order)
         pages, place = max(1, -(-len(rows) // PAGE)), _place_of(rows, line, seat) if line else None
         number = min(whole_number("page", page, 1), pages) if place is None else place // PAGE + 1
