@@ -98,7 +98,7 @@ def handing_over(name, workers, ray):
 print("| task of | deals | kB sent | kB back | worker's CPU s | driver's CPU s |\n|---|--:|--:|--:|--:|--:|")
 evaluation("heuristic", 100_000)
 evaluation("heuristic", 100_000, record=True)
-evaluation("pretrained-v1", 100_000)
+evaluation("pretrained", 100_000)
 evaluation("montecarlo", 160)
 self_play()
 print("| | first answer, s | a worker's start, CPU s | empty task, ms | 5 MB back, ms |\n|---|--:|--:|--:|--:|")

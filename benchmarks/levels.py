@@ -8,8 +8,8 @@ from command_line import game_parser, refusing_bad_input
 
 from tindahan_env.eval import evaluate
 
-TEMPERATURES = (2, 4, 6, 9, 14, 22, 40)
-DEALS = 1000
+TEMPERATURES = (3, 6, 11, 20, 45)
+DEALS = 400
 
 parser = game_parser(__doc__)
 parser.add_argument("players", type=int)

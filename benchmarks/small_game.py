@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from command_line import refusing_bad_input
@@ -18,8 +19,8 @@ from tindahan_env.train import train
 
 SETUP = Setup.checked("tindahan", 3, {"ranks": 2, "sellers": 1})
 SEATS = range(SETUP.players)
-SELF_PLAY = {"width": 64, "depth": 2, "minibatch": 1024, "learning_rate": 4e-3, "entropy": 0.15, "coach": 0}
-SELF_PLAY |= {"learn_share": 1.0}
+MAGNET = f"{Path(__file__).parents[1]}/examples/magnet.py:Magnet"
+FLAGS = {"minibatch": 1024, "learning_rate": 4e-3, "learn_share": 1.0}
 
 
 def normalized(level: Level, weights: Floats) -> Floats:
@@ -55,13 +56,12 @@ def main(steps: int) -> None:
     print("| policy | NashConv |\n|---|--:|")
     for name in ("random", "heuristic-v1"):
         row(f"`{name}`", policy_of(agents.load(name), levels))
-    with tempfile.TemporaryDirectory() as out:
-        table = {"players": SETUP.players, "rules": SETUP.rules}
-        run = train(out, steps=steps, snapshots=10, threads=1, evals=1, **table, **SELF_PLAY)
-        for tenths in (1, 3, 10):
-            sampling = agents.load(f"{run.snapshots[tenths - 1]}:temperature=1")
-            row(f"self-play after {steps * tenths // 10:,} decisions, sampling", policy_of(sampling, levels))
-        row("the same, playing its likeliest move", policy_of(agents.load(run), levels))
+    for name, method in (("self-play", ""), ("with the magnet", MAGNET)):
+        for seed in range(3):
+            with tempfile.TemporaryDirectory() as out:
+                table = {"players": SETUP.players, "rules": SETUP.rules}
+                run = train(out, steps=steps, seed=seed, method=method, threads=1, evals=1, **table, **FLAGS)
+                row(f"{name}, seed {seed}", policy_of(agents.load(f"{run.path}:temperature=1"), levels))
     for done, policy in zip(range(1, 301), cfr(levels), strict=False):
         if done in (10, 100, 300):
             row(f"CFR after {done} iterations", policy)

@@ -113,7 +113,7 @@ def environment_share():
     for each in patches:
         each.start()
     with tempfile.TemporaryDirectory() as folder:
-        train(Settings.checked({"steps": 400_000, "evals": 1, "eval_deals": 2}), Path(folder) / "run")
+        train(Settings.checked({"steps": 400_000, "threads": 1, "evals": 1, "eval_deals": 2}), Path(folder) / "run")
     patch.stopall()
     return seconds["environment"] / seconds["all"]
 

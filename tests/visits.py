@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from helpers import command
 from tindahan_env.web.server import listening, make_server
 
-PATIENCE = 180_000  # milliseconds; a first move may compile
+PATIENCE = int(os.environ.get("TINDAHAN_PATIENCE", 180_000))  # milliseconds; a first move may compile
 expect.set_options(timeout=PATIENCE)
 
 # Neither browser may call its makers. Playwright turns off much else, such as telemetry and updates.

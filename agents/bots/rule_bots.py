@@ -24,8 +24,9 @@ def move_value_of(game: str, bot: str) -> MoveValue:
 
 @cache
 def tuned_weights(game: str, players: int) -> State:
-    """The heuristic's weights, as one record. benchmarks/tune_heuristic.py finds them."""
-    table = json.loads(Path(__file__).with_name("weights.json").read_text())[game][str(players)]
+    """The heuristic's weights, as one record."""
+    table = json.loads(Path(__file__).with_name("weights.json").read_text())
+    table = table[game][str(players)] if game in table else {"unused": 0.0}
     return np.array([tuple(table.values())], [(name, "f8") for name in table])
 
 

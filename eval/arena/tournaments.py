@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from tindahan_env.agents.entrants import AgentLike, Entrant, labelled
+from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup, labelled
 from tindahan_env.agents.protocols import Separate
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.setup import Setup
@@ -112,16 +112,21 @@ def _entrants(agents: object) -> list[Entrant]:
     return labelled(agents)
 
 
-def _admitted(entrant: Entrant, setup: Setup, seed: int, may_retire: bool) -> Entrant:
-    """A bot that fails the check in play is still entered, since the rules on faults deal with it."""
-    found = check(replace(entrant, log_folder=None), sample_positions(setup, seed), seed)
-    if not found["loads"]:
+def _present(entrant: Entrant, setup: Setup, seed: int, may_retire: bool) -> Entrant:
+    try:
+        Lineup([replace(entrant, log_folder=None)], setup, seed).close()
+    except InputError as error:
         if not may_retire:
-            raise InputError(f"{entrant.label} {found['fault']} With --out, the others would play without it.")
-        return replace(entrant, absence=f"It {found['fault']}")
-    if not found["fit"]:
-        warnings.warn(f"{entrant.label} fails `tindahan check`: it {found['fault']}", stacklevel=3)
+            raise InputError(f"{entrant.label} does not load: {error} With --out, the others would play on.") from None
+        return replace(entrant, absence=f"It does not load: {error}")
     return entrant
+
+
+def _check_in(entrants: Iterable[Entrant], setup: Setup, seed: int) -> None:
+    """A bot that fails still plays, since the rules on faults deal with it."""
+    for entrant in entrants:
+        if not (found := check(replace(entrant, log_folder=None), sample_positions(setup, seed), seed))["fit"]:
+            warnings.warn(f"{entrant.label} fails `tindahan check`: it {found['fault']}", stacklevel=3)
 
 
 def _check_size(agents: int, deals: int, players: int) -> None:
@@ -180,7 +185,7 @@ def tournament(
     for place, entrant in enumerate(entrants):
         entrants[place] = entrant = replace(entrant, is_apart=os.name == "posix")
         if entrant.is_code and entrant.label not in known:
-            entrants[place] = _admitted(entrant, setup, seed, may_retire=path is not None)
+            entrants[place] = _present(entrant, setup, seed, may_retire=path is not None)
     absent = {str(one.label): one.absence for one in entrants if one.absence}
     unloaded |= {label: reason for label, reason in absent.items() if label not in known}
     with running(entrants, setup, seed, workers, None, progress, ray) as run, ExitStack() as stack:
@@ -192,6 +197,7 @@ def tournament(
         )
         if file is not None:  # only now, since it may be in the folder's folder
             run.records = stack.enter_context(recording(file, keeps_unfinished=folder is None))
+        _check_in((one for one in entrants if one.is_code and one.label not in known), setup, seed)
         board = Scoreboard(run.lineup, deals, restarts, run.styles)
         _Organizer(run, board, folder, deals, folder.settings["record"] if folder else file is not None).play()
         rows, (order, leads) = board.rating_rows(), board.head_to_head()

@@ -36,7 +36,7 @@ def test_a_models_statistics_are_applied_live_and_from_files(tmp_path):
     assert (env.obs_rms.mean == before).all()
     assert list(evaluate(made[2], "random", deals=2).to_dict()["agents"][0]["sha256"]) == ["m.zip", "stats.pkl"]
 
-    with pytest.raises(ValueError, match="scaled observations.*vec_normalize=FILE"):
+    with pytest.raises(ValueError, match=r"scaled observations.*vec_normalize=FILE"):
         agents.load(tmp_path / "m.zip", trust_pickle=True)
     for other, message in (("m.zip", "does not hold this model's VecNormalize"), ("none.pkl", "Cannot read")):
         with pytest.raises(ValueError, match=message):

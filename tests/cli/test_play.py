@@ -124,7 +124,7 @@ def test_a_costly_move_is_tried_again_and_the_try_is_not_recorded(tindahan, monk
     out = tindahan("play --seed 1 --opponent greedy", first_move(["again", "", "quit"]))[1]
     first, _, second = out.partition("Costly move 1 of 1.")
     assert re.findall("Your hand: .*", second) == re.findall("Your hand: .*", first)[1:]
-    assert "That is the same move as before. A reason." in second
+    assert "That is the same move as before. The expected margin is" in second
     assert "Back to your game." in second
     assert len(list(read_records("played.jsonl"))) == 1
 

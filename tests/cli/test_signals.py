@@ -36,7 +36,7 @@ def start():
 )
 def test_no_child_outlives_the_command(start, tmp_path, number, workers):
     ids = tmp_path / "ids"
-    process = start(command("tournament", program("family", ids), "random", "--workers", workers))
+    process = start(command("eval", program("family", ids), "random", "--workers", workers))
     wait_until(lambda: ids.exists() and len(ids.read_text().split()) == 2 * workers)
     process.send_signal(number)
     _, errors = process.communicate(timeout=60)

@@ -19,7 +19,7 @@ RANDOM = agents.load("random", seed=5)
 
 
 def is_copied(view):
-    return "records" in vars(deals_of(view))
+    return "state" in vars(deals_of(view))
 
 
 def seen(view):

@@ -232,3 +232,13 @@ def test_why_not_gives_the_gap_and_parts_that_sum_to_it():
     )
     with pytest.raises(ValueError, match="R1 is not legal here"):
         advice.why_not("R1")
+
+
+def test_a_position_file_may_keep_its_code_fence_and_a_slip_is_named_for_what_it_is(tmp_path):
+    (file := tmp_path / "position.json").write_text(f"```json\n{json.dumps(SAMPLE)}\n```\n")
+    assert advise(file, worlds=2).to_dict() == advise(SAMPLE, worlds=2).to_dict()
+    file.write_text(" \n")
+    with pytest.raises(ValueError, match="it is empty"):
+        advise(file)
+    with pytest.raises(ValueError, match=r"^Move 2 \('seller:x'\).* one of: seller, trump:B\.$"):
+        advise(SAMPLE | {"moves": "D4 seller:X"})

@@ -140,7 +140,7 @@ def test_a_log_that_cannot_be_written_is_our_fault(tmp_path):
 
 
 def test_a_program_does_not_outlive_a_command_that_is_killed(tmp_path):
-    thinker = f"exec:sh -c 'echo $$ > {tmp_path}/pid; exec sleep 600'"
+    thinker = f"exec:sh -c 'read position; echo $$ > {tmp_path}/pid; exec sleep 600'"
     with subprocess.Popen(command("eval", thinker, "random", "--move-timeout", 600)) as process:
         wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
         os.kill(process.pid, signal.SIGKILL)

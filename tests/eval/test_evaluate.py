@@ -1,6 +1,7 @@
 import hashlib
 import sys
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest

@@ -10,9 +10,8 @@ from tindahan_env import agents
 from tindahan_env.core.cardplay.cards import members
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.eval import evaluate
+from tindahan_env.eval import evaluate, exploitability
 from tindahan_env.eval.exact.best_responses import best_response
-from tindahan_env.eval.exact.exploitability import exact_exploitability
 from tindahan_env.eval.exact.tree import estimated_nodes, every_deal, levels_below
 
 RULES = {"ranks": 2, "sellers": 1}
@@ -30,6 +29,10 @@ class Stated:
 
     def policy(self, view):
         return self.chances(view.action_mask())
+
+
+def exact_exploitability(agent, setup):
+    return exploitability(agent, setup.name, setup.players, rules=setup.rules, match=setup.match).to_dict()
 
 
 def test_random_play_has_its_known_best_responses():
@@ -64,7 +67,7 @@ def test_openspiel_finds_the_same_nash_conv(monkeypatch):
     deals = every_deal(SMALL).take(SOME_DEALS)
     orders = [np.ravel([members(hand) for hand in hands[:3]], "F").tolist() for hands in deals.state["hand"]]
     monkeypatch.setattr(SpielState, "chance_outcomes", chance_outcomes)
-    monkeypatch.setattr(f"{exact_exploitability.__module__}.every_deal", lambda _: deals)
+    monkeypatch.setattr(f"{exploitability.__module__}.every_deal", lambda _: deals)
     game, ours = load("tindahan", parameters_of(SMALL)), exact_exploitability(Stated(uneven), SMALL)
     theirs = nash_conv(game, Uneven(game, [0, 1, 2]), return_only_nash_conv=False)
     assert np.subtract(ours["best_responses"], ours["margins"]) == pytest.approx(theirs.player_improvements)
@@ -99,7 +102,7 @@ def test_fixed_moves_count_as_a_policy_that_is_sure_of_them():
     ],
 )
 def test_an_agent_whose_chances_are_unknown_is_refused(monkeypatch, agent, message):
-    monkeypatch.setattr(f"{exact_exploitability.__module__}.every_deal", lambda setup: Deals.dealt(setup, 0, FEW))
+    monkeypatch.setattr(f"{exploitability.__module__}.every_deal", lambda setup: Deals.dealt(setup, 0, FEW))
     with pytest.raises(ValueError, match=message):
         exact_exploitability(agent, SMALL)
 

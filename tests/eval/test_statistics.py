@@ -109,7 +109,9 @@ def test_intervals_cover_the_truth_when_few_deals_differ(one_in):
     with running([SeldomRandom(one_in), "heuristic"], setup, 0, 1, None, None) as run:
         all_deals = Performance.of(next(run.outcomes(one_against_all(0, 1, 4), 6000, 6000)).parts, setup)
     for deals in rng.integers(6000, size=(600, 100)):
-        found = Performance(all_deals.parts[deals], all_deals.unit, all_deals.wins[deals]).margin_and_wins(setup)
+        found = Performance(
+            all_deals.parts[deals], all_deals.earned[deals], all_deals.unit, all_deals.wins[deals]
+        ).margin_and_wins(setup)
         truths = {"ci95": all_deals.margins.mean(), "win_rate_ci95": all_deals.wins.mean()}
         covered.append([found[key][0] <= truth <= found[key][1] for key, truth in truths.items()])
     assert np.mean(covered, axis=0).min() > 0.93

@@ -164,7 +164,7 @@ def test_a_rule_changes_the_same_deals_by_what_it_says():
 def test_an_adapted_agent_plays_under_the_one_rule_and_at_a_table_that_has_not_adapted():
     rules, terms = {"card_penalty": 2}, {"deals": 30, "num_players": 3}
     found = study("rules", "greedy", rules=rules, adapted="heuristic", **terms)
-    assert {row["group"] for row in found.rows} == {"card_penalty=2"}
+    assert {row["group"] for row in found.rows} == {"before", "card_penalty=2"}
     margin = evaluate("heuristic", "greedy", rules=rules, deals=300, num_players=3).margin
     adapting = figures(found, "adapting")["card_penalty=2"]
     assert 0 < adapting["low"] < margin < adapting["high"]
@@ -186,8 +186,7 @@ def test_the_words_agree_with_the_intervals_when_there_are_few_deals():
 
 
 def test_the_report_says_which_rules_the_agent_was_trained_under():
-    with pytest.warns(UserWarning, match="was trained with trump_cost=0"):
-        found = study("rules", "pretrained-v4", game="bastos", rules={"trump_cost": 2}, deals=2)
+    found = study("rules", "pretrained-v4", game="bastos", rules={"trump_cost": 2}, deals=2)
     assert [label for label, was in found.to_dict()["trained_under"].items() if was] == ["trump_cost=0"]
     assert re.search(r"as given +no\n.*trump_cost=0 +yes", str(found), re.DOTALL)
     assert "no record of any training" in str(study("seats", "random", deals=2))
@@ -256,3 +255,19 @@ def test_a_share_stays_between_0_and_1():
 def test_a_folder_must_be_a_path():
     with pytest.raises(ValueError, match="must be a path, not 3"):
         study("seats", "random", out=3)
+
+
+def test_a_rule_changes_the_winner_only_by_its_scoring_and_each_figure_is_shown_before_and_after():
+    found = study("rules", "heuristic", deals=200)
+    winner, levels, changes = (figures(found, chart) for chart in ("winner", "score_level", "score"))
+    assert "sellers=4" in changes
+    assert "sellers=4" not in winner
+    assert 0 < winner["card_penalty=2"]["value"] < 0.5
+    assert levels["trick_points=3"]["value"] - levels["before"]["value"] == pytest.approx(
+        changes["trick_points=3"]["value"]
+    )
+
+
+def test_a_study_of_three_player_bastos_has_no_rambutan_and_no_minus_zero():
+    for name in ("bastos", "luck", "hands"):
+        assert not re.search(r"rambutan|-0\.0+\b", str(study(name, "greedy", game="bastos", num_players=3, deals=40)))

@@ -112,7 +112,7 @@ def test_an_extension_that_is_stopped_goes_on_and_needs_only_the_new_names(tmp_p
     tournament(FIELD, deals=4, out=tmp_path)
     with pytest.raises(KeyboardInterrupt):
         tournament(late, deals=8, out=tmp_path, extend=True, progress=stop_halfway)
-    with pytest.raises(ValueError, match=r"also has late\. Name them again"):
+    with pytest.raises(ValueError, match=r"also has late\. Name it again"):
         tournament([], out=tmp_path, extend=True)
     whole = tournament({name: name for name in FIELD} | late, deals=8)
     assert without_timing(tournament(late, out=tmp_path, extend=True).to_dict()) == without_timing(whole.to_dict())
@@ -157,13 +157,13 @@ class FailsLater:
 
 def test_a_retired_bot_moves_nobodys_rating_even_in_a_run_that_is_stopped(tmp_path):
     field = [FailsLater(), *FIELD]
-    with_it, without = tournament(field, deals=32, max_restarts=20), tournament(FIELD, deals=32)
+    with_it, without = tournament(field, deals=32, max_restarts=8), tournament(FIELD, deals=32)
     assert with_it.to_dict()["faults"][-1]["deal"] > 2
     assert (with_it.retired, with_it.head_to_head) == (["FailsLater"], without.head_to_head)
     assert with_it.to_dict()["ratings"][:3] == without.to_dict()["ratings"]
     with pytest.raises(KeyboardInterrupt):
-        tournament(field, deals=32, max_restarts=20, out=tmp_path, progress=stop_halfway)
-    resumed = tournament(field, max_restarts=20, out=tmp_path, resume=True)
+        tournament(field, deals=32, max_restarts=8, out=tmp_path, progress=stop_halfway)
+    resumed = tournament(field, max_restarts=8, out=tmp_path, resume=True)
     assert without_timing(resumed.to_dict()) == without_timing(with_it.to_dict())
 
 
@@ -193,7 +193,7 @@ def test_a_folder_is_never_overwritten_or_resumed_on_other_terms(tmp_path):
             tournament(field, out=tmp_path, **terms)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
     (tmp_path / "deals-0000002.json").write_text("{")
-    with pytest.raises(ValueError, match=r"deals-0000002\.json is damaged"):
+    with pytest.raises(ValueError, match=r"deals-0000002\.json is a damaged task"):
         tournament(FIELD, deals=4, out=tmp_path, resume=True)
 
 
@@ -207,9 +207,10 @@ def test_a_crash_forfeits_the_seat_of_the_oldest_unanswered_position(tmp_path):
         for record in read_records(tmp_path / "deals.jsonl")
         if "stand-in" in record["agents"]
     ]
-    assert stood_in == [1] * len(result["faults"])
+    assert set(stood_in) == {1}
+    assert len({fault["deal"] for fault in result["faults"]}) == len(result["faults"]) < len(stood_in)
     shaky = next(row for row in result["ratings"] if row["agent"] == "shaky")
-    assert (shaky["forfeits"], shaky["retired"]) == (len(result["faults"]), False)
+    assert (shaky["forfeits"], shaky["retired"]) == (len(stood_in), False)
 
 
 def test_restarts_are_capped_and_workers_do_not_change_that():

@@ -38,6 +38,10 @@ def test_an_outside_bot_is_told_how_things_stand():
         "hand_sizes": [9, 10, 10, 10],
         "sellers": [[0] * 5, [0, 1, 0, 0, 0], [0] * 5, [0] * 5],
         "sellers_left": [9, 8, 9, 9],
+        "voids": [[]] * 4,
+        "unseen": [
+            f"{f}{rank}" for f in "BDMP" for rank in range(1, 11) if f"{f}{rank}" not in [*SAMPLE["hand"], "D4"]
+        ],
     }
 
 

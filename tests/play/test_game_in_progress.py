@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from functools import partial
 from itertools import pairwise
@@ -107,7 +108,7 @@ def test_a_second_try_starts_before_each_costly_move_and_says_how_it_went():
         {
             "index": place,
             "move": first.frames[place + 1]["move"],
-            "best": "B1",
+            "best": first.frames[place + 1]["move"],
             "marked": place != places[1],
             "why": ".",
         }
@@ -119,7 +120,9 @@ def test_a_second_try_starts_before_each_costly_move_and_says_how_it_went():
     practice = again(places[2])
     assert (practice.frames, practice.record) == (first.frames[: places[2] + 1], None)
     practice.play(verdicts[2]["move"])
-    assert practice.feedback() == "That is the same move as before. ."
+    assert re.fullmatch(r"That is .* The expected margin is .* ± .* \(this try\)\. \.", practice.feedback())
+    practice.undo()
+    assert not practice.can_undo
     with pytest.raises(InputError, match="marks no move"):
         again(places[1])
 
@@ -186,8 +189,8 @@ def test_records_from_several_threads_join_a_file_that_lacks_its_last_line_end(t
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"my notes\n", "only to a sound file of records"),
-        ((DATA / "v1" / "records.jsonl").read_bytes()[:-40], "cut off"),
+        (b"my notes\n", "only to a file of records"),
+        ((DATA / "v1" / "records.jsonl").read_bytes()[:40], "cut off"),
         (json.dumps(GOLDEN[0]).encode("utf-16"), "is UTF-16"),
     ],
     ids=["notes", "cut off", "utf-16"],

@@ -10,6 +10,7 @@ from tindahan_env.train import experiment
 from tindahan_env.train.experiments import tasks
 from tindahan_env.train.experiments.design import Design
 from tindahan_env.train.experiments.summary import summarize_arms
+from tindahan_env.train.run.checkpoint import TrainingProgress
 
 SHARED = TINY_RUN | {"seeds": [3, 7], "steps": 1001, "width": 8, "depth": 0, "deals": 8}
 DESIGN = SHARED | {"arms": {"usual": {}, "frozen": {"learning_rate": 0, "deals": 20}}}
@@ -55,14 +56,19 @@ def test_every_seed_is_measured_on_the_same_deals(tmp_path):
 
 def test_intervals_are_students_across_seeds_and_differences_are_paired():
     finals = {"a": [1.0, 2.0, 4.0], "b": [1.5, 2.7, 4.6]}
-    curves = {
-        arm: [[{"steps": 9, "seconds": 1, "margin": margin + shift} for shift in (-1, 1)] for margin in margins]
-        for arm, margins in finals.items()
-    }
-    a, b = summarize_arms(curves).values()
+
+    def runs(margins, luck):
+        """Two numbers of players, evaluated at the start and at the end."""
+        for margin in margins:
+            points = [{"steps": 9, "seconds": 1, "margin": margin + shift, "ci95": [-luck, luck]} for shift in (-1, 1)]
+            yield TrainingProgress(curve=points * 2, evaluations=1, margins=[margin - luck, margin + luck])
+
+    a, b = summarize_arms({arm: [*runs(margins, 0)] for arm, margins in finals.items()}, "margin").values()
     assert a["ci95"] == pytest.approx(stats.ttest_1samp(finals["a"], 0).confidence_interval())
     assert b["difference"]["ci95"] == pytest.approx(stats.ttest_rel(finals["b"], finals["a"]).confidence_interval())
-    assert (a["difference"], summarize_arms({"a": curves["a"][:1]})["a"]["ci95"]) == (None, None)
+    assert (a["difference"], summarize_arms({"a": [*runs([1.0], 0)]}, "margin")["a"]["ci95"]) == (None, None)
+    agreeing, twin = summarize_arms({arm: [*runs([1.0, 1.0], 0.15)] for arm in "ab"}, "margin").values()
+    assert (agreeing["ci95"], twin["difference"]["ci95"]) == (pytest.approx([0.85, 1.15]), [0, 0])
 
 
 @pytest.mark.parametrize(
@@ -95,7 +101,7 @@ def test_the_stored_experiment_of_version_1_resumes(tmp_path):
     assert Design.read(stored.with_suffix(".toml")).seeds == [0, 1]
     result = experiment(stored.with_suffix(".toml"), out, resume=True)
     for name, arm in json.loads((stored / "result.json").read_text())["arms"].items():
-        assert np.allclose(result.arms[name]["ci95"], arm["ci95"])
+        assert np.allclose(result.arms[name]["by_seed"], arm["by_seed"])
 
 
 @pytest.mark.slow

@@ -37,11 +37,12 @@ def test_a_clone_makes_its_agents_moves_resumes_exactly_and_starts_a_run(tmp_pat
 
 
 @pytest.mark.parametrize("game", ["tindahan"])
-def test_deals_of_other_tables_are_left_out_with_a_warning(tmp_path, records):
+def test_deals_of_other_tables_are_left_out_only_by_choice(tmp_path, records):
     evaluate("greedy", "random", "bastos", 4, 2, record=tmp_path / "more.jsonl")
     records.write_text(records.read_text() + (tmp_path / "more.jsonl").read_text())
-    with pytest.warns(UserWarning, match="180 of the 188 deals .* are left out"):
-        run = train(tmp_path / "run", records=records, game="bastos", **TINY | {"steps": 1})
+    with pytest.raises(ValueError, match="several tables: 180 of Tindahan, 3 players; 8 of Bastos, 4 players"):
+        train(tmp_path / "run", records=records, **TINY)
+    run = train(tmp_path / "run", records=records, game="bastos", **TINY | {"steps": 1})
     assert run.curve[0]["players"] == 4
 
 
@@ -50,8 +51,8 @@ def test_bad_input_leaves_no_folder(tmp_path, records):
     (tmp_path / "empty.jsonl").touch()
     for given, message in [
         ({"imitate": "gredy"}, "has the agent 'gredy'. Their labels: greedy, random"),
-        ({"players": 5}, "no deal to learn from of tindahan for 5 players"),
-        ({"game": "bastos"}, "holds no deal of bastos"),
+        ({"players": 5}, "holds no deal of players 5"),
+        ({"game": "bastos"}, "holds no deal of game bastos"),
         ({"records": tmp_path / "empty.jsonl"}, "holds no deal"),
         ({"records": tmp_path / "none.jsonl"}, "Cannot read"),
         ({"records": None}, "Name a file of them with --records"),

@@ -11,7 +11,7 @@ from tindahan_env.agents.neural.tensor_files import read_tensors
 from tindahan_env.agents.seating import LEARNER
 from tindahan_env.eval import tournament
 from tindahan_env.train import train
-from tindahan_env.train.selfplay.distributed import Rollout
+from tindahan_env.train.selfplay.tasks import Rollout
 
 TINY = TINY_RUN | {"width": 8, "depth": 1}
 

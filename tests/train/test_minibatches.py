@@ -14,7 +14,8 @@ def experience(count, scale=1.0):
 
 
 def steps(decisions, size, share, seed=0):
-    return list(minibatches(decisions, size, share, np.random.default_rng(seed)))
+    batches = minibatches(decisions, size, share, np.random.default_rng(seed))
+    return [(Experience(*(column[rows] for column in decisions)), weights) for _, rows, weights in batches]
 
 
 @pytest.mark.parametrize(

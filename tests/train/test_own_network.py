@@ -12,7 +12,7 @@ from torch import nn
 
 from helpers import DATA, ROOT, TINY_RUN, advanced, stop_halfway, weights
 from tindahan_env import Batch, agents
-from tindahan_env.agents.neural import user_networks
+from tindahan_env.agents.neural import user_classes
 from tindahan_env.agents.neural.model import Architecture, Model
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
@@ -106,7 +106,7 @@ def test_a_broken_network_is_refused_before_the_folder_is_made(tmp_path, network
 
 
 def test_the_stored_model_finds_its_class_beside_it_and_only_if_trusted(tmp_path, monkeypatch):
-    monkeypatch.setattr(user_networks, "_AT_HAND", {})
+    monkeypatch.setattr(user_classes, "_AT_HAND", {})
     folder = shutil.copytree(DATA / "v1" / "own_network", tmp_path / "moved")
     source, view = folder / "tiny.py", Batch(size=6).view()
     assert agents.load(folder, trust_code=True).act(view).tolist() == [29, 29, 1, 29, 1, 1]
@@ -116,10 +116,7 @@ def test_the_stored_model_finds_its_class_beside_it_and_only_if_trusted(tmp_path
     ]
 
     source.write_text(source.read_text().replace("(observation)", "(-observation)"))
-    with pytest.warns(UserWarning, match="Tiny has been edited"):
-        agents.load(folder, trust_code=True)
-    source.write_text(source.read_text().replace("critic", "judge"))
-    with pytest.raises(ValueError, match=r"do not fit .*Tiny\. Put the class back"):
+    with pytest.raises(ValueError, match="Tiny has changed since the training"):
         agents.load(folder, trust_code=True)
     source.write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     with pytest.raises(ValueError, match="--trust-code"):

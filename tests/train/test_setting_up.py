@@ -5,10 +5,11 @@ import json
 import pytest
 import torch
 
-from helpers import DATA, TINY_RUN, stop_halfway
+from helpers import TINY_RUN, stop_halfway
+from tindahan_env.support.trust import trusting
 from tindahan_env.train import train
 from tindahan_env.train.resolving import resolve
-from tindahan_env.train.settings import Settings
+from tindahan_env.train.settings import Settings, read_settings
 
 TINY = TINY_RUN | {"width": 8, "depth": 1, "steps": 1}
 
@@ -33,15 +34,11 @@ def test_a_run_from_another_machine_resumes_on_this_ones_device_and_threads(tmp_
         {"network": "net.py:Net", "width": 5},
     ],
 )
-def test_a_setting_that_would_be_ignored_gets_a_warning_once(given, recwarn):
-    stored = resolve(given).document()
-    resolve({}, stored=stored)
+def test_a_setting_that_would_be_ignored_gets_a_warning_once(tmp_path, given, recwarn):
+    (tmp_path / "run.json").write_text(json.dumps(resolve(given).document() | {"version": 2}))
+    with trusting(code=True):
+        resolve({}, resumed=tmp_path)
     assert [str(one.message).partition(":")[0] for one in recwarn] == [f"--{[*given][-1].replace('_', '-')} is ignored"]
-
-
-def test_a_size_beside_init_gets_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="--width is ignored: a run keeps that of its --init, which is 8"):
-        train(tmp_path, **TINY | {"init": DATA / "v1" / "run", "width": 12})
 
 
 def test_a_zip_cannot_start_a_run_however_it_is_trusted(tmp_path):
@@ -78,3 +75,8 @@ def test_gradients_are_clipped_on_a_device_that_has_no_foreach_kernels(tmp_path,
     monkeypatch.setattr(torch.nn.utils.clip_grad, "_device_has_foreach_support", lambda _: False)  # as for mps
     monkeypatch.setattr(torch.nn.utils.clip_grad, "_has_foreach_support", lambda *_: False)
     assert train(tmp_path, **TINY).curve
+
+
+def test_a_no_break_space_in_toml_is_a_space_except_in_text(tmp_path):
+    (tmp_path / "a.toml").write_text('minutes\xa0=\xa02\nimitate = "my\xa0bot"\n', "utf-8")
+    assert read_settings(tmp_path / "a.toml") == {"minutes": 2, "imitate": "my\xa0bot"}

@@ -17,13 +17,13 @@ from tindahan_env.eval import evaluate
 from tindahan_env.train.muon import _orthogonal
 from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.run.start import train
-from tindahan_env.train.selfplay.distributed import Rollout
 from tindahan_env.train.selfplay.rollout import Coaching, advantages_of, collect
+from tindahan_env.train.selfplay.tasks import Rollout
 from tindahan_env.train.settings import Settings, read_settings
 
 
 def settings(**given):
-    return Settings.checked(TINY_RUN | {"width": 16, "depth": 1} | given)
+    return Settings.checked(TINY_RUN | ({} if "init" in given else {"width": 16, "depth": 1}) | given)
 
 
 def stop_halfway(fraction, progress):
@@ -37,7 +37,7 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
     progress = train(settings(algo=algo, game=game, seed=5, steps=60_000, deals=64, width=32, **given), tmp_path)
     assert evaluate(tmp_path, "random", game, deals=300).ci95[0] > 0.5
     terms = json.loads((tmp_path / "run.json").read_text())
-    assert (terms["version"], terms["seed"], terms["algo"], terms["libraries"]["numpy"]) == (1, 5, algo, np.__version__)
+    assert (terms["version"], terms["seed"], terms["algo"], terms["libraries"]["numpy"]) == (2, 5, algo, np.__version__)
     logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     assert [event.value for event in logs.Scalars("eval/margin")] == pytest.approx(
         [p["margin"] for p in progress.curve]
@@ -53,16 +53,14 @@ def test_a_short_run_learns_to_beat_random_and_leaves_a_full_folder(tmp_path, ga
     [
         {},
         {"game": "bastos", "players": "3,4", "threads": 2},
-        {"learn_share": 0.4, "weight_decay": 0.1, "revive": True, "init": "pretrained"},
+        {"learn_share": 0.4, "weight_decay": 0.1, "vary_rules": True, "init": "pretrained"},
         pytest.param(
             {"match": True, "deals": 8, "opponents": ["random", "greedy"], "self_share": 0.5}, marks=pytest.mark.slow
         ),
     ],
     ids=["alone", "mixed counts", "as for a long run", "matches against bots"],
 )
-@pytest.mark.filterwarnings("ignore:.* is ignored")
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given, monkeypatch):
-    monkeypatch.setattr("tindahan_env.train.selfplay.ppo.REVIVE_EVERY", 2)
     asked = settings(**given, steps=8000)
     train(asked, tmp_path / "whole")
     with pytest.raises(KeyboardInterrupt):
@@ -84,14 +82,13 @@ def test_maskable_ppo_resumes_too(tmp_path):
 def test_the_stored_run_of_version_1_resumes(tmp_path):
     out, starts = shutil.copytree(DATA / "v1" / "run", tmp_path / "run"), []
     stopped_at = json.loads((out / "progress.json").read_text())["steps"]
-    with pytest.raises(ValueError, match="has revive False, not True"):  # a setting that is newer than the run
-        train(Settings.checked(TrainingFolder.settings_in(out) | {"revive": True}), out, True)
-    train(Settings.checked(TrainingFolder.settings_in(out)), out, True, watch=lambda _, way: starts.append(way.steps))
+    with pytest.raises(ValueError, match="has epochs 1, not 2"):  # a setting that is newer than the run
+        train(Settings.checked(TrainingFolder.settings_in(out, ()) | {"epochs": 2}), out, True)
+    train(Settings.checked(TrainingFolder.settings_in(out, ())), out, True, watch=lambda _, way: starts.append(way.steps))
     assert 0 < starts[0] == stopped_at < 4000 <= starts[-1]
     assert read_model(out / "model.safetensors").architecture.type == "fruit"
 
 
-@pytest.mark.filterwarnings("ignore:.* is ignored")
 def test_a_run_starts_from_a_model(tmp_path):
     train(settings(init="pretrained", learning_rate=0, steps=1), tmp_path)
     assert not evaluate(tmp_path, "pretrained", deals=10).margins.any()
@@ -123,7 +120,7 @@ def test_a_folder_is_locked_while_in_use_and_never_overwritten(tmp_path):
         ({"players": "four"}, "whole number"),
         ({"players": "3,4", "algo": "maskable-ppo"}, "one number of players"),
         ({"learn_share": 0.5, "algo": "maskable-ppo"}, "learn_share is not a setting of maskable-ppo"),
-        ({"revive": True, "players": "3,4"}, "revive takes one number of players"),
+        ({"vary_rules": True, "network": "fruit"}, "Only the relative network has inputs for the rules"),
         ({"learn_share": 0}, "from 0.01 to 1"),
         ({"entropy": float("nan")}, "entropy must be a number"),
         ({"network": "deep"}, "relative, fruit"),
@@ -215,20 +212,19 @@ def test_a_run_that_lost_its_checkpoint_keeps_its_model(tmp_path):
 @pytest.mark.parametrize("damaged", ["network/head.bias", "0/0/momentum"])
 def test_a_checkpoint_with_an_infinity_is_refused(tmp_path, damaged):
     train(settings(steps=1), tmp_path)
-    tensors, about = read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint", 1)
+    tensors, about = read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint", 2)
     tensors[damaged][0] = torch.inf
     write_tensors(tmp_path / "checkpoint.safetensors", tensors, dict(about))
     with pytest.raises(ValueError, match="some of its numbers are infinite"):
         train(settings(steps=1), tmp_path, resume=True)
 
 
-@pytest.mark.filterwarnings("ignore:.* is ignored")
 def test_a_run_resumes_after_the_model_that_it_started_from_is_gone(tmp_path):
     source, out = shutil.copytree(DATA / "v1" / "run", tmp_path / "source"), tmp_path / "run"
     with pytest.raises(KeyboardInterrupt):
         train(settings(init=str(source)), out, watch=stop_halfway)
     shutil.rmtree(source)
-    stored = Settings.checked(TrainingFolder.settings_in(out))
+    stored = Settings.checked(TrainingFolder.settings_in(out, ()))
     assert (stored.width, train(stored, out, resume=True).steps >= 4000) == (8, True)
 
 
@@ -255,5 +251,5 @@ def test_the_tasks_of_an_iteration_hold_each_deal_once_and_bar_the_same_rows():
     seating, setup = np.arange(600 * 4).reshape(600, 4), deals_of(Batch()).setup
     tasks = Rollout(settings(), setup, small_model("tindahan", 16, 1), [], 1200, seating, 250).tasks()
     deals = [(task.first_deal + row, row < task.barred_rows) for task in tasks for row in range(len(task.seating))]
-    assert (len(tasks), deals) == (3, [(1200 + row, row < 250) for row in range(600)])
+    assert (len(tasks), deals) == (2, [(1200 + row, row < 250) for row in range(600)])
     assert (np.concatenate([task.seating for task in tasks]) == seating).all()

@@ -22,6 +22,7 @@ def layout_on_page(game):
     """The observation's size, a fruit block's size, and each part's offset."""
     page = (ROOT / "docs" / f"{game}.md").read_text()
     size, block = map(int, re.search(r"(\d+) numbers at every player count: a block of (\d+)", page).groups())
+    page = (ROOT / "docs" / "tindahan.md").read_text() + page  # which has the parts that the games share
     return (
         size,
         block,
@@ -132,7 +133,7 @@ def test_the_package_gives_the_stored_vectors():
         view = view_from_positions([vector["position"]])
         assert view.observe()[0].tolist() == vector["observation"]
         assert view.action_mask()[0].tolist() == vector["mask"]
-        assert vector["position"].items() <= positions_of(view)[0].items()
+        assert vector["position"] == {key: positions_of(view)[0][key] for key in vector["position"]}
         assert vector["observation_version"] == deals_of(view).setup.game.layout.version
 
 

@@ -48,7 +48,8 @@ def test_in_a_match_hints_and_reviews_give_reasons_and_chances_and_a_move_is_tri
     assert (len(practice["log"]), verdict["best"] in practice["legal"]) == (verdict["index"], True)
     assert "?" in practice["frames"][0]["hands"][1]
     tried = site.post(practice, "move", move=verdict["best"]).json
-    assert tried["practice"]["feedback"] == f"That is the better move. {verdict['why']}"
+    assert tried["practice"]["feedback"].startswith("That is the better move. The expected margin is")
+    assert tried["practice"]["feedback"].endswith(verdict["why"])
     ended = site.play(tried)
     assert site.post(ended, "next").status_code == 400
     assert (site.file.read_bytes(), site.unfinished()["games"]) == (before, [])
@@ -57,7 +58,7 @@ def test_in_a_match_hints_and_reviews_give_reasons_and_chances_and_a_move_is_tri
 def test_the_error_rate_is_the_reviews_and_leaves_out_what_had_help(tmp_path, quick_coach, monkeypatch):
     site = Site(file=tmp_path / "played.jsonl")
     site.file.write_text(json.dumps(GOLDEN[0] | {"agents": ["human"] + ["x"] * (GOLDEN[0]["players"] - 1)}) + "\n")
-    assert error_rate(site) == {"tables": [], "older": 1}
+    assert error_rate(site) == {"tables": [], "older": 1, "damaged": 0}
     for _ in range(2):
         site.play(site.sit(**SMALL))
     assert (error_rate(site, judge=False)["waiting"], error_rate(site)["waiting"]) == (2, 1)
@@ -92,6 +93,8 @@ def test_the_stored_judged_deals_open_and_another_judges_or_a_damaged_file_is_pa
     shutil.copytree(DATA / "v1" / "played", tmp_path, dirs_exist_ok=True)
     assert error_rate(Site(file=tmp_path / "played.jsonl"), judge=False)["waiting"] == 1
     monkeypatch.setattr(judged_deals, "load_neural_agent", lambda _: SimpleNamespace(name="pretrained-v3"))
+    assert error_rate(Site(file=tmp_path / "played.jsonl"), judge=False)["waiting"] == 1, "it was judged another way"
+    shutil.copytree(DATA / "v2" / "played", tmp_path, dirs_exist_ok=True)
     assert error_rate(Site(file=tmp_path / "played.jsonl"), judge=False)["rate"]["deals"] == 1
     (tmp_path / "played.games" / "judged" / "losses.json").write_text('{"judge": "pretrained-v3", "deals": 3}')
     assert error_rate(Site(file=tmp_path / "played.jsonl"), judge=False)["waiting"] == 1

@@ -60,7 +60,7 @@ def test_matches_are_rows_even_where_their_deals_are_mixed(tmp_path):
         ([3], False, 2),
     ]
     assert rows[0]["totals"] == np.sum(states[1]["sheet"], axis=0).tolist()
-    assert rows[0]["played_at"] == list(read_records(site.file))[-1]["played_at"]
+    assert rows[0]["deals"][-1]["played_at"] == list(read_records(site.file))[-1]["played_at"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

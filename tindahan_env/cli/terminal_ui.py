@@ -242,9 +242,9 @@ class TerminalUI:
         in_a_match = "win" in advice["moves"][0]
         rows = [["move", "expected margin", *(["chance of winning"] * in_a_match), ""]]
         for rank, one in enumerate(advice["moves"]):
-            win = [f"{one['win']:.1%} ± {Z95 * one['win_error']:.1%}"] if in_a_match else []
+            win = [f"{one['win']:.1%} +/- {Z95 * one['win_error']:.1%}"] if in_a_match else []
             note = "may be as good" if rank and one["close"] else ""
-            rows.append([one["move"], f"{one['value']:+.2f} ± {Z95 * one['error']:.2f}", *win, note])
+            rows.append([one["move"], f"{one['value']:+.2f} +/- {Z95 * one['error']:.2f}", *win, note])
         self._columns(rows)
         self._say(advice["why"])
 
@@ -260,7 +260,7 @@ class TerminalUI:
         marked = [one for one in judged if one["marked"]]
         self._say(f"Of your {len(judged)} choices, {len(marked) or 'none'} clearly cost points.")
         for one in marked:
-            cost = f"{one['cost']:.2f} ± {Z95 * one['error']:.2f}"
+            cost = f"{one['cost']:.2f} +/- {Z95 * one['error']:.2f}"
             self._say(
                 f"  {frames[one['index']]['stage']}: you played {one['move']}. {one['best']} was better by {cost}."
             )

@@ -47,8 +47,10 @@ def move_number(name: str, game: str = defaults.GAME) -> int:
     names = game_named(game).move_names
     number = _look_up(name, names)
     if number is None:
-        others = ", ".join(names[CARDS:])
-        raise InputError(f"{brief(name)} is not a move of {game}. Write a card like D7, or one of: {others}.")
+        others = ", ".join({name.partition(":")[0]: name for name in reversed(names[CARDS:])}.values())
+        raise InputError(
+            f"{brief(name)} is not a move of {game}. Write a card like D7, or a move like one of: {others}."
+        )
     return number
 
 

@@ -11,6 +11,7 @@ from tindahan_env.support.reading import plain
 
 _BETWEEN_TRICKS = re.compile(r"([/|\uff0f])|[\r\n]+")
 _TRICK_NUMBER = re.compile(r"\s*(?:(?:trick|t|#)\s*(\d{1,2})\b[.:)]?|(\d{1,2})\s*[.:)]|(\d{1,2})\s)", re.IGNORECASE)
+_STALL = re.compile(r"(?<!\w)s(?:eller)?\s*:\s*(\w+)", re.IGNORECASE)
 _NAME = re.compile(r"([^\s,;:]+)\s*:")
 _FRUIT_WORD = re.compile(
     rf"(?<![a-z])(?:({'|'.join(FRUIT_NAMES)})(?=s?(?![a-z]))|[{''.join(FRUIT_LETTERS)}](?![a-z]))", re.I
@@ -54,13 +55,12 @@ def missed_fruit(word: object) -> int | None:
 
 def _notes_of_line(line: str, game: str, has_bare_names: bool) -> list[Note]:
     named, notes, player = {plain(name) for name in _NAME.findall(line)}, list[Note](), None
-    stalls = re.compile(r"(?<!\w)s(?:eller)?\s*:\s*(\w+)", re.IGNORECASE)
-    for word in split_moves(
-        stalls.sub(lambda found: found[0] if fruit_or_none(found[1]) is None else f"s@{found[1]}", line), game
-    ):
+    joined = _STALL.sub(lambda found: found[0] if _is_move(found[1], game) else f"s@{found[1]}", line)
+    for word in split_moves(joined, game):
         kind, _, stall = plain(word).partition("@")
         if kind == "s" and move_or_none("seller", game) is not None:
-            notes.append(Note("seller", player, stall=fruit_or_none(stall)))
+            is_sound = not stall or fruit_or_none(stall) is not None
+            notes.append(Note("seller" if is_sound else f"seller:{stall}", player, stall=fruit_or_none(stall)))
         elif player is None and not _is_move(word, game) and (has_bare_names or plain(word) in named):
             player = word
             continue

@@ -1,6 +1,7 @@
 """Read a position, which is what one seat knows, as JSON. docs/formats.md describes it."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,10 +20,12 @@ from tindahan_env.formats.position_writer import VERSION, written_positions
 from tindahan_env.formats.public_moves import after_moves, not_in, seen_holding
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError, brief
+from tindahan_env.support.files import decoded
 from tindahan_env.support.reading import by_plain_name, plain, read_keys, read_list
 from tindahan_env.support.types import Document
 from tindahan_env.support.validation import whole_number
 
+_CODE_FENCE = re.compile(r"^\s*```\w*|```\s*$")  # around a position that was copied from a page
 _FOR_BOTS = ("legal", "seats", "now", "id", "time_left")  # which follow from the rest
 _KEYS = (*documents.SHARED_KEYS, "seat", "start", "hand", "holds", "lacks", "seed", *_FOR_BOTS)
 
@@ -192,10 +195,12 @@ def view_from_positions(positions: Iterable[Mapping[str, Any]]) -> View:
 def read_position(path: Path) -> Document:
     """The document in a JSON file, not yet checked against the rules."""
     try:
-        with path.open("rb") as file:
+        with decoded(path.open("rb")) as file:
             content = file.read(limits.FILE_BYTES + 1)
         if len(content) > limits.FILE_BYTES:
             raise ValueError(f"it is over {limits.FILE_BYTES:,} bytes long")
+        if not (content := _CODE_FENCE.sub("", content)).strip():
+            raise ValueError("it is empty")
         document = documents.parse_json(content, is_typed=True)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 
 from tindahan_env.agents.loading import load_neural_agent
-from tindahan_env.agents.search.matches import sample_scores, win_chances
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View, view_of
@@ -44,6 +43,8 @@ def _verdicts(written: str, seat: int) -> list[Document]:
 
 def match_chances(record: Record, seat: int) -> list[float] | None:
     """The seat's chance of winning the match before this deal and after it, among equal players."""
+    from tindahan_env.agents.search.matches import sample_scores, win_chances  # it loads torch
+
     if "totals" not in record.extras:
         return None
     with _one_at_a_time:

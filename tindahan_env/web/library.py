@@ -127,7 +127,7 @@ class Library:
     def deal(self, agent: str | None, order: object, line: int, seat: int) -> Document:
         """One deal, and the line and seat of the sound ones before and after it in the list."""
         rows = self._rows(agent, order)
-        if (place := _place_of(rows, line, seat)) is None:
+        if (place := _place_of(rows, line, seat)) is None or rows[place].seat != seat:
             raise InputError(f"There is no such deal on line {line}. The file may have changed.")
         near = [(entry, row.seat) for row in rows[max(0, place - PAGE) : place + PAGE] for entry in row.entries]
         at = [(entry.line, its_seat) for entry, its_seat in near].index((line, rows[place].seat))

@@ -13,6 +13,7 @@ from tindahan_env.agents.neural.contract_check import check_contract
 from tindahan_env.agents.neural.features.traced import OF_GAME
 from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
 from tindahan_env.agents.neural.user_classes import class_code, parse_class, spell_class
+from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.validation import one_of
@@ -27,6 +28,8 @@ def architecture_of(settings: Settings) -> Architecture:
         kind = one_of("network", settings.network, NETWORKS)
     except InputError as error:
         raise InputError(f"{error} Or name your own class, as in net.py:Net.") from None
+    if kind == "relative" and game_named(settings.game).name not in OF_GAME:
+        raise InputError(f"The relative network has no inputs for {settings.game}. Use --network fruit.")
     return Architecture(kind, {"width": settings.width, "depth": settings.depth})
 
 

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from sites import Site
 from tindahan_env import read_records
 from tindahan_env.eval import evaluate, review
+from tindahan_env.formats.records import parse_record
+from tindahan_env.play.frames import frames_of
 from visits import join, moves, settle, tap
 
 PHONES = [{"width": 320, "height": 568}, {"width": 568, "height": 320}]
@@ -53,13 +55,15 @@ def test_the_error_rate_is_that_of_review_and_leaves_out_damage_and_mostly_assis
 
 
 def test_a_second_try_is_valued_beside_the_first_and_undo_stops_there(page, site, harsh_review):
-    finish(page, site)
+    record = finish(page, site)["record"]
     page.click("#actions >> text=Try again")
     page.click("text=Next move")
     expect(page.locator("#guide h2")).to_contain_text("costly move 2")
     expect(page.locator("#undo")).to_be_disabled()
     hand = moves(page, "#hand .card")
-    page.locator("#place [data-lit]").nth(1).click()
+    first_try = record["moves"][[frame["to_move"] for frame in frames_of(parse_record(record), 0, "ABCD")].index(0, 1)]
+    other = next(move for move in moves(page, "#place [data-lit]") if move != first_try)
+    page.click(f'#place [data-move="{other}"]')
     expect(page.locator("#guide")).to_contain_text(re.compile(r"± \d\.\d for .*\(this try\).*\(your first try\)"))
     page.click("#undo")
     settle(page)

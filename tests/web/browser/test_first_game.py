@@ -52,8 +52,8 @@ def test_the_rules_are_those_of_the_form_and_then_of_the_table(page, game):
         "bastos": ({"start_value": -1, "trump_cost": 2}, ["starts at 0,"], ["at \u22121,", "fruit's value by 2."]),
     }[game]
     sit(page, game, rules, level="Expert")
-    for where in ("#notice", "#cautions"):
-        expect(page.locator(where)).to_contain_text("Expert was trained with")
+    for where in ("#notice", "#cautions") if game == "tindahan" else ():  # seven points are past what it has met
+        expect(page.locator(where)).to_contain_text("Expert has not practised")
     page.click("#open-rules")
     own = page.locator("#rules").inner_text()
     assert ([words in usual and words not in own for words in old], [words in own for words in new]) == (

@@ -71,7 +71,7 @@ RULES = {
 @pytest.mark.slow
 def test_every_claim_of_every_lesson_is_true_of_the_table(page, site):
     rng, met = np.random.default_rng(0), set()
-    for game, rules, seat in ((game, rules, seat) for game in RULES for rules in RULES[game] for seat in range(3)):
+    for game, rules, seat in [(name, one, seat) for name in RULES for one in RULES[name] for seat in range(3)]:
         state = site.sit(game=game, players=3 + seat % 2, rules=rules, seat=seat)
         while state["legal"]:
             now = Facts(site.tables[state["id"]]._game.ongoing.view())

@@ -90,8 +90,10 @@ def test_a_files_text_stays_text_and_a_failed_load_puts_no_review_on_other_cards
     expect(page.locator(".label").first).to_have_text(MARKUP)
     page.keyboard.press("ArrowRight")
     expect(page.locator("#log p")).to_have_count(1)
-    page.click("#deal-after")
+    page.click("#leave-viewer")
+    page.click('[data-line="2"]')
     expect(page.locator("#notice")).to_contain_text(f"Line 2: move 1: '{MARKUP[:30]}")
+    page.click('[data-line="1"]')
     assert page.locator("img, #planted").count() == 0
     page.click("#verdicts button")
     expect(page.locator(".verdict").first).to_contain_text(first["moves"][0][1:])
