@@ -8,7 +8,7 @@ import numpy as np
 from tindahan_env.support.types import Bools, Floats, Ints
 
 TIE_BREAK = 0.001  # of a win for each point of margin, so that in a decided match points still count
-_CRITIC_WORLDS = 200  # the critic errs about as much as the mean of so many worlds' ends would
+_CRITIC_WORLDS = 30  # the critic errs about as much as the mean of so many worlds' ends would
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ from tindahan_env.support.types import Bools, Floats
 
 PROBES = 256  # at least
 FORESIGHT = 3
-_WORK = 40_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
+_WORK = 28_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
 _FIRST_WORLDS, _MOST_WORLDS, _CARD_WORLDS = 32, 1024, 512
+_RACE_WIDENING = 1.25  # a race keeps the lucky moves, and reads the table less closely; from benchmarks/advice.py
 _WIN_DIGITS = 3  # moves whose chances of winning agree this far are ranked by margin
 
 
@@ -47,14 +48,14 @@ def _anchored(trial: Trial, leader: int, outcomes: Floats) -> Floats:
     return means
 
 
-def _moves(table: Table, trial: Trial) -> list[AdvisedMove]:
+def _moves(table: Table, trial: Trial, widening: float) -> list[AdvisedMove]:
     """Best first."""
     setup, now = table.seen.setup, table.seen.state_of(0)
     means = partial(_anchored, trial, trial.leader(worth(trial)))
     values, chances = means(trial.margins), means(trial.wins).clip(0, 1).round(_WIN_DIGITS)
     parts, order = np.transpose([*map(means, np.moveaxis(trial.parts, 2, 0))]), np.lexsort((-values, -chances))
     errors, cost_errors, win_errors, win_cost_errors = (
-        trial.estimates(outcomes, against)[1]
+        widening * trial.estimates(outcomes, against)[1]
         for outcomes in (trial.margins, trial.wins)
         for against in (None, order[0])
     )
@@ -98,7 +99,7 @@ def ranking(table: Table, judge: str, view: View, worlds: int | None, seed: int)
     """With `worlds`, every move is played to the end in so many, and the critic has no say."""
     seen, seat = table.seen, int(view.seat[0])
     trial = raced(table, "advice")[0] if worlds is None else dict(table.trials("advice", seen.masks(), worlds))[0]
-    best, *rest = moves = _moves(table, trial)
+    best, *rest = moves = _moves(table, trial, _RACE_WIDENING if worlds is None else 1.0)
     worse = next((move for move in rest if not move["close"]), moves[-1])
     held = table.worlds("cards", 0, max(worlds or 0, _CARD_WORLDS))[0].hands().mean(axis=0).round(9)
     document: AdviceResult = {
