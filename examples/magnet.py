@@ -11,7 +11,7 @@ import torch
 
 
 class Magnet:
-    def __init__(self, strength=0.5, rate=0.003):
+    def __init__(self, strength=0.5, rate=0.005):
         """The magnet moves `rate` of the way to the network after each gradient step."""
         self.strength, self.rate = strength, rate
         self.magnet = None

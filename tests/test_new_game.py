@@ -10,7 +10,9 @@ import pytest
 from helpers import ROOT, run_python
 
 TOY = ROOT / "tests" / "toy_game"
-SMALL = "--network fruit --steps 600 --width 8 --depth 1 --deals 16 --minibatch 256 --threads 1 --evals 1 --eval-deals 2"
+SMALL = (
+    "--network fruit --steps 600 --width 8 --depth 1 --deals 16 --minibatch 256 --threads 1 --evals 1 --eval-deals 2"
+)
 COMMANDS = [
     "eval heuristic random --deals 200 --record deals.jsonl --html report.html --json",
     f"train --out run {SMALL}",

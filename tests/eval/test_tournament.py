@@ -69,7 +69,7 @@ def figures(standings):
     return {key: standings.to_dict()[key] for key in ("ratings", "head_to_head", "leads", "pairs", "deals")}
 
 
-@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 @pytest.mark.parametrize(("more", "flag"), [([], "resume"), (["heuristic-v1"], "extend")])
 def test_stored_tournaments_resume_and_grow(tmp_path, version, more, flag):
     out, field = shutil.copytree(DATA / version / "tournament", tmp_path / "run"), ["random-v1", "greedy-v1", *more]

@@ -96,10 +96,11 @@ def test_a_bad_design_stops_before_any_run_starts(tmp_path, change, message):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_stored_experiment_of_version_1_resumes(tmp_path):
-    stored, out = DATA / "v1" / "experiment", shutil.copytree(DATA / "v1" / "experiment", tmp_path / "out")
-    assert Design.read(stored.with_suffix(".toml")).seeds == [0, 1]
-    result = experiment(stored.with_suffix(".toml"), out, resume=True)
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_the_stored_experiments_resume(tmp_path, version):
+    design, stored = DATA / "v1" / "experiment.toml", DATA / version / "experiment"
+    assert Design.read(design).seeds == [0, 1]
+    result = experiment(design, shutil.copytree(stored, tmp_path / "out"), resume=True)
     for name, arm in json.loads((stored / "result.json").read_text())["arms"].items():
         assert np.allclose(result.arms[name]["by_seed"], arm["by_seed"])
 

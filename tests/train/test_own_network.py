@@ -105,6 +105,12 @@ def test_a_broken_network_is_refused_before_the_folder_is_made(tmp_path, network
     assert not list(tmp_path.iterdir())
 
 
+def test_the_stored_model_of_version_2_plays_with_its_copy_of_the_code(tmp_path, monkeypatch):
+    monkeypatch.setattr(user_classes, "_AT_HAND", {})
+    agent = agents.load(shutil.copytree(DATA / "v2" / "own_network", tmp_path / "moved"), trust_code=True)
+    assert agent.act(Batch(size=6).view()).tolist() == [29, 29, 1, 29, 1, 1]
+
+
 def test_the_stored_model_finds_its_class_beside_it_and_only_if_trusted(tmp_path, monkeypatch):
     monkeypatch.setattr(user_classes, "_AT_HAND", {})
     folder = shutil.copytree(DATA / "v1" / "own_network", tmp_path / "moved")

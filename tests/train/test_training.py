@@ -79,14 +79,17 @@ def test_maskable_ppo_resumes_too(tmp_path):
     assert (starts[0], starts[-1]) == (2048, 4096)
 
 
-def test_the_stored_run_of_version_1_resumes(tmp_path):
-    out, starts = shutil.copytree(DATA / "v1" / "run", tmp_path / "run"), []
+@pytest.mark.parametrize(("version", "network"), [("v1", "fruit"), ("v2", "relative")])
+def test_the_stored_runs_resume(tmp_path, version, network):
+    out, starts = shutil.copytree(DATA / version / "run", tmp_path / "run"), []
     stopped_at = json.loads((out / "progress.json").read_text())["steps"]
     with pytest.raises(ValueError, match="has epochs 1, not 2"):  # a setting that is newer than the run
         train(Settings.checked(TrainingFolder.settings_in(out, ()) | {"epochs": 2}), out, True)
-    train(Settings.checked(TrainingFolder.settings_in(out, ())), out, True, watch=lambda _, way: starts.append(way.steps))
+    train(
+        Settings.checked(TrainingFolder.settings_in(out, ())), out, True, watch=lambda _, way: starts.append(way.steps)
+    )
     assert 0 < starts[0] == stopped_at < 4000 <= starts[-1]
-    assert read_model(out / "model.safetensors").architecture.type == "fruit"
+    assert read_model(out / "model.safetensors").architecture.type == network
 
 
 def test_a_run_starts_from_a_model(tmp_path):
