@@ -26,7 +26,7 @@ _TEMPERATURES = {  # of levels 1 to 5, from benchmarks/levels.py
     "tindahan-4-v5": (32.5, 15.4, 9.4, 6.0, 0.0),
     "tindahan-5-v5": (33.7, 16.2, 10.0, 6.4, 0.0),
     "bastos-3-v5": (25.0, 11.8, 7.5, 4.4, 0.0),
-    "bastos-4-v5": (21.7, 11.4, 7.2, 4.5, 0.0),
+    "bastos-4-v5": (20.2, 10.0, 6.6, 3.8, 0.0),
 }
 
 
