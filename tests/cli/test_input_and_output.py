@@ -70,7 +70,7 @@ def test_flags_give_the_same_result_however_they_are_typed(tindahan):
         ("tournament greedy random --out field --html field", "a folder of the run"),
         ("review played.jsonl --html bot.py", "not an earlier report"),
         ("study seats --agent greedy --out .", "seats-tindahan-4.csv is not an earlier CSV"),
-        ("play --record notes.txt", "only to a sound file of records"),
+        ("play --record notes.txt", "only to a file of records"),
     ],
 )
 def test_an_output_that_would_cost_a_file_is_refused_before_play(tindahan, tmp_path, arguments, message):

@@ -62,7 +62,7 @@ def test_training_survives_ctrl_c_and_kill_9_unchanged(start, tmp_path):
         _, errors = process.communicate(timeout=60)
         assert ("Stopped and saved" in errors) == (number == signal.SIGINT)
     assert steps() < 20_000
-    settings = Settings.checked(TrainingFolder.settings_in(broken))
+    settings = Settings.checked(TrainingFolder.settings_in(broken, ()))
     train(settings, broken, resume=True)
     train(settings, whole)
     assert (broken / "model.safetensors").read_bytes() == (whole / "model.safetensors").read_bytes()

@@ -66,7 +66,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, given, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train(asked, tmp_path / "broken", watch=stop_halfway)
     assert weights(tmp_path / "broken") != weights(tmp_path / "whole")
-    train(Settings.checked(TrainingFolder.settings_in(tmp_path / "broken")), tmp_path / "broken", resume=True)
+    train(Settings.checked(TrainingFolder.settings_in(tmp_path / "broken", ())), tmp_path / "broken", resume=True)
     assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
 
 

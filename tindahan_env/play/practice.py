@@ -47,10 +47,12 @@ class Practice(GameInProgress):
                 one["move"]: one for one in hints.hint(view_of(self._moments[verdict["index"]].deals))["moves"]
             }
         openings = {verdict["move"]: "That is the same move as before.", verdict["best"]: "That is the better move."}
-        roles = {verdict["best"]: "the review's choice", verdict["move"]: "your first try"} | {made[0]: "this try"}
+        roles = {made[0]: "this try"}
+        roles.setdefault(verdict["move"], "your first try")
+        roles.setdefault(verdict["best"], "the review's choice")
         values = ", ".join(
             f"{self._advice[move]['value']:+z.1f} ± {Z95 * self._advice[move]['error']:.1f} for {move} ({role})"
-            for move, role in reversed(roles.items())
+            for move, role in roles.items()
         )
         return f"{openings.get(made[0], 'That is a third move.')} The expected margin is {values}. {verdict['why']}"
 
