@@ -31,7 +31,15 @@ REFUSED = [
 ]
 WITHOUT = """
 import contextlib, io, json, pydoc, sys
-sys.modules.update(dict.fromkeys("torch safetensors sb3_contrib stable_baselines3 tensorboard flask onnx".split()))
+from importlib.machinery import PathFinder
+
+class Without(PathFinder):
+    @classmethod
+    def find_spec(cls, name, *rest):
+        is_absent = name in "torch safetensors sb3_contrib stable_baselines3 tensorboard flask onnx".split()
+        return None if is_absent else super().find_spec(name, *rest)
+
+sys.meta_path[sys.meta_path.index(PathFinder)] = Without
 import tindahan_env, tindahan_env.eval
 from tindahan_env import cli
 
@@ -55,7 +63,8 @@ def test_the_arena_needs_no_extra_and_the_rest_names_the_one_that_it_needs(tmp_p
     working = [*WORKING, "tindahan_env.env().reset()", "pydoc.render_doc(tindahan_env)"]
     refused = [*REFUSED, "tindahan_env.make_sb3_vec_env(2)", "tindahan_env.train.train('run')"]
     outcomes = json.loads(run_python(f"LINES = {working + refused}\n{WITHOUT}", tmp_path))
-    assert {line: outcomes[line] for line in working if outcomes[line][0]} == {}
+    for line in working:
+        assert not outcomes[line][0], outcomes[line][1]
     for line in refused:
         status, errors = outcomes[line]
         assert (status, 'pip install "tindahan-env[' in errors, "Traceback" in errors) == (2, True, False), line

@@ -12,7 +12,7 @@ import pytest
 import typer.main
 
 import tindahan_env
-from helpers import DATA, command
+from helpers import DATA, ROOT, command
 from tindahan_env.cli import app
 
 pytestmark = pytest.mark.slow
@@ -26,6 +26,9 @@ LINES = [  # in order, since later ones read what earlier ones wrote
     f"eval own ppo --deals 2 --workers 2 {FILES}",
     f"compare heuristic random --max-deals 200 {FILES}",
     f"tournament greedy random montecarlo:worlds=2 --deals 2 --out field {FILES}",
+    "check greedy",
+    "benchmark greedy --deals 2",
+    f"tune {ROOT}/examples/rule_bot.py:RuleBot --param trick=0.0..4.0 --minutes 0.001 --deals 2",
     "exploit greedy --steps 200 --train-deals 8 --deals 2 --threads 1",
     "eval tindahan_env.openspiel:Ismcts:simulations=2,rollouts=1 random --deals 2",
     "replay r.jsonl --line 1",

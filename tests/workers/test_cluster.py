@@ -43,7 +43,7 @@ class Spy:
             while not (any(folder.glob("one-*")) and any(folder.glob("two-*"))):
                 time.sleep(0.02)
             try:
-                (folder / "trap").rename(folder / f"caught-{os.getpid()}-{os.getppid()}")
+                (folder / "trap").rename(folder / f"caught-{os.getpid()}")
                 time.sleep(600)
             except FileNotFoundError:
                 pass
@@ -94,8 +94,8 @@ def cluster(own_ray):
 
 
 @contextmanager
-def killing(folder, whom):
-    """Kill the worker that the spy's trap holds in mid-task: its own process, or Ray's, which is its parent.
+def killing(folder, levels_up):
+    """Kill the process that the spy's trap holds in mid-task, or one of its ancestors.
 
     Gives a progress callback, which sets the trap once some work is done.
     """
@@ -106,10 +106,11 @@ def killing(folder, whom):
             (folder / "trap").touch()
 
     def kill():
+        from ray.thirdparty_files import psutil
+
         wait_until(lambda: any(folder.glob("caught-*")))
-        _, worker, parent = next(folder.glob("caught-*")).name.split("-")
-        assert is_running(int(worker))
-        os.kill(int({"worker": worker, "ray": parent}[whom]), signal.SIGKILL)
+        caught = psutil.Process(int(next(folder.glob("caught-*")).name.removeprefix("caught-")))
+        [caught, *caught.parents()][levels_up].kill()
 
     for path in folder.glob("*-*"):
         path.unlink()
@@ -145,17 +146,18 @@ def test_two_nodes(cluster, own_ray, spy, tmp_path, subtests):
     address, handler = cluster.address, signal.getsignal(signal.SIGTERM)
 
     with subtests.test("self-play gives the same weights after a worker is killed"):
-        tiny = {"width": 16, "depth": 1, "deals": 260, "steps": 8000, "threads": 1, "evals": 1, "eval_deals": 2}
+        tiny = {"width": 16, "depth": 1, "deals": 516, "steps": 16000, "threads": 1, "evals": 1, "eval_deals": 2}
         settings = Settings.checked(tiny | {"opponents": [spy], "self_share": 0.5, "eval_against": "random"})
         here = train(settings, tmp_path / "here", workers=1)
-        with killing(own_ray, "worker") as watch:
+        with killing(own_ray, 0) as watch:
             there = train(settings, tmp_path / "there", watch=watch, ray=address)
         assert (there.steps, there.iterations) == (here.steps, here.iterations)
         assert len({(tmp_path / run / "model.safetensors").read_bytes() for run in ("here", "there")}) == 1
 
     with subtests.test("a tournament is sent its files, and loses nothing when Ray's worker is killed"):
         here = tournament([spy, "random"], deals=40, record="here.jsonl")
-        with killing(own_ray, "ray") as watch, files_change_once_sent(tmp_path / "bots"):
+        rays_worker = 3  # above the bot's copy are its host, our worker and Ray's
+        with killing(own_ray, rays_worker) as watch, files_change_once_sent(tmp_path / "bots"):
             there = tournament([spy, "random"], deals=40, record="there.jsonl", progress=watch, ray=address)
         assert without_timing(there.to_dict()) == without_timing(here.to_dict())
         assert Path("there.jsonl").read_text() == Path("here.jsonl").read_text()

@@ -64,7 +64,7 @@ def test_a_second_try_is_valued_beside_the_first_and_undo_stops_there(page, site
     first_try = record["moves"][[frame["to_move"] for frame in frames_of(parse_record(record), 0, "ABCD")].index(0, 1)]
     other = next(move for move in moves(page, "#place [data-lit]") if move != first_try)
     page.click(f'#place [data-move="{other}"]')
-    expect(page.locator("#guide")).to_contain_text(re.compile(r"± \d\.\d for .*\(this try\).*\(your first try\)"))
+    expect(page.locator("#guide")).to_contain_text(re.compile(r"± \d+\.\d for .*\(this try\).*\(your first try\)"))
     page.click("#undo")
     settle(page)
     expect(page.locator("#undo")).to_be_disabled()
