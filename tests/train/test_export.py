@@ -1,11 +1,10 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
 import typer.main
 
-from helpers import DATA, ROOT, advanced, in_every_phase
+from helpers import DATA, ROOT, TINY_RUN, advanced, in_every_phase
 from tindahan_env import Batch, agents
 from tindahan_env.cli import app
 from tindahan_env.support import extras
@@ -66,12 +65,12 @@ def test_a_users_recurrent_network_becomes_a_file_that_takes_the_history(tmp_pat
 
 @pytest.mark.slow
 def test_a_network_that_torch_cannot_export_is_refused_with_the_cause(tmp_path, capfd):
-    folder = shutil.copytree(DATA / "v1" / "own_network", tmp_path / "run")
-    source = (folder / "tiny.py").read_text()
-    (folder / "tiny.py").write_text(source.replace("(observation)", "(observation if observation.any() else 0)"))
-    with pytest.warns(UserWarning, match="edited"), pytest.raises(InputError, match=r"cannot export.*data-dependent"):
+    source, file, folder = (DATA / "v1" / "own_network" / "tiny.py").read_text(), tmp_path / "net.py", tmp_path / "run"
+    file.write_text(source.replace("(observation)", "(observation if observation.any() else 2 * observation)"))
+    train(Settings.checked(TINY_RUN | {"network": f"{file}:Tiny:width=2", "steps": 1}), folder)
+    with pytest.raises(InputError, match=r"cannot export.*data-dependent"):
         tindahan_export(folder, "--onnx", tmp_path / "tiny.onnx", "--trust-code")
-    assert (capfd.readouterr(), list(tmp_path.iterdir())) == (("", ""), [folder])
+    assert (capfd.readouterr(), list(tmp_path.glob("*onnx*"))) == (("", ""), [])
 
 
 def assert_samples_like(file, name, **table):

@@ -20,7 +20,7 @@ TINY = TINY_RUN | {"width": 8, "depth": 1}
 def test_snapshots_are_evenly_spaced_change_nothing_and_enter_a_tournament(tmp_path):
     seen = []
     run = train(tmp_path / "run", snapshots=3, progress=lambda *counts: seen.append(counts), **TINY | {"deals": 8})
-    steps = [read_tensors(path, "model", 1)[1]["training"]["steps"] for path in run.snapshots]
+    steps = [read_tensors(path, "model", 2)[1]["training"]["steps"] for path in run.snapshots]
     assert [path.name for path in run.snapshots] == ["1.safetensors", "2.safetensors", "3.safetensors"]
     assert steps == pytest.approx([1533, 2866, 4200], abs=200)
     assert run.snapshots[-1].read_bytes() == weights(train(tmp_path / "plain", **TINY | {"deals": 8}).path)
