@@ -26,6 +26,10 @@ OUT_OF_VIEW = """pieces => pieces.filter(piece => {
     const box = piece.getBoundingClientRect();
     return !box.width || box.left < 0 || box.right > innerWidth + 1 || box.top < 0 || box.bottom > innerHeight + 1;
 }).map(piece => piece.outerHTML.slice(0, 60))"""
+OVERLAPS = """labels => labels.flatMap((one, place) => labels.slice(0, place).filter(other => {
+    const [a, b] = [one, other].map(label => label.getBoundingClientRect());
+    return Math.min(a.right - b.left, b.right - a.left, a.bottom - b.top, b.bottom - a.top) > 2;
+}).map(other => [one.textContent, other.textContent]))"""
 
 
 def resize(page, size):
@@ -47,6 +51,7 @@ def test_every_rank_is_uncovered_and_the_market_hand_and_trick_number_are_in_vie
             page.evaluate("scrollTo(0, 0)")
             assert page.eval_on_selector_all("#place [data-move], .stall, .plate, .spot", OUT_OF_VIEW) == [], size
             assert page.eval_on_selector_all("#hand .card", COVERED_RANKS) == [], size
+            assert page.eval_on_selector_all(".star b, .price, .facts, .spot > .card", OVERLAPS) == [], size
             check_the_text_and_the_width(page)
             page.evaluate("scrollTo(0, 9999)")
             assert page.eval_on_selector_all("#stage", OUT_OF_VIEW) == [], size
