@@ -9,6 +9,7 @@ from tindahan_env import move_number
 
 SELLER = move_number("seller")
 FRUIT, RANK = np.divmod(np.arange(50), 10)
+ABOVE = ((FRUIT[:, None] == FRUIT) & (RANK[:, None] > RANK)).astype(float)  # [card, card]: the first tops the second
 
 
 class RuleBot:
@@ -28,8 +29,7 @@ class RuleBot:
         power = np.where(is_trump, 200 + RANK, np.where(is_led, 100 + RANK, 0))
         on_table = (view.trick[:, :, None] == np.arange(50)).any(axis=1)
         heads = power > (power * on_table).max(axis=1, keepdims=True)
-        above = (FRUIT[:, None] == FRUIT) & (RANK[:, None] > RANK)
-        threats = view.unseen.astype(int) @ above
+        threats = view.unseen @ ABOVE
         is_last = (view.seat + 1) % view.num_players == view.leader
         worth[:, :50] = 1 - RANK / 20 + heads * self.trick * np.where(is_last[:, None], 1, self.decay**threats)
 

@@ -12,6 +12,7 @@ import sysconfig
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
@@ -30,11 +31,16 @@ def _is_library(name: str) -> bool:
     return name in (*sys.stdlib_module_names, "tindahan_env") or PathFinder.find_spec(name, _LIBRARIES) is not None
 
 
+@lru_cache(64)  # tuning loads a bot anew for each candidate
+def _imports_and_calls(source: bytes) -> list[ast.AST]:
+    return [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom | ast.Call)]
+
+
 def _imported_names(file: Path, folder: Path) -> Iterator[list[str]]:
     """Every dotted name that the file may import, in parts, counted from `folder`."""
     with suppress(SyntaxError, ValueError, OSError):  # loading it says what is wrong
         package = file.parent.relative_to(folder).parts
-        for node in ast.walk(ast.parse(file.read_bytes())):
+        for node in _imports_and_calls(file.read_bytes()):
             if isinstance(node, ast.Import):
                 yield from (alias.name.split(".") for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
