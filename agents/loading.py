@@ -31,7 +31,11 @@ def _pretrained(version: int, seed: int, level: int = 5, temperature: float = 0)
 
 
 def _search(
-    seed: int, worlds: int = 48, model: str = "pretrained-v5", goal: str | None = None, opponents: str | None = None
+    seed: int,
+    worlds: int | None = None,
+    model: str = "pretrained-v5",
+    goal: str | None = None,
+    opponents: str | None = None,
 ) -> Agent:
     require_networks()
     from tindahan_env.agents.search.agent import Search
@@ -40,7 +44,7 @@ def _search(
     named = {"worlds": worlds, "model": None if guide.name == "pretrained-v5" else guide.name, "goal": goal}
     named["opponents"] = name_of(told[0]) if told and isinstance(parse_name(str(opponents)), BuiltInName) else opponents
     name = "search-v6:" + ",".join(f"{key}={value}" for key, value in named.items() if value is not None)
-    return Search(name, seed, worlds, guide, goal, *told)
+    return Search(name.removesuffix(":"), seed, worlds, guide, goal, *told)
 
 
 # Each takes the seed, and then the agent's settings.

@@ -16,6 +16,7 @@ from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import one_of, whole_number
 
 GOALS = ("points", "win")
+_USUAL_WORLDS, _WORLDS_BY_GAME = 48, {"bastos": 128}  # its scores are noisier, and its network leaves fewer moves open
 _CAUTION = 0.4  # standard errors by which a move must beat the network's choice
 _BEHIND = 1.0  # standard errors behind the leader, at which a move gets no more worlds
 _FORESIGHT = 3  # the seat's choices until the critic judges a world, which trades much noise for a little bias
@@ -27,10 +28,10 @@ _DECISIVE_DEALS = 2  # at the end of a match. Before these, the chance of winnin
 
 class Search:
     def __init__(
-        self, name: str, seed: int, worlds: int, guide: NeuralAgent, goal: str | None, *opponents: Agent
+        self, name: str, seed: int, worlds: int | None, guide: NeuralAgent, goal: str | None, *opponents: Agent
     ) -> None:
         self.name, self.built_on, self._seed, self._opponents = name, guide, seed, opponents
-        self._worlds = whole_number("worlds", worlds, 2, limits.WORLDS)
+        self._worlds = None if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
         self._goal = None if goal is None else one_of("goal", goal, GOALS)
 
     @property
@@ -54,7 +55,7 @@ class Search:
         for row in np.flatnonzero(np.isfinite(logits).sum(axis=1) > 1).tolist():
             trust[row] = (table.beliefs(row).kind_chances[:, 0].sum() - 1) / (view.num_players - 1)
         tried, to_win = candidates(view, logits, trust < _LEAST_TRUST), self._plays_to_win(view)
-        most = self._worlds * np.where(to_win | (trust < _LEAST_TRUST), _MORE_WORLDS, 1)
+        most = self._worlds_for(view) * np.where(to_win | (trust < _LEAST_TRUST), _MORE_WORLDS, 1)
 
         def worth(row: int, trial: Trial) -> Floats:
             margins = trial.margins + _PRIOR * trust[row] * logits[row, trial.moves, None]
@@ -82,12 +83,15 @@ class Search:
         """
         legal = view.action_mask()
         values, errors = np.full((2, *legal.shape), np.nan)
-        for row, trial in self._table(view).trials("search", legal, self._worlds):
+        for row, trial in self._table(view).trials("search", legal, self._worlds_for(view)):
             values[row, trial.moves], errors[row, trial.moves] = trial.estimates(trial.margins)
         return values, errors
 
+    def _worlds_for(self, view: View) -> int:
+        return self._worlds or _WORLDS_BY_GAME.get(view.game, _USUAL_WORLDS)
+
     def _table(self, view: View) -> Table:
-        return Table(self.built_on, deals_of(view), self._seed, max(self._worlds // 2, 16), self._opponents)
+        return Table(self.built_on, deals_of(view), self._seed, max(self._worlds_for(view) // 2, 16), self._opponents)
 
     def _plays_to_win(self, view: View) -> Bools:
         setup = deals_of(view).setup

@@ -42,7 +42,7 @@ def aligned(rows: Sequence[list[str]]) -> list[str]:
     ]
 
 
-def _wrapped(*paragraphs: str) -> Iterator[str]:
+def wrapped(*paragraphs: str) -> Iterator[str]:
     for paragraph in paragraphs:
         joined = paragraph.replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
         for line in textwrap.wrap(joined, COLUMNS, subsequent_indent="  ", break_on_hyphens=False):
@@ -61,9 +61,9 @@ def _table(rows: Sequence[list[str]]) -> Iterator[str]:
 
 
 def _section(section: Section) -> Iterator[str]:
-    yield from _wrapped(section.title)
+    yield from wrapped(section.title)
     yield from _table(section.rows) if section.rows else ()
-    yield from _wrapped(*section.notes)
+    yield from wrapped(*section.notes)
     for heading, listing in section.listings.items():
         yield f"{heading}:"
         yield from (piece for line in listing.expandtabs().splitlines() for piece in chop_cells(line, COLUMNS))
@@ -71,9 +71,9 @@ def _section(section: Section) -> Iterator[str]:
 
 def summary_text(summary: Summary) -> str:
     blocks = [
-        _wrapped(*summary.answer),
-        _wrapped(summary.title, *summary.findings, *summary.explanations),
+        wrapped(*summary.answer),
+        wrapped(summary.title, *summary.findings, *summary.explanations),
         *(_section(section) for section in summary.sections if not section.is_detail),
-        _wrapped(summary.settings, *identities(summary.result)),
+        wrapped(summary.settings, *identities(summary.result)),
     ]
     return "\n\n".join(filter(None, map("\n".join, blocks)))

@@ -29,9 +29,10 @@ def command(
 ) -> None:
     """Rank the legal moves of a position, say why, and show where the unseen cards probably are."""
     from tindahan_env.eval import advise
+    from tindahan_env.eval.reports.text import wrapped
     from tindahan_env.formats.positions import amended, read_position
 
     position = amended(read_position(file) if file else None, hand=hand, seat=seat, **flags.changes())
     advice = advise(position, worlds=worlds, seed=flags.seed, judge=flags.judge, opponents=flags.opponent)
-    answers = [advice.why_not(move) for move in why_not or ()]
+    answers = ["\n".join(wrapped(advice.why_not(move))) for move in why_not or ()]
     print(json.dumps(advice.to_dict()) if flags.json else printable("\n\n".join([str(advice), *answers])))
