@@ -6,23 +6,29 @@ from numpy.typing import NDArray
 from tindahan_env.core.cardplay.cards import CARDS, RANKS
 from tindahan_env.core.rows import deals_of
 from tindahan_env.core.view import View
-from tindahan_env.support.types import Bools
+from tindahan_env.support.types import Bools, Ints
 
 _MOST_CANDIDATES = 4
 # How far a rival's logit may be below the best at the first move, and how much further with each move made.
 _FIRST_ODDS, _WIDENING = -4.0, 0.8
 
 
-def without_equivalent_cards(view: View, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Keep only the highest logit of cards that no unseen card, and none in this trick, ranks between."""
+def stand_ins(view: View, logits: NDArray[np.float32]) -> Ints:
+    """int[rows, actions]: the move to try for each.
+
+    Cards that no unseen card, and none in this trick, ranks between play alike. The likeliest stands for them all.
+    """
     cards = np.arange(CARDS)
     in_trick = (view.trick[:, :, None] == cards).any(axis=1)
     runs = np.cumsum(view.unseen | in_trick | (cards % RANKS == 0), axis=1)
     same_run = runs[:, :, None] == runs[:, None, :]
-    best_of_run = np.where(same_run, logits[:, None, :CARDS], -np.inf).argmax(axis=2)
-    kept = logits.copy()
-    kept[:, :CARDS][best_of_run != cards] = -np.inf
-    return kept
+    moves = np.tile(np.arange(logits.shape[1]), (len(view), 1))
+    moves[:, :CARDS] = np.where(same_run, logits[:, None, :CARDS], -np.inf).argmax(axis=2)
+    return moves
+
+
+def without_equivalent_cards(view: View, logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.where(stand_ins(view, logits) == np.arange(logits.shape[1]), logits, -np.inf)
 
 
 def candidates(view: View, logits: NDArray[np.float32], is_open: Bools) -> Bools:

@@ -30,6 +30,11 @@ class Trial:
             joined.append(np.concatenate([getattr(self, name), more], axis=1))
         return type(self)(self.moves, *joined)
 
+    def widened_to(self, moves: Ints, stand_ins: Ints) -> Self:
+        """A trial of these moves, each with the outcomes of its stand-in."""
+        places = np.searchsorted(self.moves, stand_ins)
+        return type(self)(moves, *(getattr(self, field.name)[places] for field in fields(self)[1:]))
+
     @property
     def is_in_race(self) -> Bools:
         racing: Bools = ~np.isnan(self.margins[:, -1])

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from tindahan_env.agents.search.candidates import stand_ins
 from tindahan_env.agents.search.matches import SAMPLE_DEALS
 from tindahan_env.agents.search.table import Table
 from tindahan_env.agents.search.trials import TIE_BREAK, Trial
@@ -17,7 +18,7 @@ from tindahan_env.support.types import Bools, Floats
 
 PROBES = 256  # at least
 FORESIGHT = 3
-_WORK = 21_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
+_WORK = 28_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
 _FIRST_WORLDS, _MOST_WORLDS, _CARD_WORLDS = 32, 1024, 512
 _RACE_WIDENING = 1.25  # a race keeps the lucky moves, and reads the table less closely; from benchmarks/advice.py
 _WIN_DIGITS = 3  # moves whose chances of winning agree this far are ranked by margin
@@ -38,8 +39,12 @@ def _close_moves(work: float, trial: Trial) -> tuple[Bools, int]:
 def raced(table: Table, purpose: str, work: float = _WORK) -> dict[int, Trial]:
     """Every legal move of every row, with the worlds spent on those that are close."""
     playouts, counts = work / table.seen.by_seat("hand_size").sum(axis=1), np.full(len(table.seen), _FIRST_WORLDS)
-    legal = table.seen.masks()
-    return table.race(purpose, legal, counts, lambda row, trial: _close_moves(playouts[row], trial), FORESIGHT, True)
+    legal, tried_for = table.seen.masks(), stand_ins(View(table.seen), table.logits())
+    tried = legal & (tried_for == np.arange(legal.shape[1]))
+    found = table.race(purpose, tried, counts, lambda row, trial: _close_moves(playouts[row], trial), FORESIGHT, True)
+    return {
+        row: trial.widened_to(np.flatnonzero(legal[row]), tried_for[row, legal[row]]) for row, trial in found.items()
+    }
 
 
 def _anchored(trial: Trial, leader: int, outcomes: Floats) -> Floats:
@@ -48,17 +53,19 @@ def _anchored(trial: Trial, leader: int, outcomes: Floats) -> Floats:
     return means
 
 
-def _moves(table: Table, trial: Trial, widening: float) -> list[AdvisedMove]:
+def _moves(table: Table, trial: Trial, is_race: bool) -> list[AdvisedMove]:
     """Best first."""
     setup, now = table.seen.setup, table.seen.state_of(0)
     means = partial(_anchored, trial, trial.leader(worth(trial)))
     values, chances = means(trial.margins), means(trial.wins).clip(0, 1).round(_WIN_DIGITS)
     parts, order = np.transpose([*map(means, np.moveaxis(trial.parts, 2, 0))]), np.lexsort((-values, -chances))
     errors, cost_errors, win_errors, win_cost_errors = (
-        widening * trial.estimates(outcomes, against)[1]
+        (_RACE_WIDENING if is_race else 1) * trial.estimates(outcomes, against)[1]
         for outcomes in (trial.margins, trial.wins)
         for against in (None, order[0])
     )
+    if is_race:  # a few worlds may agree on a gap by luck, so count one more in which it is a point off
+        cost_errors[order[1:]] = np.hypot(cost_errors, 1 / np.isfinite(trial.margins).sum(axis=1))[order[1:]]
     if now.deal + 1 < now.deals:  # the deals to come are a sample too
         win_errors = np.sqrt(win_errors**2 + chances * (1 - chances) / SAMPLE_DEALS)
     moves = []
@@ -99,7 +106,7 @@ def ranking(table: Table, judge: str, view: View, worlds: int | None, seed: int)
     """With `worlds`, every move is played to the end in so many, and the critic has no say."""
     seen, seat = table.seen, int(view.seat[0])
     trial = raced(table, "advice")[0] if worlds is None else dict(table.trials("advice", seen.masks(), worlds))[0]
-    best, *rest = moves = _moves(table, trial, _RACE_WIDENING if worlds is None else 1.0)
+    best, *rest = moves = _moves(table, trial, is_race=worlds is None)
     worse = next((move for move in rest if not move["close"]), moves[-1])
     held = table.worlds("cards", 0, max(worlds or 0, _CARD_WORLDS))[0].hands().mean(axis=0).round(9)
     document: AdviceResult = {

@@ -38,6 +38,15 @@ def test_every_legal_move_is_ranked_and_every_unseen_card_placed(game):
         assert (sum(choice.parts.values()), choice.win) == (pytest.approx(choice.value), None)
 
 
+def test_touching_cards_get_one_value_and_no_gap_is_called_exact():
+    hand = "B1 B6 D7 D8 M3 M4 M8 P5 P7 P10"
+    advice = advise({"game": "tindahan", "players": 4, "hand": hand, "moves": "D4 seller"})
+    by_move = {choice.move: choice for choice in advice}
+    assert by_move.keys() == {"D7", "D8", "seller"}
+    assert by_move["D7"].value == by_move["D8"].value != by_move["seller"].value
+    assert [choice.cost_error > 0 for choice in advice] == [False, True, True]
+
+
 @pytest.mark.parametrize("worlds", [None, 8])
 def test_the_last_move_of_a_deal_has_its_exact_margin(worlds):
     batch, bot = Batch(seed=1), agents.load("greedy-v1")
