@@ -69,6 +69,6 @@ def main(steps: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("steps", type=int, nargs="?", default=6_000_000, help="the decisions of self-play")
+    parser.add_argument("steps", type=int, nargs="?", default=15_000_000, help="the decisions of self-play")
     with refusing_bad_input():
         main(parser.parse_args().steps)
