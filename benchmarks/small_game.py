@@ -20,7 +20,7 @@ from tindahan_env.train import train
 SETUP = Setup.checked("tindahan", 3, {"ranks": 2, "sellers": 1})
 SEATS = range(SETUP.players)
 MAGNET = f"{Path(__file__).parents[1]}/examples/magnet.py:Magnet"
-FLAGS = {"width": 32, "deals": 2048, "learning_rate": 4e-3, "entropy": 0.45, "learn_share": 1.0}
+FLAGS = {"width": 32, "deals": 2048, "learning_rate": 4e-3, "entropy": 0.8, "learn_share": 1.0}
 
 
 def normalized(level: Level, weights: Floats) -> Floats:
@@ -69,6 +69,6 @@ def main(steps: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("steps", type=int, nargs="?", default=15_000_000, help="the decisions of self-play")
+    parser.add_argument("steps", type=int, nargs="?", default=12_000_000, help="the decisions of self-play")
     with refusing_bad_input():
         main(parser.parse_args().steps)
