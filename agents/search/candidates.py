@@ -13,7 +13,7 @@ _MOST_CANDIDATES = 4
 _FIRST_ODDS, _WIDENING = -4.0, 0.8
 
 
-def stand_ins(view: View, logits: NDArray[np.float32]) -> Ints:
+def representatives(view: View, logits: NDArray[np.float32]) -> Ints:
     """int[rows, actions]: the move to try for each.
 
     Cards that no unseen card, and none in this trick, ranks between play alike. The likeliest stands for them all.
@@ -28,7 +28,7 @@ def stand_ins(view: View, logits: NDArray[np.float32]) -> Ints:
 
 
 def without_equivalent_cards(view: View, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.where(stand_ins(view, logits) == np.arange(logits.shape[1]), logits, -np.inf)
+    return np.where(representatives(view, logits) == np.arange(logits.shape[1]), logits, -np.inf)
 
 
 def candidates(view: View, logits: NDArray[np.float32], is_open: Bools) -> Bools:

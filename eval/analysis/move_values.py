@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from tindahan_env.agents.search.candidates import stand_ins
+from tindahan_env.agents.search.candidates import representatives
 from tindahan_env.agents.search.matches import SAMPLE_DEALS
 from tindahan_env.agents.search.table import Table
 from tindahan_env.agents.search.trials import TIE_BREAK, Trial
@@ -39,7 +39,7 @@ def _close_moves(work: float, trial: Trial) -> tuple[Bools, int]:
 def raced(table: Table, purpose: str, work: float = _WORK) -> dict[int, Trial]:
     """Every legal move of every row, with the worlds spent on those that are close."""
     playouts, counts = work / table.seen.by_seat("hand_size").sum(axis=1), np.full(len(table.seen), _FIRST_WORLDS)
-    legal, tried_for = table.seen.masks(), stand_ins(View(table.seen), table.logits())
+    legal, tried_for = table.seen.masks(), representatives(View(table.seen), table.logits())
     tried = legal & (tried_for == np.arange(legal.shape[1]))
     found = table.race(purpose, tried, counts, lambda row, trial: _close_moves(playouts[row], trial), FORESIGHT, True)
     return {
