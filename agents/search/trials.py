@@ -30,7 +30,7 @@ class Trial:
             joined.append(np.concatenate([getattr(self, name), more], axis=1))
         return type(self)(self.moves, *joined)
 
-    def widened_to(self, moves: Ints, representatives: Ints) -> Self:
+    def expanded_to(self, moves: Ints, representatives: Ints) -> Self:
         """A trial of these moves, each with the outcomes of its representative."""
         places = np.searchsorted(self.moves, representatives)
         return type(self)(moves, *(getattr(self, field.name)[places] for field in fields(self)[1:]))

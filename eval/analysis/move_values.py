@@ -43,7 +43,7 @@ def raced(table: Table, purpose: str, work: float = _WORK) -> dict[int, Trial]:
     tried = legal & (tried_for == np.arange(legal.shape[1]))
     found = table.race(purpose, tried, counts, lambda row, trial: _close_moves(playouts[row], trial), FORESIGHT, True)
     return {
-        row: trial.widened_to(np.flatnonzero(legal[row]), tried_for[row, legal[row]]) for row, trial in found.items()
+        row: trial.expanded_to(np.flatnonzero(legal[row]), tried_for[row, legal[row]]) for row, trial in found.items()
     }
 
 

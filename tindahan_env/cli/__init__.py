@@ -20,7 +20,6 @@ from tindahan_env.cli.memory import keep_freed_memory
 from tindahan_env.cli.options import read_as_typed, with_trust
 from tindahan_env.cli.output import Stopped, complain, notes_on
 from tindahan_env.support.errors import InputError
-from tindahan_env.support.extras import require
 from tindahan_env.support.files import results_first
 from tindahan_env.support.signals import STOP_SIGNALS
 from tindahan_env.version import __version__
@@ -30,7 +29,6 @@ _CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 _COMMANDS = (
     "train experiment eval compare tournament check tune benchmark exploit play serve advise review replay study export"
 )
-_TRAINERS = ("train", "experiment")
 _TRUST = {"replay": [], "advise": ["code"], "review": ["code"], "export": ["code"]}  # the others take both kinds
 
 
@@ -40,8 +38,6 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: object) -> None:
         status = 0
-        if command.__module__.rpartition(".")[2] in _TRAINERS:
-            require("train")
         with results_first():
             try:
                 try:

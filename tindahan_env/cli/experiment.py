@@ -7,6 +7,7 @@ import typer
 from tindahan_env.cli import options
 from tindahan_env.cli.output import Stopped, printable, progress_bar
 from tindahan_env.cli.train import say_how_to_go_on
+from tindahan_env.support.extras import require
 
 
 def command(
@@ -20,6 +21,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Train several settings with several seeds, and compare them with intervals across the seeds."""
+    require("train")
     from tindahan_env.train.experiments.folder import REPORT_FILE, ExperimentFolder
     from tindahan_env.train.experiments.report import as_text
     from tindahan_env.train.experiments.running import experiment

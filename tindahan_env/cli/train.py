@@ -10,6 +10,7 @@ import typer
 
 from tindahan_env.cli import options
 from tindahan_env.cli.output import Stopped, complain, printable, progress_bar
+from tindahan_env.support.extras import require
 from tindahan_env.support.trust import current_trust, trusting
 from tindahan_env.train.settings import HARDWARE, Settings, read_settings
 from tindahan_env.train.snapshots import Snapshots
@@ -48,6 +49,7 @@ def _train(
     **flags: Any,
 ) -> None:
     """Train an agent. The folder of the run then serves as the agent's name."""
+    require("train")
     from tindahan_env.agents.neural.model_files import MODEL_FILE
     from tindahan_env.train.resolving import resolve
     from tindahan_env.train.run.folder import CURVE_FILE, TrainingFolder
