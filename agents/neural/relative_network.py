@@ -7,7 +7,13 @@ from torch import Tensor, nn
 
 from tindahan_env.agents.neural.contract import Spec
 from tindahan_env.agents.neural.features.compiled import HELD_FEATURES, features_of, held_features
-from tindahan_env.agents.neural.features.traced import MATCH_FEATURES, OF_GAME, feature_counts, traced_features
+from tindahan_env.agents.neural.features.traced import (
+    MATCH_FEATURES,
+    OF_GAME,
+    feature_counts,
+    traced_features,
+    traced_held_features,
+)
 from tindahan_env.agents.neural.layers import ActionLayout, GatedBlock, check_size, fruit_mean, matrices_in
 from tindahan_env.agents.neural.rule_ranges import rule_row
 from tindahan_env.core.cardplay.cards import RANKS
@@ -64,10 +70,8 @@ class RelativeNetwork(nn.Module):
 
     def forward(self, observation: Tensor, setup: Setup, rules: Tensor) -> tuple[Tensor, _Memo]:
         """`rules` has each row's own options, which only `--vary-rules` makes differ from the set-up's."""
-        is_traced = torch.compiler.is_exporting()
-        fruit, overall, places, led = (
-            traced_features(observation, setup) if is_traced else features_of(observation, rules, setup)
-        )
+        is_traced = torch.compiler.is_exporting() or not observation.is_cpu
+        fruit, overall, places, led = (traced_features if is_traced else features_of)(observation, rules, setup)
         overall = self.overall(overall)
         if self.rules is not None:
             overall = overall + self.rules((rules - self.usual_rules) / self.rule_spreads)
@@ -79,7 +83,8 @@ class RelativeNetwork(nn.Module):
         return self._actions.logits(cards, heads[:, :, RANKS:], led), _Memo(hidden, places)
 
     def value(self, memo: _Memo, hands: Tensor) -> Tensor:
-        hidden = self.critic_own(memo.hidden).add_(self.critic_hidden(held_features(hands, memo.places))).relu_()
+        held = (held_features if hands.is_cpu else traced_held_features)(hands, memo.places)
+        hidden = self.critic_own(memo.hidden).add_(self.critic_hidden(held)).relu_()
         for block in self.critic_blocks:
             hidden = block(hidden)
         value: Tensor = self.critic(fruit_mean(hidden))

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from tindahan_env.agents.neural.features.compiled import features_of
-from tindahan_env.agents.neural.features.traced import OF_GAME, traced_features
+from tindahan_env.agents.neural.critic import other_hands
+from tindahan_env.agents.neural.features.compiled import features_of, held_features
+from tindahan_env.agents.neural.features.traced import OF_GAME, traced_features, traced_held_features
 from tindahan_env.agents.neural.rule_ranges import is_within, rule_row, rule_rows, varied_deals, varied_table
-from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 
 SETUPS = [
@@ -18,17 +18,17 @@ SETUPS = [
 
 
 @pytest.mark.parametrize("table", SETUPS, ids=str)
-def test_the_compiled_features_are_those_that_an_export_traces(table):
-    deals = Deals.dealt(Setup.checked(*table), 1, np.arange(12))
-    seen = []
+def test_the_compiled_features_are_those_of_an_export_and_of_a_gpu(table):
+    setup, rng = Setup.checked(*table), np.random.default_rng(0)
+    deals = varied_deals(setup, 1, np.arange(24), OF_GAME[setup.name].RULE_RANGES, np.ones(24, bool), rng)
+    steps = []
     while len(rows := deals.live()):
-        seen.append(deals.observe(rows))
+        steps.append((deals.observe(rows), rule_rows(deals, rows), other_hands(deals, rows, "cpu")))
         deals.advance(rows, deals.random_moves(0)[rows])
-    seen = torch.from_numpy(np.concatenate(seen))
-    rules = torch.from_numpy(rule_row(deals.setup)).repeat(len(seen), 1)
-    twins = zip(features_of(seen, rules, deals.setup), traced_features(seen.float(), deals.setup), strict=True)
-    for compiled, traced in twins:
-        torch.testing.assert_close(compiled, traced)
+    seen, rules, hands = (torch.from_numpy(np.concatenate(column)) for column in zip(*steps, strict=True))
+    compiled = features_of(seen, rules, setup)
+    torch.testing.assert_close(compiled, traced_features(seen, rules, setup))
+    torch.testing.assert_close(held_features(hands, compiled.places), traced_held_features(hands, compiled.places))
 
 
 @pytest.mark.parametrize("game", OF_GAME)

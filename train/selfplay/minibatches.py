@@ -52,6 +52,7 @@ def minibatches(experience: Experience, size: int, share: float, rng: np.random.
         probabilities = _inclusion_probabilities(experience, count)
         drawn = np.searchsorted(probabilities[order].cumsum(), rng.random() + np.arange(count))
         order, weights = rng.permutation(order[np.minimum(drawn, total - 1)]), 1 / probabilities
-    for rows in order[:count].reshape(-1, size):
-        shares = torch.from_numpy(weights[rows] / weights[rows].sum()).float()
-        yield Minibatch(experience, torch.from_numpy(rows).to(device), shares.to(device))
+    rows = order[:count].reshape(-1, size)
+    shares = torch.from_numpy(weights[rows] / weights[rows].sum(axis=1, keepdims=True)).float()
+    for some in zip(torch.from_numpy(rows).to(device), shares.to(device), strict=True):
+        yield Minibatch(experience, *some)

@@ -95,13 +95,13 @@ def _writer(game: str) -> Callable[..., None]:
 
 def features_of(observations: Tensor, rules: Tensor, setup: Setup) -> Features:
     """`rules` has each row's own options, as `rule_rows` gives them."""
-    seen, layout = observations.to("cpu", torch.int8).contiguous(), setup.game.layout
+    seen, layout = observations.to(torch.int8).contiguous(), setup.game.layout
     fruits, rows, (in_fruit, in_overall) = fruits_used(setup), len(seen), feature_counts(setup.name)
     outs = [np.empty(shape, np.float32) for shape in ((fruits, rows, in_fruit), (rows, in_overall))]
     places = np.empty((fruits, rows, RANKS), np.int64)
-    _writer(setup.name)(seen.numpy(), rules.cpu().numpy(), setup.players, setup.deck_spec.ranks, *outs, places)
+    _writer(setup.name)(seen.numpy(), rules.numpy(), setup.players, setup.deck_spec.ranks, *outs, places)
     led = seen.numpy()[:, layout.in_fruit.led :: layout.fruit_size].T[:fruits, :, None].astype(np.float32, order="C")
-    return Features(*(torch.as_tensor(array, device=observations.device) for array in (*outs, places, led)))
+    return Features(*map(torch.from_numpy, (*outs, places, led)))
 
 
 @cache
@@ -126,5 +126,5 @@ def _held_writer() -> Callable[..., None]:
 def held_features(hands: Tensor, places: Tensor) -> Tensor:
     """[fruit, row, feature], for the critic: each other seat's cards by place, how many it has, and whether none."""
     held = np.empty((*places.shape[:2], HELD_FEATURES), np.float32)
-    _held_writer()(hands.cpu().contiguous().numpy(), places.cpu().numpy(), held)
-    return torch.from_numpy(held).to(hands.device)
+    _held_writer()(hands.contiguous().numpy(), places.numpy(), held)
+    return torch.from_numpy(held)

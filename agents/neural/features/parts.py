@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -20,17 +21,21 @@ class Features(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """The named parts of observations."""
+    """The named parts of observations, and the options of their deals."""
 
     fruit: dict[str, Tensor]  # each [slot, fruit, row]
     overall: dict[str, Tensor]  # each [slot, row]
+    rules: dict[str, Tensor]  # the same
 
     @classmethod
-    def of(cls, observation: Tensor, setup: Setup) -> "Parts":
-        layout, fruits, columns = setup.game.layout, fruits_used(setup), observation.T.contiguous()
+    def of(cls, observation: Tensor, rules: Tensor, setup: Setup) -> "Parts":
+        layout, fruits, columns = setup.game.layout, fruits_used(setup), observation.float().T.contiguous()
         blocks = torch.unflatten(columns[: fruits * layout.fruit_size], 0, (fruits, -1)).transpose(0, 1)
+        options = torch.split(rules.float().T, [np.size(value) for value in setup.rules.values()])
         return cls(
-            _named(blocks, layout.fruit_parts), _named(columns[FRUITS * layout.fruit_size :], layout.overall_parts)
+            _named(blocks, layout.fruit_parts),
+            _named(columns[FRUITS * layout.fruit_size :], layout.overall_parts),
+            dict(zip(setup.rules, options, strict=True)),
         )
 
 

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from tindahan_env.agents.neural.features.parts import GameFeatures, Parts, one_hot, put_copies, put_one_hot
@@ -69,20 +70,21 @@ def put_table(out: Slots, slot: int, seen: Slots, table: Slots, rules: Slots, sc
 
 
 @cache
-def _shares(*prizes: tuple[int, int]) -> list[int]:
-    """A flat table of the rule, by pair of prizes, seats ahead and seats level."""
-    ahead, level = np.ogrid[:_COUNTS, :_COUNTS]
-    shares: list[int] = np.ravel([share_of_prizes(*pair, ahead, np.maximum(level, 1)) for pair in prizes]).tolist()
-    return shares
+def _parts_of_prizes() -> list[list[int]]:
+    """The rule as a flat table, by seats ahead and seats level: whether those level split the first, and the second."""
+    ahead, level = np.mgrid[:_COUNTS, :_COUNTS].reshape(2, -1)
+    return [share_of_prizes(*prizes, ahead, np.maximum(level, 1)).tolist() for prizes in ((level, 0), (0, level))]
 
 
 def traced(parts: Parts, setup: Setup) -> GameFeatures:
-    fruit, overall, rules = parts.fruit, parts.overall, setup.rules
+    fruit, overall, rules = parts
     sellers, left = fruit["sellers"], overall["sellers_left"]
-    shares = sellers.new_tensor(_shares(rules["stall_prizes"], rules["marker_prizes"]))
+    table = torch.tensor(_parts_of_prizes(), dtype=sellers.dtype).to(sellers.device, non_blocking=True)
+    at_stake = rules["marker_prizes"][:, None] * fruit["trump"] + rules["stall_prizes"][:, None] * (1 - fruit["trump"])
 
     def share(ahead: Tensor, level: Tensor) -> Tensor:
-        return shares[((fruit["trump"] * _COUNTS + ahead) * _COUNTS + level).long()]
+        split = table[:, (ahead * _COUNTS + level).long()]
+        return ((split[0] * at_stake[0] + split[1] * at_stake[1]) / level.clamp(min=1)).floor()
 
     behind = sellers - sellers[:, None]  # [seat, rival, fruit, row]: how many more sellers the rival has
     two_ahead, ahead, not_behind = ((behind - gap).clamp(0, 1).sum(1) for gap in (1, 0, -1))
@@ -97,7 +99,7 @@ def traced(parts: Parts, setup: Setup) -> GameFeatures:
             one_hot(left[0], 0, 3),
             can_place[1:],
             overall["placed_seller"],
-            overall["abstaining"] * int(rules["abstain_bonus"]),
+            overall["abstaining"] * rules["abstain_bonus"],
             overall["marker_moved"],
         ],
         scores=prizes.sum(1)

@@ -1,4 +1,4 @@
-"""The features in torch's own operations, for export. The rows are the last axis until the end."""
+"""The features in torch's own operations, for export and for a GPU. The rows are the last axis until the end."""
 
 from functools import cache
 
@@ -7,6 +7,7 @@ from torch import Tensor
 
 from tindahan_env.agents.neural.contract import Spec
 from tindahan_env.agents.neural.features.parts import Features, Parts, one_hot
+from tindahan_env.agents.neural.rule_ranges import rule_row
 from tindahan_env.core.cardplay.cards import RANKS, SEATS
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.setup import Setup
@@ -18,12 +19,12 @@ MATCH_FEATURES = SEATS + 1  # the last of `overall`; they are 0 in a single deal
 
 def _by_place(cards: Tensor, places: Tensor) -> Tensor:
     """[rank, fruit, row] with the ranks turned into places. It must be 0 for the cards that have gone."""
-    room = torch.nn.functional.pad(torch.zeros_like(cards), (0, 0, 0, 0, 0, 1))
+    room = cards.new_zeros(RANKS + 1, *cards.shape[1:])
     return room.scatter(0, places, cards)[:RANKS]
 
 
-def traced_features(observation: Tensor, setup: Setup) -> Features:
-    fruit, overall = parts = Parts.of(observation, setup)
+def traced_features(observation: Tensor, rules: Tensor, setup: Setup) -> Features:
+    fruit, overall, _ = parts = Parts.of(observation, rules, setup)
     own = OF_GAME[setup.name].traced(parts, setup)
     hand, trick, played = fruit["hand"], fruit["trick"], torch.unflatten(fruit["played"], 0, (SEATS, RANKS))
     ranks_used = (torch.arange(RANKS, device=hand.device) < setup.deck_spec.ranks)[:, None, None]
@@ -64,8 +65,15 @@ def traced_features(observation: Tensor, setup: Setup) -> Features:
     return Features(each.permute(1, 2, 0), whole.T, places.permute(1, 2, 0), led.permute(1, 2, 0))
 
 
+def traced_held_features(hands: Tensor, places: Tensor) -> Tensor:
+    cards = torch.unflatten(hands, 2, (-1, RANKS)).permute(3, 2, 0, 1)[:, : len(places)].float()
+    by_place, counts = _by_place(cards, places.permute(2, 0, 1)[..., None].expand_as(cards)), cards.sum(0)
+    return torch.cat([by_place.permute(1, 2, 3, 0).flatten(2), counts / 2, 1 - counts.sign()], dim=2)
+
+
 @cache
 def feature_counts(game: str) -> tuple[int, int]:
     """For each fruit, and overall."""
-    sample = traced_features(torch.zeros(1, Spec.of(game).features), Setup.checked(game, GAMES[game].players[0]))
+    setup = Setup.checked(game, GAMES[game].players[0])
+    sample = traced_features(torch.zeros(1, Spec.of(game).features), torch.tensor(rule_row(setup)[None]), setup)
     return sample.fruit.shape[2], sample.overall.shape[1]
