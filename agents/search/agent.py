@@ -51,14 +51,14 @@ class Search:
         table = self._table(view)
         logits = without_equivalent_cards(view, table.logits())
         moves: Ints = logits.argmax(axis=1)
-        trust = np.ones(len(view))  # in the network's choice, which suits a table of its own kind
+        trust, guidance = np.ones((2, len(view)))  # the network's choice suits its own kind, and is safe with strangers
         for row in np.flatnonzero(np.isfinite(logits).sum(axis=1) > 1).tolist():
-            trust[row] = (table.beliefs(row).kind_chances[:, 0].sum() - 1) / (view.num_players - 1)
+            trust[row], guidance[row] = table.beliefs(row).network_share, table.beliefs(row).guided_share
         tried, to_win = candidates(view, logits, trust < _LEAST_TRUST), self._plays_to_win(view)
         most = self._worlds_for(view) * np.where(to_win | (trust < _LEAST_TRUST), _MORE_WORLDS, 1)
 
         def worth(row: int, trial: Trial) -> Floats:
-            margins = trial.margins + _PRIOR * trust[row] * logits[row, trial.moves, None]
+            margins = trial.margins + _PRIOR * guidance[row] * logits[row, trial.moves, None]
             worths: Floats = trial.wins + TIE_BREAK * margins if to_win[row] else margins
             return worths
 

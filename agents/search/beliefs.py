@@ -77,7 +77,11 @@ def _fitted(hands: Ints, log_likelihoods: Floats) -> Floats:
 
 
 class Beliefs:
-    """A model of a seat is a kind and a manner, numbered kind by kind. `prior` is float[seat, model]."""
+    """A model of a seat is a kind and a manner, numbered kind by kind. `prior` is float[seat, model].
+
+    If no kind is ruled out, a loose seat is a stranger: each of its moves may be that of any kind. So its moves never
+    say which kind should play it on, and the worlds hedge between them as the prior does.
+    """
 
     def __init__(
         self, seen: Deals, past: Past, facts: Facts | None, kinds: Sequence[Kind], prior: Floats, probes: int, key: int
@@ -86,16 +90,22 @@ class Beliefs:
         self._by_seat = np.equal.outer(np.arange(seen.setup.players), past.positions.to_move()).astype(float)
         self._effects = np.zeros((len(kinds) * MANNERS, seen.setup.players, EFFECTS))
         self._unfitted: dict[int, tuple[Ints, Floats]] = {}  # by kind: hands, and the log-likelihoods of each
-        evidence = np.zeros_like(prior)
+        evidence, has_strangers = np.zeros_like(prior), len(kinds) > 1 and prior.all()
         if len(past.made):
             hands = seen.worlds(probes // 2 * max(kind.speed for kind in kinds), np.array([key]), facts).by_seat("hand")
+            by_move = np.empty((prior.shape[1], len(past.made)))  # all the moves together would hang on lucky hands
             for index, kind in enumerate(kinds):
                 chances = _chances(past, kind, own := hands[: probes // 2 * kind.speed])
                 self._unfitted[index] = own, self._by_seat @ np.log(chances)
-                # Move by move, since the chance of all the moves together would hang on a few lucky hands.
-                evidence[:, index * MANNERS :][:, :MANNERS] = self._by_seat @ np.log(chances.mean(axis=2)).T
+                by_move[index * MANNERS :][:MANNERS] = chances.mean(axis=2)
+            if has_strangers:
+                by_move[1::MANNERS] = by_move.mean(axis=0)
+            evidence = self._by_seat @ np.log(by_move).T
         self.chances = _posterior(np.delete(prior, seat := seen.to_move()[0], 0), np.delete(evidence, seat, 0))
         self.chances = np.insert(self.chances, seat, np.arange(prior.shape[1]) == 0, axis=0)
+        others = np.delete(self.chances, seat, 0).mean(axis=0)
+        self.network_share = others[:MANNERS].sum()  # of the other seats
+        self.guided_share = self.network_share + has_strangers * others[MANNERS + 1 :: MANNERS].sum()  # and strangers
 
     @property
     def kind_chances(self) -> Floats:

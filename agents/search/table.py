@@ -26,7 +26,7 @@ from tindahan_env.support.types import Bools, Floats, Ints
 
 _PLAYOUTS_AT_ONCE = 8192  # bounds memory
 # The chance of each manner, close and loose: of the network, `heuristic` and `greedy`, and of a kind that is named.
-_UNTOLD = np.array([0.35, 0.15, 0.25, 0.08, 0.14, 0.03])
+_UNTOLD = np.array([0.35, 0.15, 0.1, 0.1, 0.08, 0.22])
 _TOLD = np.array([0.9, 0.1])
 
 

@@ -127,6 +127,17 @@ def test_the_moves_so_far_tell_who_sits_at_the_table(game, name):
     assert np.mean(others, axis=(0, 1))[table.kind_names.index(name)] > 0.7
 
 
+def test_a_bot_that_only_resembles_a_kind_is_a_stranger_and_is_played_on_by_several():
+    tuned = "seller_bonus=-0.9,trick=0.8,decay=0.3,safe=1.0"  # its moves are most like those of `heuristic`
+    batch, bot = Batch(size=16), agents.load(f"{ROOT / 'examples' / 'rule_bot.py'}:RuleBot:{tuned}")
+    for _ in range(26):
+        batch.step(bot.act(batch.view()))
+    table = Table(agents.load("pretrained"), deals_of(batch.view()), 0, 24)
+    others = [np.delete(table.worlds("test", row, 20)[1], batch.to_move[row], axis=1) for row in range(16)]
+    assert (np.bincount(np.ravel(others)) / np.size(others)).max() < 0.5
+    assert np.mean([table.beliefs(row).guided_share for row in range(16)]) > 0.5
+
+
 def test_opponents_that_are_named_sit_clockwise_and_play_the_worlds():
     view, told = advanced(Batch(), 2).view(), [agents.load(name) for name in ("greedy", "random", "pretrained")]
     table = Table(agents.load("pretrained"), deals_of(view), 0, 8, told)
