@@ -16,7 +16,7 @@ from tindahan_env.train.settings import Settings
 
 RUN, SAMPLE = DATA / "v1" / "run", DATA / "v1" / "export.onnx"
 SAMPLER = DATA / "v1" / "sampler.onnx"
-TINY = {"width": 8, "depth": 1, "deals": 16, "minibatch": 128, "threads": 1, "evals": 1, "eval_deals": 2, "steps": 256}
+TINY = TINY_RUN | {"width": 8, "depth": 1, "steps": 256}
 
 
 def tindahan_export(*arguments):
