@@ -1,5 +1,6 @@
 """A fixed panel of tables and opponents, so that two people's figures can be compared."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,8 @@ from tindahan_env.agents.entrants import AgentLike, Entrant
 from tindahan_env.core.games import game_named
 from tindahan_env.eval.arena.evaluation import evaluate
 from tindahan_env.eval.arena.runs import Progress
-from tindahan_env.eval.results import BenchmarkResult, PanelRow, Reported
+from tindahan_env.eval.reports.text import table_of
+from tindahan_env.eval.results import BenchmarkResult, EvalResult, PanelRow, Reported
 from tindahan_env.support import defaults
 
 PANEL = 1  # any change to what follows is a new version
@@ -24,6 +26,14 @@ class Benchmark(Reported[BenchmarkResult]):
     """What `benchmark` found: a row for each table of the panel, with its `margin` and `ci95`."""
 
     rows: list[PanelRow]
+
+
+def _notes(results: list[EvalResult]) -> Iterator[str]:
+    """Each note once, with the tables that it is about unless it is about them all."""
+    tables = [table_of(one).partition(", ")[2] for one in results]
+    for note in dict.fromkeys(note for one in results for note in one["notes"]):
+        own = dict.fromkeys(table for table, one in zip(tables, results, strict=True) if note in one["notes"])
+        yield note if len(own) == len(set(tables)) else f"At {' and at '.join(own)}: {note}"
 
 
 def benchmark(
@@ -59,7 +69,7 @@ def benchmark(
         game=game,
         deals=first["deals"],
         agents=[first["agents"][0] | {"sha256": hashes}],
-        notes=[*dict.fromkeys(note for one in results for note in one["notes"])],
+        notes=[*_notes(results)],
         rows=rows,
     )
     return Benchmark(found, rows)

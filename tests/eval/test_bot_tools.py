@@ -223,6 +223,14 @@ def test_the_panel_has_every_table_and_its_rows_are_those_of_eval():
     assert found.to_dict()["panel"] == 1
 
 
+def test_a_benchmarks_note_names_the_table_that_it_is_about():
+    notes = benchmark("pretrained-v4", "bastos", deals=2).to_dict()["notes"]
+    assert [note.partition(":")[0] for note in notes if "was trained with" in note] == [
+        "At 4 players, start_value=-2",
+        "At 4 players, trump_cost=3",
+    ]
+
+
 def test_a_notebook_shows_each_thing_and_users_text_stays_text(tmp_path):
     result = evaluate(Entrant("greedy", "<b>x"), "random", deals=2, record=tmp_path / "deals.jsonl")
     view, small = Batch().view(), {"num_players": 3, "rules": {"ranks": 2, "sellers": 1}}
