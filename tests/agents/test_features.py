@@ -5,7 +5,9 @@ import torch
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.features.compiled import features_of, held_features
 from tindahan_env.agents.neural.features.traced import OF_GAME, traced_features, traced_held_features
+from tindahan_env.agents.neural.model import Architecture, Model
 from tindahan_env.agents.neural.rule_ranges import is_within, rule_row, rule_rows, varied_deals, varied_table
+from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 
 SETUPS = [
@@ -29,6 +31,17 @@ def test_the_compiled_features_are_those_of_an_export_and_of_a_gpu(table):
     compiled = features_of(seen, rules, setup)
     torch.testing.assert_close(compiled, traced_features(seen, rules, setup))
     torch.testing.assert_close(held_features(hands, compiled.places), traced_held_features(hands, compiled.places))
+
+
+@pytest.mark.parametrize("game", OF_GAME)
+def test_a_network_on_another_device_takes_nothing_through_the_cpu(game):
+    """A tensor on the device `meta` has no numbers to copy back, and mixes with no other."""
+    deals = Deals.dealt(Setup.checked(game, 4), 1, np.arange(3))
+    model = Model(game, Architecture("relative", {"width": 8, "depth": 3, "reads_rules": True}))
+    model.network.to("meta")
+    logits, memo = model.forward(model.inputs(deals, deals.all_rows), deals.setup)
+    values = model.value(memo, other_hands(deals, deals.all_rows, "meta"))
+    assert (logits.shape, values.shape, values.is_meta) == (deals.masks().shape, (3,), True)
 
 
 @pytest.mark.parametrize("game", OF_GAME)

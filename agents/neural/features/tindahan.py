@@ -73,7 +73,9 @@ def put_table(out: Slots, slot: int, seen: Slots, table: Slots, rules: Slots, sc
 def _parts_of_prizes() -> list[list[int]]:
     """The rule as a flat table, by seats ahead and seats level: whether those level split the first, and the second."""
     ahead, level = np.mgrid[:_COUNTS, :_COUNTS].reshape(2, -1)
-    return [share_of_prizes(*prizes, ahead, np.maximum(level, 1)).tolist() for prizes in ((level, 0), (0, level))]
+    prizes = level * np.eye(2, dtype=np.int64)[..., None]
+    parts: list[list[int]] = share_of_prizes(prizes[0], prizes[1], ahead, np.maximum(level, 1)).tolist()
+    return parts
 
 
 def traced(parts: Parts, setup: Setup) -> GameFeatures:
