@@ -36,7 +36,7 @@ def test_a_trailing_seat_gambles_and_a_leading_seat_plays_safe(position, for_poi
     best, other = advice[0], next(choice for choice in advice if choice.move == for_points)
     assert best.move == to_win
     assert best.value < other.value
-    assert best.win > other.win + 0.1
+    assert best.win > other.win + 3 * other.win_cost_error > other.win
     assert (best.error > other.error) == gambles  # in the same worlds, so the errors are as the spreads
     assert "wins the match more often" in advice.why
 
