@@ -8,7 +8,7 @@ from tindahan_env.agents.entrants import AgentLike, Entrant
 from tindahan_env.core.games import game_named
 from tindahan_env.eval.arena.evaluation import evaluate
 from tindahan_env.eval.arena.runs import Progress
-from tindahan_env.eval.reports.text import table_of
+from tindahan_env.eval.reports.text import players_and_rules
 from tindahan_env.eval.results import BenchmarkResult, EvalResult, PanelRow, Reported
 from tindahan_env.support import defaults
 
@@ -30,7 +30,7 @@ class Benchmark(Reported[BenchmarkResult]):
 
 def _notes(results: list[EvalResult]) -> Iterator[str]:
     """Each note once, with the tables that it is about unless it is about them all."""
-    tables = [table_of(one).partition(", ")[2] for one in results]
+    tables = [players_and_rules(one) for one in results]
     for note in dict.fromkeys(note for one in results for note in one["notes"]):
         own = dict.fromkeys(table for table, one in zip(tables, results, strict=True) if note in one["notes"])
         yield note if len(own) == len(set(tables)) else f"At {' and at '.join(own)}: {note}"

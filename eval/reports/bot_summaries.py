@@ -2,7 +2,7 @@
 
 from tindahan_env.eval.reports.arena_summary import arena_summary, labels_of, points, unit_of
 from tindahan_env.eval.reports.summary import Summary, margins_section, signed
-from tindahan_env.eval.reports.text import table_of
+from tindahan_env.eval.reports.text import players_and_rules
 from tindahan_env.eval.results import BenchmarkResult, Margin, TuneResult
 
 
@@ -26,7 +26,7 @@ def tuning_summary(result: TuneResult) -> Summary:
 
 
 def benchmark_summary(result: BenchmarkResult) -> Summary:
-    rows = {f"{table_of(row).partition(', ')[2]}, against {row['opponent']}": row for row in result["rows"]}
+    rows = {f"{players_and_rules(row)}, against {row['opponent']}": row for row in result["rows"]}
     title = f"{result['agents'][0]['label']} on panel {result['panel']} of {result['game'].title()}"
     meaning = "A margin is a seat's points less the mean of the other seats' points, with its 95% interval."
     settings = f"{result['deals']:,} deals from every seat at each table, tindahan-env {result['package']}"

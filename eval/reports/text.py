@@ -13,10 +13,14 @@ from tindahan_env.formats.documents import SetupDocument
 COLUMNS = 100
 
 
-def table_of(header: SetupDocument) -> str:
-    """The game, the players and the rules that differ from the defaults."""
+def players_and_rules(header: SetupDocument) -> str:
+    """Only the rules that differ from the defaults are named."""
     rules = "".join(f", {key}={value}" for key, value in header["rules"].items())
-    return f"{header['game'].title()}, {header['players']} players{rules}"
+    return f"{header['players']} players{rules}"
+
+
+def table_of(header: SetupDocument) -> str:
+    return f"{header['game'].title()}, {players_and_rules(header)}"
 
 
 def identities(result: Mapping[str, Any]) -> Iterator[str]:
