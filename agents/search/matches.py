@@ -24,7 +24,7 @@ def sample_scores(model: Model, setup: Setup) -> Ints:
     if repr(setup) not in known:
         deals = Deals.dealt(setup, stream(0, "match sample"), np.arange(SAMPLE_DEALS))
         seating = np.zeros((SAMPLE_DEALS, setup.players), np.int64)
-        play_on([NetworkKind(model)], seating, deals, seating[:, 0], np.full(SAMPLE_DEALS, np.inf))
+        play_on([NetworkKind(model)], seating, deals, seating[:, 0], np.full(SAMPLE_DEALS, np.inf), to_end=True)
         known[repr(setup)] = deals.scores()
     return known[repr(setup)]
 

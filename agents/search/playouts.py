@@ -20,14 +20,25 @@ def moves_by_kind(kinds: Sequence[Kind], seating: Ints, deals: Deals, rows: Ints
     return moves
 
 
-def play_on(kinds: Sequence[Kind], seating: Ints, deals: Deals, seats: Ints, foresight: Floats) -> None:
-    """To the end of each deal, or until its row of `seats` has had so many choices, and is to make the last."""
+def play_on(
+    kinds: Sequence[Kind], seating: Ints, deals: Deals, seats: Ints, foresight: Floats, to_end: bool
+) -> tuple[Ints, Deals]:
+    """It gives the rows whose seat came to its `foresight`-th choice, and their deals as they stood then.
+
+    Those rows stop there, unless `to_end`. All rows move together, since a network pays for each call.
+    """
     live, choices = deals.live(), np.zeros(len(deals), np.int64)
+    rows, positions = [live[:0]], [deals.take([])]
     while len(live):
-        choices[live] += deals.forced_moves(live)[1] & (deals.to_move(live) == seats[live])
-        live = live[choices[live] < foresight[live]]
+        has_choice = deals.forced_moves(live)[1] & (deals.to_move(live) == seats[live])
+        choices[live] += has_choice
+        if (is_due := has_choice & (choices[live] == foresight[live])).any():
+            rows.append(live[is_due])
+            positions.append(deals.take(rows[-1]))
+            live = live[to_end | ~is_due]
         deals.advance_in_deal(live, moves_by_kind(kinds, seating, deals, live))
         live = deals.live(live)
+    return np.concatenate(rows), Deals.joined(positions)
 
 
 def with_hidden_moves_chosen(kinds: Sequence[Kind], seating: Ints, worlds: Deals, seen: Deals) -> Deals:

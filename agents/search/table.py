@@ -151,15 +151,13 @@ class Table:
         """The critic knows only its own network's play, in single deals. Any other world is played to its end."""
         model, rows, seats = self.network.model, tries.all_rows, self.seen.to_move()[owners]
         is_known = model.critic_sees_hands and not any(setup.match for setup in model.trained_on)
-        play_on(self._kinds, seating, tries, seats, np.where(is_known & ~seating.any(axis=1), foresight, np.inf))
-        cut_short = tries.live()
-        critic = expected_margins(model, tries, cut_short) if len(cut_short) else np.empty(0)
-        if to_end:
-            play_on(self._kinds, seating, tries, seats, np.full(len(tries), np.inf))
+        foresights = np.where(is_known & ~seating.any(axis=1), foresight, np.inf)
+        judged, positions = play_on(self._kinds, seating, tries, seats, foresights, to_end)
         parts = tries.score_parts()
         margins = payoffs(parts.swapaxes(1, 2), "margin")[rows, :, seats]
         guesses = margins.sum(axis=1)
-        guesses[cut_short] = critic
+        if len(judged):
+            guesses[judged] = expected_margins(model, positions, positions.all_rows)
         return margins.sum(axis=1) if to_end else guesses, guesses, margins, parts.sum(axis=2)
 
     def _wins(self, row: int, scores: Ints) -> Floats:

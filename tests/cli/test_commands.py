@@ -178,6 +178,7 @@ def test_a_model_with_a_users_class_needs_trust_code(tindahan, command):
         ("exploit clever", "Unknown agent"),
         ("exploit random --exact", "too large"),
         ("exploit random --exact --minutes 1", "no use for --minutes"),
+        ("exploit random --exact --device cuda", "no use for --device"),
         ("experiment none.toml --out e", "Cannot read none.toml"),
         ("replay none.jsonl", "Cannot read none.jsonl"),
     ],
