@@ -15,11 +15,14 @@ from tindahan_env.agents.neural.pretrained import WEIGHTS
 from tindahan_env.support.files import write_atomically
 
 VERSION = 5
-SELF_PLAY = (
-    "--vary-rules --deals 2048 --learn-share 0.4 --minibatch 4096 --gae-lambda 0.65 --weight-decay 0.1 "
-    "--learning-rate 0.001 --entropy 0.05"
-)
-STEPS = {"tindahan-3": "20m", "tindahan-4": "28m", "tindahan-5": "26m", "bastos-3": "12m", "bastos-4": "24m"}
+TABLES = ("tindahan-3", "tindahan-4", "tindahan-5", "bastos-3", "bastos-4")
+SELF_PLAY = "--vary-rules --weight-decay 0.1 --device auto"
+STAGES = {  # the flags of each, and its millions of decisions at each table
+    "--deals 2048 --minibatch 4096 --learn-share 0.4 --gae-lambda 0.65 --learning-rate 0.001 --entropy 0.05": (
+        20, 28, 26, 12, 24
+    ),
+    "--deals 12288 --minibatch 16384 --gae-lambda 0.75 --learning-rate 0.0012 --entropy 0.04": (81, 84, 80, 101, 0),
+}  # fmt: skip
 IMITATION = "--algo imitation --imitate pretrained-v4 --steps 4m --minibatch 1024 --learning-rate 0.003 --entropy 0"
 
 
@@ -56,11 +59,14 @@ def start_of(table):
     return train("five", "--init", WEIGHTS / "tindahan-4-v4.safetensors", "--records", records, *IMITATION.split())
 
 
-if len(sys.argv) < 2 or set(sys.argv[2:]) - set(STEPS):
-    sys.exit(f"{__doc__}\nThe tables: {', '.join(STEPS)}")
+if len(sys.argv) < 2 or set(sys.argv[2:]) - set(TABLES):
+    sys.exit(f"{__doc__}\nThe tables: {', '.join(TABLES)}")
 Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-for table in sys.argv[2:] or STEPS:
+for table in sys.argv[2:] or TABLES:
     game, players = table.split("-")
-    flags = ["--game", game, "--players", players, "--init", start_of(table), "--steps", STEPS[table]]
-    run = train(table, *flags, *SELF_PLAY.split())
+    run = start_of(table)
+    for stage, (flags, millions) in enumerate(STAGES.items()):
+        if steps := millions[TABLES.index(table)]:
+            own = f"--game {game} --players {players} --steps {steps}m --seed {stage} {flags} {SELF_PLAY}"
+            run = train(f"{table}-stage-{stage + 1}", "--init", run, *own.split())
     write_atomically(WEIGHTS / f"{table}-v{VERSION}.safetensors", (run / MODEL_FILE).read_bytes())
