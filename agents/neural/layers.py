@@ -39,7 +39,8 @@ class GatedBlock(nn.Module):
 
     def forward(self, fruits: Tensor) -> Tensor:
         pooled = torch.addmm(self.pooled.bias, fruit_sum(fruits), self.pooled.weight.T, alpha=1 / FRUITS)
-        gate, gated = (fruits @ self.own.weight.T).add_(pooled).chunk(2, dim=-1)
+        halves = (fruits @ self.own.weight.T).add_(pooled).chunk(2, dim=-1)
+        gate, gated = (half.contiguous() for half in halves)  # torch does not vectorize short runs of bfloat16
         return ((nn.functional.silu(gate) * gated) @ self.out.weight.T).add_(fruits)
 
 
