@@ -81,6 +81,24 @@ def test_the_command_exits_with_1_and_its_position_replays(tmp_path):
     assert again.stdout.splitlines()[0] == first.stdout.splitlines()[1]
 
 
+@pytest.mark.parametrize(
+    ("flags", "is_refused"),
+    [
+        ("--game Bastos --players 3 --rule trump-cost=2", False),
+        ("--players 4", True),
+        ("--game tindahan", True),
+        ("--rule trump_cost=0", True),
+        ("--match", True),
+    ],
+)
+def test_a_flag_that_contradicts_the_position_is_refused(tmp_path, flags, is_refused):
+    position = Batch("bastos", 3, rules={"trump_cost": 2, "start_value": 1}).view().positions()[0]
+    (path := tmp_path / "position.json").write_text(json.dumps(position))
+    words = command("check", "greedy", "--position", path, *flags.split())
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert (done.returncode != 0, "is from another table" in done.stderr) == (is_refused, is_refused)
+
+
 def test_an_entry_that_does_not_load_is_retired_if_there_is_a_folder(tmp_path):
     field = {"broken": bot(tmp_path, "return ("), "a": "greedy", "b": "random"}
     with pytest.raises(ValueError, match=r"broken does not load.*SyntaxError"):

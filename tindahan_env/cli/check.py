@@ -1,5 +1,6 @@
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,13 @@ from tindahan_env.cli import options
 from tindahan_env.cli.arena_flags import ArenaFlags
 from tindahan_env.cli.output import printable, progress_bar
 from tindahan_env.support import defaults
+from tindahan_env.support.errors import InputError
 
 
 def command(
     agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=options.AGENT_HELP)],
-    game: options.Game = defaults.GAME,
-    players: options.Players = defaults.PLAYERS,
+    game: options.GameIfGiven = None,
+    players: options.PlayersIfGiven = None,
     rule: options.Rule = None,
     match: options.Match = False,
     position: Annotated[Path | None, typer.Option(metavar="FILE", help="Ask only this position, as JSON.")] = None,
@@ -26,15 +28,21 @@ def command(
 ) -> None:
     """Tell whether each bot is fit to enter a tournament. Exits with 0 if all are, and otherwise with 1."""
     from tindahan_env.agents.entrants import labelled
+    from tindahan_env.core.rows import deals_of
     from tindahan_env.core.setup import Setup
     from tindahan_env.eval.arena.checks import check, sample_positions
     from tindahan_env.formats.positions import read_position, view_of_position
     from tindahan_env.support.validation import whole_number
 
     flags = ArenaFlags(move_timeout=move_timeout, startup_timeout=startup_timeout, time_bank=time_bank)
-    setup, seed = Setup.checked(game, players, options.rules_from(rule), match), whole_number("seed", seed, 0)
+    asked, seed = view_of_position(read_position(position)) if position else None, whole_number("seed", seed, 0)
+    own = Setup(defaults.GAME, defaults.PLAYERS, {}, False) if asked is None else deals_of(asked).setup
+    game, players = own.name if game is None else game, own.players if players is None else players
+    setup = Setup.checked(game, players, rules := options.rules_from(rule), match or own.match)
+    if asked is not None and replace(setup, rules={**own.rules, **{key: setup.rules[key] for key in rules}}) != own:
+        raise InputError(f"{position} is from another table. Leave out --game, --players, --rule and --match.")
     with progress_bar("checking"):
-        view = view_of_position(read_position(position)) if position else sample_positions(setup, seed)
+        view = sample_positions(setup, seed) if asked is None else asked
         checks = [check(entrant, view, seed) for entrant in labelled(map(flags.entrant, agents))]
     lines = []
     for name, one in zip(agents, checks, strict=True):

@@ -22,6 +22,8 @@ AGENT_HELP = (
 
 Game = Annotated[str, typer.Option(help=GAME_HELP)]
 Players = Annotated[int, typer.Option(help="The number of players, from 3 to as many as the game takes.")]
+GameIfGiven = Annotated[str | None, typer.Option(help=f"{GAME_HELP} The default is {defaults.GAME}.")]
+PlayersIfGiven = Annotated[int | None, typer.Option(help=f"The number of players, by default {defaults.PLAYERS}.")]
 Rule = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="A rule option, as in sellers=6. Repeatable.")
 ]

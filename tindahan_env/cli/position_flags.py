@@ -14,8 +14,8 @@ class PositionFlags:
     moves: Annotated[
         str | None, typer.Option(help='Every move so far, as in "D4 seller trump:M". A face-down card is ?.')
     ] = None
-    game: Annotated[str | None, typer.Option(help="The game: tindahan (the default) or bastos.")] = None
-    players: Annotated[int | None, typer.Option(help=f"The number of players, by default {defaults.PLAYERS}.")] = None
+    game: options.GameIfGiven = None
+    players: options.PlayersIfGiven = None
     rule: options.Rule = None
     trump: Annotated[str | None, typer.Option(help="The fruit on which the marker started, by default banana.")] = None
     leader: Annotated[int | None, typer.Option(help="The seat that moved first, by default 0.")] = None
