@@ -15,14 +15,19 @@ from tindahan_env.agents.neural.pretrained import WEIGHTS
 from tindahan_env.support.files import write_atomically
 
 VERSION = 5
-TABLES = ("tindahan-3", "tindahan-4", "tindahan-5", "bastos-3", "bastos-4")
 SELF_PLAY = "--vary-rules --weight-decay 0.1 --device auto"
-STAGES = {  # the flags of each, and its millions of decisions at each table
-    "--deals 2048 --minibatch 4096 --learn-share 0.4 --gae-lambda 0.65 --learning-rate 0.001 --entropy 0.05": (
-        20, 28, 26, 12, 24
-    ),
-    "--deals 12288 --minibatch 16384 --gae-lambda 0.75 --learning-rate 0.0012 --entropy 0.04": (81, 84, 80, 101, 0),
-}  # fmt: skip
+STAGES = (
+    "--deals 2048 --minibatch 4096 --learn-share 0.4 --gae-lambda 0.65 --learning-rate 0.001 --entropy 0.05",
+    "--deals 12288 --minibatch 16384 --gae-lambda 0.75 --learning-rate 0.0012 --entropy 0.04",
+    "--deals 4096 --minibatch 8192 --learn-share 0.4 --gae-lambda 0.65 --learning-rate 0.0005 --entropy 0.025",
+)
+STEPS = {  # in each stage
+    "tindahan-3": ("20m", "81m", "105m"),
+    "tindahan-4": ("28m", "84m", "107m"),
+    "tindahan-5": ("26m", "80m"),
+    "bastos-3": ("12m", "101m"),
+    "bastos-4": ("24m", "96m", "98m"),
+}
 IMITATION = "--algo imitation --imitate pretrained-v4 --steps 4m --minibatch 1024 --learning-rate 0.003 --entropy 0"
 
 
@@ -59,14 +64,13 @@ def start_of(table):
     return train("five", "--init", WEIGHTS / "tindahan-4-v4.safetensors", "--records", records, *IMITATION.split())
 
 
-if len(sys.argv) < 2 or set(sys.argv[2:]) - set(TABLES):
-    sys.exit(f"{__doc__}\nThe tables: {', '.join(TABLES)}")
+if len(sys.argv) < 2 or set(sys.argv[2:]) - set(STEPS):
+    sys.exit(f"{__doc__}\nThe tables: {', '.join(STEPS)}")
 Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-for table in sys.argv[2:] or TABLES:
+for table in sys.argv[2:] or STEPS:
     game, players = table.split("-")
     run = start_of(table)
-    for stage, (flags, millions) in enumerate(STAGES.items()):
-        if steps := millions[TABLES.index(table)]:
-            own = f"--game {game} --players {players} --steps {steps}m --seed {stage} {flags} {SELF_PLAY}"
-            run = train(f"{table}-stage-{stage + 1}", "--init", run, *own.split())
+    for stage, steps in enumerate(STEPS[table]):
+        flags = f"--game {game} --players {players} --steps {steps} --seed {stage} {STAGES[stage]} {SELF_PLAY}"
+        run = train(f"{table}-stage-{stage + 1}", "--init", run, *flags.split())
     write_atomically(WEIGHTS / f"{table}-v{VERSION}.safetensors", (run / MODEL_FILE).read_bytes())

@@ -10,7 +10,7 @@ from tindahan_env.support.types import Bools, Ints
 
 _MOST_CANDIDATES = 4
 # How far a rival's logit may be below the best at the first move, and how much further with each move made.
-_FIRST_ODDS, _WIDENING = -4.0, 0.8
+_FIRST_ODDS, _WIDENING = -5.0, 1.05
 
 
 def representatives(view: View, logits: NDArray[np.float32]) -> Ints:

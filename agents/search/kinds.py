@@ -16,7 +16,7 @@ from tindahan_env.support.types import Floats, Ints
 
 # A seat keeps closely to its kind, or loosely, as a stranger would. So one odd move never rules a kind or a hand out.
 _SLIPS = np.array([0.04, 0.3])[:, None]  # the share of its moves that are made at random
-_TEMPERATURES = np.array([1.5, 5.0])[:, None, None]  # for a network, whose slips are mostly the plausible ones
+_TEMPERATURES = np.array([2.0, 6.5])[:, None, None]  # for a network, whose slips are mostly the plausible ones
 _NETWORK_SLIPS = np.array([0.03, 0.08])[:, None]
 MANNERS = len(_SLIPS)
 
