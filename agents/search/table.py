@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.agents.bots.rule_bots import Greedy, Heuristic
+from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.critic import expected_margins
 from tindahan_env.agents.protocols import Agent, NeuralAgent, Unfit, name_of
 from tindahan_env.agents.search.beliefs import Beliefs, Past, pasts_of
@@ -20,6 +21,7 @@ from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.runtime.worlds import Facts
 from tindahan_env.core.setup import Setup
+from tindahan_env.core.view import View
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Bools, Floats, Ints
@@ -86,8 +88,9 @@ class Table:
             self._prior = np.kron(np.eye(len(self._kinds))[[0, *told]], _TOLD)
 
     def logits(self) -> NDArray[np.float32]:
-        """The network's, with illegal moves masked."""
-        return self.network.logits(self.seen, self.seen.all_rows)
+        """The network's, with illegal moves masked. They are in float32, so the best is the move that it would make."""
+        logits = NetworkAgent(self.network.model, self.kind_names[0]).logits(View(self.seen))
+        return np.where(self.seen.masks(), logits.cpu().numpy(), -np.inf)
 
     def beliefs(self, row: int) -> Beliefs:
         if row not in self._beliefs:

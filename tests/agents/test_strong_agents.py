@@ -20,6 +20,12 @@ def test_pretrained_beats_the_heuristic_at_every_table(table):
         assert evaluate("pretrained", "heuristic", **table, deals=100).ci95[0] > 0
 
 
+def test_a_judges_own_move_is_the_one_that_it_plays_even_where_playouts_are_in_bfloat16(monkeypatch, game):
+    monkeypatch.setattr("tindahan_env.agents.neural.model.has_fast_bfloat16", lambda _: True)
+    network, view = agents.load("pretrained"), advanced(Batch(game, size=1000), 5).view()
+    assert Table(network, deals_of(view), 0, 8).logits().argmax(axis=1).tolist() == network.act(view).tolist()
+
+
 def test_each_level_beats_the_one_before(game):
     for weaker, stronger in pairwise(f"pretrained:level={level}" for level in range(1, 6)):
         assert evaluate(stronger, weaker, game, 3, deals=150).ci95[0] > 0, stronger
