@@ -21,7 +21,7 @@ STAGES = (
     "--deals 12288 --minibatch 16384 --gae-lambda 0.75 --learning-rate 0.0012 --entropy 0.04",
     "--deals 4096 --minibatch 8192 --learn-share 0.4 --gae-lambda 0.65 --learning-rate 0.0005 --entropy 0.025",
 )
-STEPS = {  # in each stage
+STEPS = {  # of each stage
     "tindahan-3": ("20m", "81m", "105m"),
     "tindahan-4": ("28m", "84m", "107m"),
     "tindahan-5": ("26m", "80m"),
