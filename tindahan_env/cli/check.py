@@ -1,6 +1,5 @@
 import json
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -35,14 +34,22 @@ def command(
     from tindahan_env.support.validation import whole_number
 
     flags = ArenaFlags(move_timeout=move_timeout, startup_timeout=startup_timeout, time_bank=time_bank)
-    asked, seed = view_of_position(read_position(position)) if position else None, whole_number("seed", seed, 0)
-    own = Setup(defaults.GAME, defaults.PLAYERS, {}, False) if asked is None else deals_of(asked).setup
-    game, players = own.name if game is None else game, own.players if players is None else players
-    setup = Setup.checked(game, players, rules := options.rules_from(rule), match or own.match)
-    if asked is not None and replace(setup, rules={**own.rules, **{key: setup.rules[key] for key in rules}}) != own:
-        raise InputError(f"{position} is from another table. Leave out --game, --players, --rule and --match.")
+    rules, seed = options.rules_from(rule), whole_number("seed", seed, 0)
+
+    def asked_setup(usual_game: str, usual_players: int) -> Setup:
+        count = usual_players if players is None else players
+        return Setup.checked(usual_game if game is None else game, count, rules, match)
+
     with progress_bar("checking"):
-        view = sample_positions(setup, seed) if asked is None else asked
+        if position:
+            view = view_of_position(read_position(position))
+            own = deals_of(view).setup
+            asked = asked_setup(own.name, own.players)
+            is_same_table = (asked.name, asked.players) == (own.name, own.players) and (own.match or not match)
+            if not is_same_table or any(asked.rules[key] != own.rules[key] for key in rules):
+                raise InputError(f"{position} is from another table. Leave out --game, --players, --rule and --match.")
+        else:
+            view = sample_positions(asked_setup(defaults.GAME, defaults.PLAYERS), seed)
         checks = [check(entrant, view, seed) for entrant in labelled(map(flags.entrant, agents))]
     lines = []
     for name, one in zip(agents, checks, strict=True):
