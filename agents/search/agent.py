@@ -51,6 +51,7 @@ class Search:
         table = self._table(view)
         logits = without_equivalent_cards(view, table.logits())
         moves: Ints = logits.argmax(axis=1)
+        logits *= table.network.scale(table.seen.setup)
         trust, guidance = np.ones((2, len(view)))  # the network's choice suits its own kind, and is safe with strangers
         for row in np.flatnonzero(np.isfinite(logits).sum(axis=1) > 1).tolist():
             trust[row], guidance[row] = table.beliefs(row).network_share, table.beliefs(row).guided_share

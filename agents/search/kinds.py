@@ -1,6 +1,8 @@
 """The kinds of player that a seat may be. A kind says how likely a move was, and plays the seat in a playout."""
 
+from dataclasses import replace
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,7 @@ from tindahan_env.agents.bots.rule_bots import Greedy
 from tindahan_env.agents.external.faults import legal_moves
 from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.agents.protocols import Agent, NeuralAgent, has_policy
+from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import view_of
@@ -19,6 +22,11 @@ _SLIPS = np.array([0.04, 0.3])[:, None]  # the share of its moves that are made 
 _TEMPERATURES = np.array([2.0, 6.5])[:, None, None]  # for a network, whose slips are mostly the plausible ones
 _NETWORK_SLIPS = np.array([0.03, 0.08])[:, None]
 MANNERS = len(_SLIPS)
+# A network's spread is the mean gap from its best logit to the others. Search's thresholds are set for these spreads.
+_USUAL_SPREAD, _SPREAD_BY_GAME = 21.5, {"bastos": 14.0}
+_LEAST_SPREAD = 4.0  # a flatter network is unsure, and not just on a smaller scale
+_SPREAD_DEALS = 32
+_spreads: WeakKeyDictionary[Model, dict[str, float]] = WeakKeyDictionary()  # by set-up
 
 
 class Kind(Protocol):
@@ -66,8 +74,20 @@ class NetworkKind:
         logits, _ = self.model.infer(Inputs(*(part[firsts] for part in inputs)), deals.setup)
         return np.where(masks, logits.cpu().numpy()[places], -np.inf)
 
+    def scale(self, setup: Setup) -> float:
+        """The factor that gives its logits the usual spread. The less entropy bonus it had, the sharper they are."""
+        setup, known = replace(setup, match=False), _spreads.setdefault(self.model, {})
+        if repr(setup) not in known:
+            deals, gaps = Deals.dealt(setup, stream(0, "spread"), np.arange(_SPREAD_DEALS)), []
+            while len(rows := deals.live()):
+                logits = self.logits(deals, rows)
+                gaps.append(logits.max(axis=1, keepdims=True) - np.sort(logits, axis=1)[:, :-1])
+                deals.advance(rows, logits.argmax(axis=1))
+            known[repr(setup)] = max(_LEAST_SPREAD, float(np.ma.masked_invalid(np.concatenate(gaps)).mean()))
+        return _SPREAD_BY_GAME.get(setup.name, _USUAL_SPREAD) / known[repr(setup)]
+
     def chances(self, positions: Deals, made: Ints) -> Floats:
-        logits = self.logits(positions, positions.all_rows)
+        logits = self.scale(positions.setup) * self.logits(positions, positions.all_rows)
         odds = np.exp((logits - logits.max(axis=1, keepdims=True)) / _TEMPERATURES.astype(np.float32))
         own = odds[:, positions.all_rows, made] / odds.sum(axis=2)
         chances: Floats = (1 - _NETWORK_SLIPS) * own + _NETWORK_SLIPS / np.isfinite(logits).sum(axis=1)

@@ -13,7 +13,8 @@ import numpy as np
 from tindahan_env.agents.bots.rule_bots import Heuristic
 from tindahan_env.agents.entrants import Lineup
 from tindahan_env.agents.external.faults import BotFault, legal_moves
-from tindahan_env.agents.protocols import Agent, Separate, name_of
+from tindahan_env.agents.protocols import Agent, Separate, is_slow, name_of
+from tindahan_env.core.cardplay.cards import NONE
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.view import view_of
 from tindahan_env.eval.arena.style import habits_in
@@ -114,15 +115,17 @@ class _Tables:
 
     def play_deal(self, live: Ints) -> None:
         self._time_left[live] = np.array([bank or np.inf for bank in self._banks])[self.seating[live]]
+        are_slow = np.array([*map(is_slow, self.agents)])
         while len(live := self.deals.live(live)):
             seats = self.deals.to_move(live)
             turns, copies = self.seating[live, seats], self._copies[live, seats]
+            if not are_slow[turns].all():  # slow agents wait for the others, and so get more rows in fewer calls
+                turns[are_slow[turns]] = NONE
             for index in range(len(self.agents)):
                 for copy in np.unique(copies[turns == index]).tolist() if self._is_sealed else [0]:
                     rows = live[(turns == index) & (copies == copy)]
-                    if len(
-                        rows := rows[self.seating[rows, self.deals.to_move(rows)] == index]
-                    ):  # it may have forfeited
+                    rows = rows[self.seating[rows, self.deals.to_move(rows)] == index]  # it may have forfeited
+                    if len(rows):
                         self._move(index, copy, rows)
 
     def _move(self, index: int, copy: int, rows: Ints) -> None:
