@@ -11,10 +11,10 @@ from torch import Tensor
 from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.train.learner import Plan, first_share
-from tindahan_env.train.muon import Muon, split_weights
 from tindahan_env.train.selfplay.method import RunSoFar
 from tindahan_env.train.selfplay.minibatches import Minibatch
 from tindahan_env.train.selfplay.rollout import Experience
+from tindahan_env.train.soap import Soap
 
 Figures = dict[str, Tensor]
 Loss = Callable[[Experience, Tensor], tuple[Tensor, Figures]]  # sums over some decisions, by their weights
@@ -22,13 +22,13 @@ _SHARE_ROWS = 1024  # at most, in one core's share of a gradient step
 
 
 class Descent:
-    """Muon takes the matrices that the network names for it, and Adam the other weights."""
+    """SOAP takes the matrices, and Adam the other weights."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._network = plan, plan.model.network
         self._weights = [weight for weight in self._network.parameters() if weight.requires_grad]
-        matrices, others = split_weights(self._network)
-        self.optimizers: list[torch.optim.Optimizer] = [Muon(matrices, plan.settings.weight_decay)] if matrices else []
+        matrices, others = ([one for one in self._weights if (one.ndim == 2) == wanted] for wanted in (True, False))
+        self.optimizers: list[torch.optim.Optimizer] = [Soap(matrices, plan.settings.weight_decay)] if matrices else []
         self.optimizers += (
             [torch.optim.Adam(others, eps=1e-6, fused=not plan.model.architecture.is_users)] if others else []
         )

@@ -34,7 +34,7 @@ _MASKABLE_PPO: dict[str, Any] = {
     "entropy": 0.05,
     "learn_share": 1.0,
 }
-_USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3, "learn_share": 1.0}  # Adam alone trains it, as a rule
+_USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3, "learn_share": 1.0}  # for any size and shape
 _IMITATION = {"minibatch": 512, "learn_share": 1.0}
 # A trained model needs gentle steps. Its network is its own, so those settings start as no value.
 _FROM_A_MODEL = {"learning_rate": 4e-4, "entropy": 0.02, "coach": 0.0, "minibatch": 4096}
@@ -107,7 +107,7 @@ class Settings:
         low=0.01,
         high=1,
     )
-    weight_decay: float = _setting(0.0, "Decoupled weight decay for the inner matrices, in self-play.", high=1)
+    weight_decay: float = _setting(0.0, "Decoupled weight decay for the network's matrices.", high=1)
     # An experiment's runs are: each is evaluated from step 0, at exactly the same steps, and on the same deals.
     comparable: bool = False
 

@@ -7,12 +7,11 @@ also declare any of these:
   are counted clockwise from the mover's, and another seat's face-down card is -2.
 - `uses_setup = True`: `forward` also gets the keyword `setup`, with the number of players and the rules.
 - `uses_bfloat16 = True`: training and search run it under autocast, on hardware where that is faster.
-- the method of `HasMuonMatrices`.
 """
 
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
@@ -38,9 +37,3 @@ class Network(Protocol):
 
     def value(self, memo: Any, hands: Tensor) -> Tensor:
         """float[rows]: the mover's reward, in `CRITIC_UNITS`. `hands` is bool[rows, 4, 50], the other seats' cards."""
-
-
-@runtime_checkable
-class HasMuonMatrices(Protocol):
-    def muon_matrices(self) -> list[nn.Parameter]:
-        """The inner matrices, which self-play updates with Muon. Adam takes every other weight."""

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from tindahan_env.agents.neural.contract import Spec
-from tindahan_env.agents.neural.layers import ActionLayout, check_size, fruit_mean, fruit_sum, fruits_used, matrices_in
+from tindahan_env.agents.neural.layers import ActionLayout, check_size, fruit_mean, fruit_sum, fruits_used
 from tindahan_env.core.cardplay.cards import FRUITS, RANKS, SEATS
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
@@ -75,6 +75,3 @@ class FruitNetwork(nn.Module):
         by_fruit = torch.unflatten(hands, 2, (FRUITS, RANKS)).permute(2, 0, 1, 3)[: len(features)].flatten(2)
         value: Tensor = self.critic(fruit_mean((mixed + self.critic_hidden(by_fruit.to(mixed.dtype))).relu()))
         return value[:, 0].float()
-
-    def muon_matrices(self) -> list[nn.Parameter]:
-        return matrices_in(self.fruit, self.overall, self.blocks, self.critic_own)

@@ -54,10 +54,6 @@ def fewest_weights(width: int, depth: int) -> int:
     return width**2 * (2 * depth + 1) // 2
 
 
-def matrices_in(*layers: nn.Module) -> list[nn.Parameter]:
-    return [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]
-
-
 class ActionLayout(NamedTuple):
     """A game's actions are its cards, then runs of five moves that each name a fruit, then the other moves."""
 

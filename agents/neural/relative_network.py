@@ -14,7 +14,7 @@ from tindahan_env.agents.neural.features.traced import (
     traced_features,
     traced_held_features,
 )
-from tindahan_env.agents.neural.layers import ActionLayout, GatedBlock, check_size, fruit_mean, matrices_in
+from tindahan_env.agents.neural.layers import ActionLayout, GatedBlock, check_size, fruit_mean
 from tindahan_env.agents.neural.rule_ranges import rule_row
 from tindahan_env.core.cardplay.cards import RANKS
 from tindahan_env.core.games import game_named
@@ -89,6 +89,3 @@ class RelativeNetwork(nn.Module):
             hidden = block(hidden)
         value: Tensor = self.critic(fruit_mean(hidden))
         return value[:, 0].float()
-
-    def muon_matrices(self) -> list[nn.Parameter]:
-        return matrices_in(self.fruit, self.overall, self.blocks, self.critic_own, self.critic_blocks)

@@ -228,18 +228,18 @@ class Counting:
 
 
 @pytest.mark.parametrize(
-    ("inner", "opponent", "is_large"),
+    ("inner", "opponent", "rows"),
     [
-        ("greedy", "random", True),
-        (DATA / "v1" / "run", f"{ROOT}/examples/rule_bot.py:RuleBot", True),
-        ("pretrained", SimpleNamespace(act=agents.load("random").act), False),
-        ("greedy", f"{ROOT}/examples/simple_bot.py:choose", False),
-        ("montecarlo:worlds=1", "random", False),
+        ("greedy", "random", 32),
+        (DATA / "v1" / "run", f"{ROOT}/examples/rule_bot.py:RuleBot", 32),
+        ("pretrained", SimpleNamespace(act=agents.load("random").act), 2),
+        ("greedy", f"{ROOT}/examples/simple_bot.py:choose", 2),
+        ("montecarlo:worlds=1", "random", 8),  # it waits until it is to move at all four tables of a deal
     ],
 )
-def test_batches_are_large_unless_an_agent_may_be_slow(inner, opponent, is_large):
+def test_batches_are_large_unless_an_agent_may_be_slow(inner, opponent, rows):
     evaluate(agent := Counting(inner), opponent, deals=32)
-    assert agent.rows[0] == (32 if is_large else 2)
+    assert agent.rows[0] == rows
 
 
 def test_compare_counts_and_records_only_the_deals_up_to_its_verdict(tmp_path):

@@ -18,7 +18,7 @@ def records(tmp_path, game):
 
 
 def test_a_clone_makes_its_agents_moves_resumes_exactly_and_starts_a_run(tmp_path, records, game):
-    asked = TINY | {"records": records, "imitate": "greedy", "steps": 6000}
+    asked = TINY | {"records": records, "imitate": "greedy", "steps": 12_000}
     clone = train(tmp_path / "clone", **asked)
     evaluate("greedy", "random", game, 3, 40, seed=1, record=tmp_path / "fresh.jsonl")
     view = batch_from_records(read_records(tmp_path / "fresh.jsonl"), upto=4).view()

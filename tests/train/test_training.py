@@ -14,7 +14,6 @@ from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.agents.neural.tensor_files import read_tensors, write_tensors
 from tindahan_env.core.rows import deals_of
 from tindahan_env.eval import evaluate
-from tindahan_env.train.muon import _orthogonal
 from tindahan_env.train.run.folder import TrainingFolder
 from tindahan_env.train.run.start import train
 from tindahan_env.train.selfplay.rollout import Coaching, advantages_of, collect
@@ -79,7 +78,7 @@ def test_maskable_ppo_resumes_too(tmp_path):
     assert (starts[0], starts[-1]) == (2048, 4096)
 
 
-@pytest.mark.parametrize(("version", "network"), [("v1", "fruit"), ("v2", "relative")])
+@pytest.mark.parametrize(("version", "network"), [("v1", "fruit"), ("v2", "relative"), ("v3", "fruit")])
 def test_the_stored_runs_resume(tmp_path, version, network):
     out, starts = shutil.copytree(DATA / version / "run", tmp_path / "run"), []
     stopped_at = json.loads((out / "progress.json").read_text())["steps"]
@@ -197,12 +196,6 @@ def test_the_coach_bars_sellers_on_weak_hands_in_the_rows_that_it_is_given():
     assert bonuses[1] > 2 * bonuses[0] + 5
 
 
-@pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
-def test_a_muon_step_is_nearly_orthogonal(shape):
-    values = torch.linalg.svdvals(_orthogonal(torch.randn((2, *shape), generator=torch.Generator().manual_seed(0))))
-    assert 0.6 < values.min() <= values.max() < 1.25
-
-
 def test_a_run_that_lost_its_checkpoint_keeps_its_model(tmp_path):
     train(settings(steps=1), tmp_path)
     before = weights(tmp_path)
@@ -212,10 +205,10 @@ def test_a_run_that_lost_its_checkpoint_keeps_its_model(tmp_path):
     assert weights(tmp_path) == before
 
 
-@pytest.mark.parametrize("damaged", ["network/head.bias", "0/0/momentum"])
+@pytest.mark.parametrize("damaged", ["network/head.bias", "0/0/mean"])
 def test_a_checkpoint_with_an_infinity_is_refused(tmp_path, damaged):
     train(settings(steps=1), tmp_path)
-    tensors, about = read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint", 2)
+    tensors, about = read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint", 3)
     tensors[damaged][0] = torch.inf
     write_tensors(tmp_path / "checkpoint.safetensors", tensors, dict(about))
     with pytest.raises(ValueError, match="some of its numbers are infinite"):

@@ -23,7 +23,7 @@ from tindahan_env.support.types import Document
 from tindahan_env.train.learner import Plan
 from tindahan_env.train.selfplay.method import Method
 
-VERSION = 2
+VERSION = 3
 CHECKPOINT_FILE = "checkpoint.safetensors"
 
 
@@ -102,7 +102,8 @@ def load_checkpoint(path: Path, plan: Plan, optimizers: Sequence[torch.optim.Opt
         groups[owner][key] = tensor
     try:
         network.load_state_dict(groups.pop("network"))
-        for number, optimizer in enumerate(optimizers):
+        are_ours = about["version"] >= 3 or plan.settings.algo == "maskable-ppo"  # else the moments are measured anew
+        for number, optimizer in enumerate(optimizers if are_ours else ()):
             own = {int(owner.split("/")[1]): state for owner, state in groups.items() if owner.startswith(f"{number}/")}
             optimizer.load_state_dict({**optimizer.state_dict(), "state": own})
         if plan.method:

@@ -1,6 +1,5 @@
 """The model that a run starts from: a new network, ours or a user's, or the one that `init` names."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +7,6 @@ import torch
 
 from tindahan_env.agents.loading import load_neural_agent
 from tindahan_env.agents.neural.compute import seeded
-from tindahan_env.agents.neural.contract import HasMuonMatrices
 from tindahan_env.agents.neural.contract_check import check_contract
 from tindahan_env.agents.neural.features.traced import OF_GAME
 from tindahan_env.agents.neural.model import NETWORKS, Architecture, Model
@@ -81,7 +79,5 @@ def first_model(
             for setup in setups:
                 check_contract(model, setup)
         check_memory(settings, largest, model.network)
-        if settings.weight_decay != Settings.weight_decay and not isinstance(model.network, HasMuonMatrices):
-            warnings.warn("--weight-decay is ignored: this network has no muon_matrices().", stacklevel=2)
     model.trained_on, model.algo, model.reward = tuple(setups), settings.algo, settings.reward
     return model, settings if architecture.is_users else replace(settings, network=architecture.type)
