@@ -1,5 +1,6 @@
 """The kinds of player that a seat may be. A kind says how likely a move was, and plays the seat in a playout."""
 
+import math
 from dataclasses import replace
 from typing import Protocol
 from weakref import WeakKeyDictionary
@@ -75,7 +76,7 @@ class NetworkKind:
         return np.where(masks, logits.cpu().numpy()[places], -np.inf)
 
     def scale(self, setup: Setup) -> float:
-        """The factor that gives its logits the usual spread. The less entropy bonus it had, the sharper they are."""
+        """The factor that gives its logits about the usual spread. It is a power of two, so machines agree on it."""
         setup, known = replace(setup, match=False), _spreads.setdefault(self.model, {})
         if repr(setup) not in known:
             deals, gaps = Deals.dealt(setup, stream(0, "spread"), np.arange(_SPREAD_DEALS)), []
@@ -84,7 +85,7 @@ class NetworkKind:
                 gaps.append(logits.max(axis=1, keepdims=True) - np.sort(logits, axis=1)[:, :-1])
                 deals.advance(rows, logits.argmax(axis=1))
             known[repr(setup)] = max(_LEAST_SPREAD, float(np.ma.masked_invalid(np.concatenate(gaps)).mean()))
-        return _SPREAD_BY_GAME.get(setup.name, _USUAL_SPREAD) / known[repr(setup)]
+        return 2.0 ** round(math.log2(_SPREAD_BY_GAME.get(setup.name, _USUAL_SPREAD) / known[repr(setup)]))
 
     def chances(self, positions: Deals, made: Ints) -> Floats:
         logits = self.scale(positions.setup) * self.logits(positions, positions.all_rows)
