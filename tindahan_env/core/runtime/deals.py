@@ -237,13 +237,6 @@ class Deals:
         self._run(state, episode.refresh, rows := _every_row(len(state)), rows, NO_OUTPUT)
         return self._like(state)
 
-    def showing_only(self, cards: Ints) -> Self:
-        """A copy in which the seat to move holds just this set of cards, and the others none. Only observe it."""
-        public = self.take()
-        public.state["hand"] = 0
-        public.state["hand"][self.all_rows, self.to_move()] = cards
-        return public
-
     def rewound(self) -> Self:
         """The current deals before their first moves, as single deals."""
         moves, movers, seats = self.column("moves"), self.state["movers"], range(self.setup.players)
