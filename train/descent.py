@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, repeat, zip_longest
 
 import torch
 from torch import Tensor
@@ -51,16 +51,21 @@ class Descent:
         return {name: torch.stack([share[name].detach() for share in figures]).sum() for name in figures[0]}
 
     def descend(
-        self, batches: Iterable[Minibatch], loss_of: Loss, iteration: int, run: RunSoFar, share: float
+        self, tables: Iterable[tuple[Iterable[Minibatch], Loss]], iteration: int, run: RunSoFar, share: float
     ) -> dict[str, float]:
-        """Take a step for each minibatch in the first `share` of them, and give the means of the figures."""
+        """Take a step for each minibatch in the first `share` of them, and give the means of the figures.
+
+        The tables take turns, since many steps at one player count would undo what was learnt of the others.
+        """
         plan, figures = self._plan, defaultdict(list)
+        turns = zip_longest(*(zip(batches, repeat(loss_of)) for batches, loss_of in tables))
+        steps = (step for turn in turns for step in turn if step)
         self._network.train()
         with seeded(stream(plan.settings.seed, f"dropout {iteration}"), plan.model.device):
-            for batch in first_share(batches, share):
+            for batch, loss_of in first_share(steps, share):
                 for name, figure in self._step(batch, loss_of, plan.learning_rate(run.share)).items():
                     figures[name].append(figure)
                 if plan.method:
                     plan.method.call("after_update", run)
         self._network.eval()
-        return {f"train/{name}": torch.stack(steps).mean().item() for name, steps in figures.items()} | run.logged
+        return {f"train/{name}": torch.stack(each).mean().item() for name, each in figures.items()} | run.logged

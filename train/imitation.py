@@ -1,6 +1,7 @@
 """Behaviour cloning: learn to make the moves in a file of records."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -106,10 +107,11 @@ class ImitationLearner(Learner):
     def play(self, iteration: int, fraction: float) -> int:
         """Replay a random draw of the records."""
         self._iteration, self._rng = iteration, np.random.default_rng([self._plan.settings.seed, iteration])
-        shown, held_out = self._files[index := iteration % len(self._files)], self._held_out[index]
-        drawn = self._rng.permutation(np.flatnonzero(~held_out))[: self._plan.settings.deals]
-        self._setup, self._experience = shown.starts.setup, self._replayed(shown, drawn)
-        return len(self._experience.actions)
+        self._drawn = [
+            self._replayed(shown, self._rng.permutation(np.flatnonzero(~shown.held_out))[: self._plan.settings.deals])
+            for shown in self._files
+        ]
+        return sum(len(drawn.actions) for drawn in self._drawn)
 
     def measures(self, setup: Setup) -> dict[str, float]:
         index = self._plan.setups.index(setup)
@@ -134,8 +136,8 @@ class ImitationLearner(Learner):
         return Experience(*decisions, *[torch.zeros_like(returns)] * 3, returns, torch.ones_like(returns))  # type: ignore[call-arg]
 
     def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
-        def loss_of(some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-            logits, values, _ = self._model.outputs(some.inputs, self._setup, some.hands)
+        def loss_of(setup: Setup, some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+            logits, values, _ = self._model.outputs(some.inputs, setup, some.hands)
             log_probs = masked(logits, some.masks).log_softmax(1)
             by_decision = {
                 "policy_loss": -log_probs.gather(1, some.actions[:, None])[:, 0],
@@ -147,5 +149,8 @@ class ImitationLearner(Learner):
             bonus = self._plan.entropy(run.share) * means["entropy"]
             return means["policy_loss"] + _VALUE_COEF * means["value_loss"] - bonus, means
 
-        batches = minibatches(self._experience, self._plan.settings.minibatch, 1, self._rng)
-        return self._descent.descend(batches, loss_of, self._iteration, run, share)
+        tables = [
+            (minibatches(drawn, self._plan.settings.minibatch, 1, self._rng), partial(loss_of, shown.starts.setup))
+            for shown, drawn in zip(self._files, self._drawn, strict=True)
+        ]
+        return self._descent.descend(tables, self._iteration, run, share)

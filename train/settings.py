@@ -85,7 +85,9 @@ class Settings:
     )
     width: int = _setting(64, "Features for each fruit in the network.", low=2, high=limits.WIDTH)
     depth: int = _setting(2, "Residual blocks in the network.", high=limits.DEPTH)
-    deals: int = _setting(1024, "Deals played in each iteration.", low=2, high=limits.TRAINING_DEALS)
+    deals: int = _setting(
+        1024, "Deals played in each iteration, at each number of players.", low=2, high=limits.TRAINING_DEALS
+    )
     minibatch: int = _setting(2048, "Decisions in each gradient step.", low=2)
     learning_rate: float = _setting(7e-3, "The learning rate at the start. It falls almost to 0.", high=1)
     entropy: float = _setting(0.15, "The entropy bonus at the start; it falls to a tenth.", high=10)

@@ -5,6 +5,7 @@ import pytest
 
 from helpers import TINY_RUN, stop_halfway, weights
 from tindahan_env import agents, batch_from_records, read_records
+from tindahan_env.agents.neural.model import Model
 from tindahan_env.eval import evaluate
 from tindahan_env.train import train
 
@@ -62,3 +63,20 @@ def test_bad_input_leaves_no_folder(tmp_path, records):
         with pytest.raises(ValueError, match=message):
             train(tmp_path / "run", **TINY | {"records": records} | given)
         assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("algo", ["selfplay", "imitation"])
+def test_the_player_counts_take_turns_at_every_gradient_step(tmp_path, monkeypatch, algo):
+    for players in (3, 5):
+        evaluate("greedy", "random", "tindahan", players, 10, record=tmp_path / f"{players}.jsonl")
+    (both := tmp_path / "both.jsonl").write_text("".join((tmp_path / f"{n}.jsonl").read_text() for n in (3, 5)))
+    counts, outputs = [], Model.outputs
+
+    def counting(model, inputs, setup, hands):
+        counts.append(setup.players)
+        return outputs(model, inputs, setup, hands)
+
+    monkeypatch.setattr(Model, "outputs", counting)
+    asked = TINY | {"algo": algo, "players": "3,5", "steps": 1} | ({"records": both} if algo == "imitation" else {})
+    train(tmp_path / "run", **asked)
+    assert counts[:6] == [3, 5] * 3

@@ -31,7 +31,8 @@ def check_memory(settings: Settings, setup: Setup, users_network: nn.Module | No
     """It is a rough count. Of a user's network it counts the weights, and not what a gradient step keeps."""
     spec, width, depth = Spec.of(setup.name), settings.width, settings.depth
     decisions = settings.deals * setup.deals * setup.players * setup.deck_spec.cards_each * _DECISIONS_A_CARD
-    experience = 2 * decisions * (spec.features + spec.actions + SEATS * CARDS)  # it is copied as it is joined
+    copies = len(settings.players) + 1  # one for each player count, and one more as it is joined
+    experience = copies * decisions * (spec.features + spec.actions + SEATS * CARDS)
     if users_network is None:
         weights, activations = 3 * width**2 * (depth + 1), FRUITS * (3 * width * (depth + 2) + spec.features)
     else:

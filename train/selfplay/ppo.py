@@ -1,7 +1,7 @@
 """PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
 
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import torch
@@ -12,12 +12,13 @@ from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.rule_ranges import varied_table
 from tindahan_env.agents.seating import LEARNER, draw_seating
 from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import view_of
-from tindahan_env.train.descent import Descent
+from tindahan_env.train.descent import Descent, Figures
 from tindahan_env.train.learner import Learner, Plan
 from tindahan_env.train.selfplay.league import League
 from tindahan_env.train.selfplay.method import LossBatch, RunSoFar
-from tindahan_env.train.selfplay.minibatches import minibatches
+from tindahan_env.train.selfplay.minibatches import Minibatch, minibatches
 from tindahan_env.train.selfplay.rollout import Experience
 from tindahan_env.train.selfplay.tasks import Rollout
 
@@ -44,35 +45,44 @@ class SelfPlayLearner(Learner):
         return max(0.0, 1 - fraction / COACHED_SHARE) if self._is_coached else 0.0
 
     def play(self, iteration: int, fraction: float) -> int:
-        settings, opponents = self._plan.settings, self._plan.opponents
+        settings, setups = self._plan.settings, self._plan.setups
         self._iteration, self._rng = iteration, np.random.default_rng([settings.seed, iteration])
-        setup = self._plan.setups[iteration % len(self._plan.setups)]
-        self._setup = setup = varied_table(setup, self._model.rule_ranges, self._rng)
+        self._played = [
+            self._played_at(setup, number * settings.deals, fraction)
+            for number, setup in enumerate(setups, iteration * len(setups))
+        ]
+        return sum(len(experience.actions) for _, experience in self._played)
+
+    def _played_at(self, setup: Setup, first_deal: int, fraction: float) -> tuple[Setup, Experience]:
+        settings, opponents = self._plan.settings, self._plan.opponents
+        setup = varied_table(setup, self._model.rule_ranges, self._rng)
         seating = np.full((settings.deals, setup.players), LEARNER)
         if opponents:
             _, seating = draw_seating(self._rng, settings.deals, setup.players, len(opponents))
             seating[self._rng.random(settings.deals) < settings.self_share] = LEARNER
         league = self._league.take_seats(seating, self._rng)
         barred_rows = round(2 * self._coaching(fraction) * settings.deals) if self._coaching(fraction) else None
-        rollout = Rollout(settings, setup, self._model, league, iteration * settings.deals, seating, barred_rows)
-        self._experience = rollout.gathered(self._plan)
-        return len(self._experience.actions)
+        rollout = Rollout(settings, setup, self._model, league, first_deal, seating, barred_rows)
+        return setup, rollout.gathered(self._plan)
 
     def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
-        """Each epoch is a pass over the experience, or over a `learn_share` of it."""
-        settings, experience = self._plan.settings, self._experience
-        evened = experience.evened() if settings.vary_rules else experience
-        epochs = (
-            minibatches(evened, settings.minibatch, settings.learn_share, self._rng) for _ in range(settings.epochs)
-        )
-        loss_of = partial(self._loss, run.share)
-        logged = self._descent.descend(chain.from_iterable(epochs), loss_of, self._iteration, run, share)
+        tables = [(self._epochs(played), partial(self._loss, run.share, setup)) for setup, played in self._played]
+        logged = self._descent.descend(tables, self._iteration, run, share)
         # A return is a value plus its advantage, so the advantages are the critic's errors.
-        unexplained = experience.advantages.var(correction=0) / (experience.returns.var(correction=0) + 1e-12)
+        errors = torch.cat([played.advantages for _, played in self._played])
+        returns = torch.cat([played.returns for _, played in self._played])
+        unexplained = errors.var(correction=0) / (returns.var(correction=0) + 1e-12)
         return logged | {"train/explained_variance": 1 - unexplained.item()}
 
-    def _loss(self, fraction: float, some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        logits, values, memo = self._model.outputs(some.inputs, self._setup, some.hands)
+    def _epochs(self, experience: Experience) -> Iterator[Minibatch]:
+        """Each is a pass over the experience, or over a `learn_share` of it."""
+        settings = self._plan.settings
+        evened = experience.evened() if settings.vary_rules else experience
+        for _ in range(settings.epochs):
+            yield from minibatches(evened, settings.minibatch, settings.learn_share, self._rng)
+
+    def _loss(self, fraction: float, setup: Setup, some: Experience, weights: Tensor) -> tuple[Tensor, Figures]:
+        logits, values, memo = self._model.outputs(some.inputs, setup, some.hands)
         log_probs = (legal_logits := masked(logits, some.masks)).log_softmax(1)
         log_ratios = (taken := log_probs.gather(1, some.actions[:, None])[:, 0]) - some.log_probs
         ratios, advantages, clip = log_ratios.exp(), some.advantages, self._plan.settings.clip
@@ -91,7 +101,7 @@ class SelfPlayLearner(Learner):
         if not self._plan.method:
             return loss, means
         policy = legal_logits, taken, some.log_probs, some.masks, some.actions, advantages
-        batch = LossBatch(*policy, values, some.returns, weights, some.inputs, some.hands, memo, self._setup)
+        batch = LossBatch(*policy, values, some.returns, weights, some.inputs, some.hands, memo, setup)
         loss, figures = self._plan.method.loss(batch, loss)
         return loss, means | figures
 
