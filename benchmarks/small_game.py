@@ -21,6 +21,7 @@ SETUP = Setup.checked("tindahan", 3, {"ranks": 2, "sellers": 1})
 SEATS = range(SETUP.players)
 MAGNET = f"{Path(__file__).parents[1]}/examples/magnet.py:Magnet"
 FLAGS = {"width": 32, "deals": 2048, "learning_rate": 4e-3, "entropy": 0.8, "learn_share": 1.0}
+FLAGS |= {"gae_lambda": 0.6, "weight_decay": 0.0}
 
 
 def normalized(level: Level, weights: Floats) -> Floats:

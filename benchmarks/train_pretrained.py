@@ -29,6 +29,7 @@ STEPS = {  # of each stage
     "bastos-4": ("24m", "96m", "98m"),
 }
 IMITATION = "--algo imitation --imitate pretrained-v4 --steps 4m --minibatch 1024 --learning-rate 0.003 --entropy 0"
+IMITATION += " --weight-decay 0"
 
 
 def tindahan(*words):

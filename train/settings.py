@@ -25,6 +25,7 @@ MOST_SEED = 2**31
 _SPACES_OUTSIDE_TEXT = re.compile(
     r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|[^\S\r\n]"""
 )  # such as a web page's no-break space
+NEUTRAL: dict[str, Any] = {"learn_share": 1.0, "weight_decay": 0.0}  # the values at which these settings do nothing
 # Its own defaults. It has Adam alone, which wants smaller steps.
 _MASKABLE_PPO: dict[str, Any] = {
     "opponents": ("random", "greedy", "heuristic"),
@@ -32,7 +33,8 @@ _MASKABLE_PPO: dict[str, Any] = {
     "minibatch": 1024,
     "learning_rate": 2e-3,
     "entropy": 0.05,
-    "learn_share": 1.0,
+    "gae_lambda": 0.6,
+    **NEUTRAL,
 }
 _USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3, "learn_share": 1.0}  # for any size and shape
 _IMITATION = {"minibatch": 512, "learn_share": 1.0}
@@ -89,10 +91,10 @@ class Settings:
         1024, "Deals played in each iteration, at each number of players.", low=2, high=limits.TRAINING_DEALS
     )
     minibatch: int = _setting(2048, "Decisions in each gradient step.", low=2)
-    learning_rate: float = _setting(7e-3, "The learning rate at the start. It falls almost to 0.", high=1)
-    entropy: float = _setting(0.15, "The entropy bonus at the start; it falls to a tenth.", high=10)
+    learning_rate: float = _setting(5e-3, "The learning rate at the start. It falls almost to 0.", high=1)
+    entropy: float = _setting(0.22, "The entropy bonus at the start; it falls to a tenth.", high=10)
     gae_lambda: float = _setting(
-        0.6, "The lambda of generalized advantage estimation. Lower relies more on the critic.", high=1
+        0.5, "The lambda of generalized advantage estimation. Lower relies more on the critic.", high=1
     )
     clip: float = _setting(0.2, "How far PPO lets the chance of a move change in an iteration.", high=1000)
     epochs: int = _setting(1, "Passes over each iteration's decisions.", low=1, high=100)
@@ -109,7 +111,7 @@ class Settings:
         low=0.01,
         high=1,
     )
-    weight_decay: float = _setting(0.0, "Decoupled weight decay for the network's matrices.", high=1)
+    weight_decay: float = _setting(0.05, "Decoupled weight decay for the network's matrices.", high=1)
     # An experiment's runs are: each is evaluated from step 0, at exactly the same steps, and on the same deals.
     comparable: bool = False
 
@@ -155,7 +157,7 @@ class Settings:
 
 def _check_together(settings: Settings) -> None:
     for name, trainers in _TRAINERS_OF.items():
-        is_set = getattr(settings, name) != (1.0 if name == "learn_share" else getattr(Settings, name))
+        is_set = getattr(settings, name) != NEUTRAL.get(name, getattr(Settings, name))
         if is_set and settings.algo not in trainers:
             raise InputError(f"{name} is not a setting of {settings.algo}. Leave it out, or use --algo {trainers[0]}.")
     if len(settings.players) > 1 and settings.algo == "maskable-ppo":

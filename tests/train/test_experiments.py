@@ -1,5 +1,6 @@
 import json
 import shutil
+import tomllib
 
 import numpy as np
 import pytest
@@ -103,6 +104,18 @@ def test_the_stored_experiments_resume(tmp_path, version):
     result = experiment(design, shutil.copytree(stored, tmp_path / "out"), resume=True)
     for name, arm in json.loads((stored / "result.json").read_text())["arms"].items():
         assert np.allclose(result.arms[name]["by_seed"], arm["by_seed"])
+
+
+def test_an_experiment_of_an_earlier_release_goes_on_with_the_defaults_that_it_began_with(tmp_path):
+    design = tomllib.loads((DATA / "v1" / "experiment.toml").read_text())
+    for key in ("learning_rate", "entropy", "gae_lambda", "weight_decay"):
+        del design[key]
+    out = shutil.copytree(DATA / "v1" / "experiment", tmp_path / "out")
+    shutil.rmtree(out / "runs" / "wide" / "seed-1")
+    with pytest.raises(ValueError, match=r"entropy 0\.15, not 0\.3"):
+        experiment(design | {"entropy": 0.3}, out, resume=True)
+    experiment(design, out, resume=True)
+    assert json.loads((out / "runs" / "wide" / "seed-1" / "run.json").read_text())["learning_rate"] == 0.007
 
 
 @pytest.mark.slow

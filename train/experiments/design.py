@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Self
 
@@ -14,15 +14,17 @@ from tindahan_env.agents.names import stored_name
 from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import by_plain_name, read_file_path
-from tindahan_env.support.types import PathLike
+from tindahan_env.support.types import Document, PathLike
 from tindahan_env.support.validation import whole_number
 from tindahan_env.train.resolving import resolve
 from tindahan_env.train.run.folder import with_agents
 from tindahan_env.train.settings import MOST_SEED, Settings, read_settings
+from tindahan_env.version import __version__
 
 DEFAULT_SEEDS = 3
 # How the runs are measured, which is the same for all of them.
 SHARED = ("steps", "evals", "eval_against", "eval_deals", "metric", "game", "players", "rules", "match")
+_RETUNED = ("learning_rate", "entropy", "gae_lambda", "weight_decay")  # their defaults differ between releases
 _ARM_NAME = re.compile(r"\w([\w .,+=-]{0,58}\w)?")  # it names a folder too
 
 
@@ -81,10 +83,11 @@ def _check_names(arms: object) -> Mapping[str, Any]:
     return arms
 
 
-def _settings(shared: Mapping[str, Any], own: Mapping[str, Any]) -> Settings:
-    if "seed" in {*shared, *by_plain_name(own.items(), "setting")}:
+def _settings(shared: Mapping[str, Any], own: Mapping[str, Any], earlier: Mapping[str, Any]) -> Settings:
+    if "seed" in (given := {*shared, *by_plain_name(own.items(), "setting")}):
         raise InputError("seed is set for each run. List them all at the top, as in seeds = [0, 1, 2].")
-    return resolve({"threads": 1}, shared, own, {"comparable": True})
+    kept = {key: earlier[key] for key in _RETUNED if key in earlier and key not in given}
+    return replace(resolve({"threads": 1}, shared, own, {"comparable": True}), **kept)
 
 
 @dataclass(frozen=True)
@@ -93,14 +96,16 @@ class Design:
     arms: dict[str, Settings]  # the others are compared with the first
 
     @classmethod
-    def read(cls, source: PathLike | Mapping[str, Any], is_resumed: bool = False) -> Self:
+    def read(cls, source: PathLike | Mapping[str, Any], stored: Document | None = None) -> Self:
+        """`stored` is from the folder of an experiment that is resumed. It keeps the defaults that it began with."""
+        earlier = stored["settings"] if stored and stored["package"] != __version__ else {}
         if isinstance(source, Mapping):
             shared = by_plain_name(source.items(), "setting")
         else:
             shared = read_settings(read_file_path("An experiment's file", source))
         seeds = _seeds(shared.pop("seeds", DEFAULT_SEEDS))
         given = _check_names(_with_grid(shared.pop("arms", None), shared.pop("grid", None)))
-        if is_resumed:
+        if stored:
             shared, given = (
                 _as_stored(shared, "The experiment"),
                 {n: _as_stored(given[n], f"The arm {n}") for n in given},
@@ -110,7 +115,7 @@ class Design:
         arms = {}
         for name, own in given.items():
             with naming_arm(name):
-                arms[name] = _settings(shared, own)
+                arms[name] = _settings(shared, own, earlier.get(name, {}))
                 first = next(iter(arms.values()))
                 for key in (key for key in SHARED if getattr(arms[name], key) != getattr(first, key)):
                     raise InputError(f"{key} differs from the first arm's. All are measured alike: set it at the top.")

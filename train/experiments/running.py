@@ -134,7 +134,8 @@ def experiment(
     """
     path = read_path("out", out)
     with trusting(trust_code, trust_pickle), ExitStack() as stack:
-        tried, folder = _tried(Design.read(design, resume := flag("resume", resume)), path, resume)
+        stored = ExperimentFolder.stored_in(path) if (resume := flag("resume", resume)) else None
+        tried, folder = _tried(Design.read(design, stored), path, resume)
         folder.check()
         pool = stack.enter_context(Workers(stack.enter_context(closing(_lineup(tried))), workers, ray))
         stack.enter_context(folder)

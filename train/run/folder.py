@@ -11,7 +11,7 @@ from tindahan_env.formats.run_folder import RunFolder
 from tindahan_env.formats.stored import Format
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Document
-from tindahan_env.train.settings import HARDWARE, Settings
+from tindahan_env.train.settings import HARDWARE, NEUTRAL, Settings
 
 CURVE_FILE = "learning_curve.png"
 PROGRESS_FILE = "progress.json"
@@ -20,7 +20,7 @@ PROGRESS_FILE = "progress.json"
 def from_version_1(settings: Document) -> Document:
     """A setting that the run lacks gets the value that changes nothing. The network then was `fruit`."""
     kept = {key: value for key, value in settings.items() if key != "revive"}
-    full = Settings(network="fruit", learn_share=1.0).document() | kept
+    full = Settings(network="fruit", **NEUTRAL).document() | kept
     return {key: value for key, value in full.items() if ":" not in full["network"] or key not in ("width", "depth")}
 
 
