@@ -232,7 +232,7 @@ def test_a_run_that_diverges_says_so_and_saves_no_ruined_weights(tmp_path):
 
 @pytest.mark.slow
 def test_a_run_goes_on_with_other_workers_and_ends_alike(tmp_path):
-    asked = settings(game="bastos", players="3,4", deals=260, minibatch=2048, steps=16_000)
+    asked = settings(game="bastos", players="3,4", deals=260, minibatch=2048, steps=32_000)
     train(asked, tmp_path / "whole", workers=1)
     with pytest.raises(KeyboardInterrupt):
         train(asked, tmp_path / "broken", watch=stop_halfway, workers=1)
