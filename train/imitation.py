@@ -108,8 +108,8 @@ class ImitationLearner(Learner):
         """Replay a random draw of the records."""
         self._iteration, self._rng = iteration, np.random.default_rng([self._plan.settings.seed, iteration])
         self._drawn = [
-            self._replayed(shown, self._rng.permutation(np.flatnonzero(~shown.held_out))[: self._plan.settings.deals])
-            for shown in self._files
+            self._replayed(shown, self._rng.permutation(np.flatnonzero(~held_out))[: self._plan.settings.deals])
+            for shown, held_out in zip(self._files, self._held_out, strict=True)
         ]
         return sum(len(drawn.actions) for drawn in self._drawn)
 
