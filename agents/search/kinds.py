@@ -1,8 +1,10 @@
 """The kinds of player that a seat may be. A kind says how likely a move was, and plays the seat in a playout."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
+from functools import wraps
+from typing import Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -27,7 +29,7 @@ MANNERS = len(_SLIPS)
 _USUAL_SPREAD, _SPREAD_BY_GAME = 21.5, {"bastos": 14.0}
 _LEAST_SPREAD = 4.0  # a flatter network is unsure, and not just on a smaller scale
 _SPREAD_DEALS = 32
-_spreads: WeakKeyDictionary[Model, dict[str, float]] = WeakKeyDictionary()  # by set-up
+Found = TypeVar("Found")
 
 
 class Kind(Protocol):
@@ -77,15 +79,7 @@ class NetworkKind:
 
     def scale(self, setup: Setup) -> float:
         """The factor that gives its logits about the usual spread. It is a power of two, so machines agree on it."""
-        setup, known = replace(setup, match=False), _spreads.setdefault(self.model, {})
-        if repr(setup) not in known:
-            deals, gaps = Deals.dealt(setup, stream(0, "spread"), np.arange(_SPREAD_DEALS)), []
-            while len(rows := deals.live()):
-                logits = self.logits(deals, rows)
-                gaps.append(logits.max(axis=1, keepdims=True) - np.sort(logits, axis=1)[:, :-1])
-                deals.advance(rows, logits.argmax(axis=1))
-            known[repr(setup)] = max(_LEAST_SPREAD, float(np.ma.masked_invalid(np.concatenate(gaps)).mean()))
-        return 2.0 ** round(math.log2(_SPREAD_BY_GAME.get(setup.name, _USUAL_SPREAD) / known[repr(setup)]))
+        return 2.0 ** round(math.log2(_SPREAD_BY_GAME.get(setup.name, _USUAL_SPREAD) / _spread(self.model, setup)))
 
     def chances(self, positions: Deals, made: Ints) -> Floats:
         logits = self.scale(positions.setup) * self.logits(positions, positions.all_rows)
@@ -97,6 +91,30 @@ class NetworkKind:
     def moves(self, deals: Deals, rows: Ints) -> Ints:
         moves: Ints = self.logits(deals, rows).argmax(axis=1)
         return moves
+
+
+def measured_once(measure: Callable[[Model, Setup], Found]) -> Callable[[Model, Setup], Found]:
+    """Keep a measure of a model's self-play in single deals, for each set-up, as long as the model lives."""
+    kept: WeakKeyDictionary[Model, dict[str, Found]] = WeakKeyDictionary()
+
+    @wraps(measure)
+    def cached(model: Model, setup: Setup) -> Found:
+        setup, known = replace(setup, match=False), kept.setdefault(model, {})
+        if repr(setup) not in known:
+            known[repr(setup)] = measure(model, setup)
+        return known[repr(setup)]
+
+    return cached
+
+
+@measured_once
+def _spread(model: Model, setup: Setup) -> float:
+    network, deals, gaps = NetworkKind(model), Deals.dealt(setup, stream(0, "spread"), np.arange(_SPREAD_DEALS)), []
+    while len(rows := deals.live()):
+        logits = network.logits(deals, rows)
+        gaps.append(logits.max(axis=1, keepdims=True) - np.sort(logits, axis=1)[:, :-1])
+        deals.advance(rows, logits.argmax(axis=1))
+    return max(_LEAST_SPREAD, float(np.ma.masked_invalid(np.concatenate(gaps)).mean()))
 
 
 def kind_of(agent: Agent, setup: Setup) -> Kind:

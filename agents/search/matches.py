@@ -1,12 +1,9 @@
 """The chance of winning a match from a standing."""
 
-from dataclasses import replace
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from tindahan_env.agents.neural.model import Model
-from tindahan_env.agents.search.kinds import NetworkKind
+from tindahan_env.agents.search.kinds import NetworkKind, measured_once
 from tindahan_env.agents.search.playouts import play_on
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.rewards import payoffs
@@ -15,18 +12,15 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Floats, Ints
 
 SAMPLE_DEALS = 256
-_samples: WeakKeyDictionary[Model, dict[str, Ints]] = WeakKeyDictionary()  # by set-up
 
 
+@measured_once
 def sample_scores(model: Model, setup: Setup) -> Ints:
     """int[deal, place]: the scores of some deals of self-play under these rules, by place from the first leader."""
-    setup, known = replace(setup, match=False), _samples.setdefault(model, {})
-    if repr(setup) not in known:
-        deals = Deals.dealt(setup, stream(0, "match sample"), np.arange(SAMPLE_DEALS))
-        seating = np.zeros((SAMPLE_DEALS, setup.players), np.int64)
-        play_on([NetworkKind(model)], seating, deals, seating[:, 0], np.full(SAMPLE_DEALS, np.inf), to_end=True)
-        known[repr(setup)] = deals.scores()
-    return known[repr(setup)]
+    deals = Deals.dealt(setup, stream(0, "match sample"), np.arange(SAMPLE_DEALS))
+    seating = np.zeros((SAMPLE_DEALS, setup.players), np.int64)
+    play_on([NetworkKind(model)], seating, deals, seating[:, 0], np.full(SAMPLE_DEALS, np.inf), to_end=True)
+    return deals.scores()
 
 
 def win_chances(totals: Ints, deals_left: int, next_leader: int, sample: Ints) -> Floats:
