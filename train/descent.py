@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import pairwise, repeat, zip_longest
+from itertools import repeat, zip_longest
 
 import torch
 from torch import Tensor
 
 from tindahan_env.agents.neural.compute import seeded
+from tindahan_env.agents.neural.model import Model
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.train.learner import Plan, first_share
 from tindahan_env.train.selfplay.method import RunSoFar
@@ -21,27 +22,31 @@ Loss = Callable[[Experience, Tensor], tuple[Tensor, Figures]]  # sums over some 
 _SHARE_ROWS = 1024  # at most, in one core's share of a gradient step
 
 
+def _learnt_weights(model: Model) -> list[torch.nn.Parameter]:
+    return [weight for weight in model.network.parameters() if weight.requires_grad]
+
+
+def _gradients(model: Model, loss_of: Loss, share: tuple[Experience, Tensor]) -> tuple[tuple[Tensor, ...], Figures]:
+    loss, figures = loss_of(*share)
+    return torch.autograd.grad(loss, _learnt_weights(model), allow_unused=True), figures
+
+
 class Descent:
     """SOAP takes the matrices, and Adam the other weights."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._network = plan, plan.model.network
-        self._weights = [weight for weight in self._network.parameters() if weight.requires_grad]
+        self._weights = _learnt_weights(plan.model)
         matrices, others = ([one for one in self._weights if (one.ndim == 2) == wanted] for wanted in (True, False))
         self.optimizers: list[torch.optim.Optimizer] = [Soap(matrices, plan.settings.weight_decay)] if matrices else []
         self.optimizers += (
             [torch.optim.Adam(others, eps=1e-6, fused=not plan.model.architecture.is_users)] if others else []
         )
 
-    def _gradients(self, loss_of: Loss, batch: Minibatch, rows: slice) -> tuple[tuple[Tensor, ...], Figures]:
-        loss, figures = loss_of(*batch.take(rows))
-        return torch.autograd.grad(loss, self._weights, allow_unused=True), figures
-
     def _step(self, batch: Minibatch, loss_of: Loss, learning_rate: float) -> Figures:
-        cores, rows = self._plan.cores, len(batch.rows)
-        count = -(-rows // _SHARE_ROWS) if cores.take_shares and not self._plan.method else 1
-        shares = [slice(*ends) for ends in pairwise(rows * share // count for share in range(count + 1))]
-        gradients, figures = zip(*cores.map(partial(self._gradients, loss_of, batch), shares), strict=True)
+        plan = self._plan
+        shares = batch.shares(-(-len(batch.rows) // _SHARE_ROWS) if plan.cores.take_shares and not plan.method else 1)
+        gradients, figures = zip(*plan.cores.map(partial(_gradients, plan.model, loss_of), shares), strict=True)
         for weight, (first, *rest) in zip(self._weights, zip(*gradients, strict=True), strict=True):
             weight.grad = None if first is None else sum(rest, first).contiguous()
         torch.nn.utils.clip_grad_norm_(self._weights, 1.0)

@@ -14,6 +14,7 @@ from torch import Tensor
 from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.critic import other_hands
+from tindahan_env.agents.neural.model import Model
 from tindahan_env.core.rewards import payoffs
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
@@ -24,7 +25,7 @@ from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.reading import read_path
 from tindahan_env.support.types import Bools, Floats, Ints
-from tindahan_env.train.descent import Descent
+from tindahan_env.train.descent import Descent, Figures
 from tindahan_env.train.learner import Learner, Plan
 from tindahan_env.train.selfplay.method import RunSoFar
 from tindahan_env.train.selfplay.minibatches import minibatches
@@ -136,21 +137,22 @@ class ImitationLearner(Learner):
         return Experience(*decisions, *[torch.zeros_like(returns)] * 3, returns, torch.ones_like(returns))  # type: ignore[call-arg]
 
     def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
-        def loss_of(setup: Setup, some: Experience, weights: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-            logits, values, _ = self._model.outputs(some.inputs, setup, some.hands)
-            log_probs = masked(logits, some.masks).log_softmax(1)
-            by_decision = {
-                "policy_loss": -log_probs.gather(1, some.actions[:, None])[:, 0],
-                "value_loss": (values - some.returns).square(),
-                "entropy": -(log_probs.exp() * log_probs).sum(1),
-                "accuracy": log_probs.argmax(1) == some.actions,
-            }
-            means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
-            bonus = self._plan.entropy(run.share) * means["entropy"]
-            return means["policy_loss"] + _VALUE_COEF * means["value_loss"] - bonus, means
-
+        size, entropy = self._plan.settings.minibatch, self._plan.entropy(run.share)
         tables = [
-            (minibatches(drawn, self._plan.settings.minibatch, 1, self._rng), partial(loss_of, shown.starts.setup))
-            for shown, drawn in zip(self._files, self._drawn, strict=True)
+            (minibatches(drawn, size, 1, self._rng), partial(_loss, self._model, setup, entropy))
+            for setup, drawn in zip(self._plan.setups, self._drawn, strict=True)
         ]
         return self._descent.descend(tables, self._iteration, run, share)
+
+
+def _loss(model: Model, setup: Setup, entropy: float, some: Experience, weights: Tensor) -> tuple[Tensor, Figures]:
+    logits, values, _ = model.outputs(some.inputs, setup, some.hands)
+    log_probs = masked(logits, some.masks).log_softmax(1)
+    by_decision = {
+        "policy_loss": -log_probs.gather(1, some.actions[:, None])[:, 0],
+        "value_loss": (values - some.returns).square(),
+        "entropy": -(log_probs.exp() * log_probs).sum(1),
+        "accuracy": log_probs.argmax(1) == some.actions,
+    }
+    means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
+    return means["policy_loss"] + _VALUE_COEF * means["value_loss"] - entropy * means["entropy"], means

@@ -119,11 +119,6 @@ def test_one_seed_gives_one_model_and_the_callers_generators_are_left_alone(tmp_
     assert weights(train(tmp_path / "b", **terms).path) == first
 
 
-def test_the_cores_do_not_change_the_model(tmp_path):
-    terms = TINY_RUN | {"deals": 600, "minibatch": 2500, "width": 8, "vary_rules": True, "evals": 1}
-    assert weights(train(tmp_path / "a", **terms).path) == weights(train(tmp_path / "b", **terms | {"threads": 2}).path)
-
-
 def test_a_run_from_a_model_keeps_its_network_takes_gentle_steps_and_resumes(tmp_path):
     with pytest.raises(ValueError, match="keeps the width of its --init, which is 128"):
         train(tmp_path / "a", init="pretrained", width=64, **TINY_RUN)

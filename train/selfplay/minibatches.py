@@ -19,13 +19,13 @@ class Minibatch(NamedTuple):
     rows: Tensor
     weights: Tensor  # for importance sampling; they sum to 1
 
-    def take(self, some: slice) -> tuple[Experience, Tensor]:
-        """These of its decisions, with the advantages standardized over the whole minibatch, and their weights."""
-        advantages = self.experience.advantages[self.rows]
-        advantages = advantages - (self.weights * advantages).sum()
-        advantages = advantages / ((self.weights * advantages.square()).sum().sqrt() + 1e-8)
-        taken = Experience(*(column.index_select(0, self.rows[some]) for column in self.experience))
-        return taken._replace(advantages=advantages[some]), self.weights[some]
+    def shares(self, count: int) -> list[tuple[Experience, Tensor]]:
+        """Its decisions and their weights in so many parts, with the advantages standardized over them all."""
+        taken = Experience(*(column.index_select(0, self.rows) for column in self.experience))
+        advantages = taken.advantages - (self.weights * taken.advantages).sum()
+        advantages /= (self.weights * advantages.square()).sum().sqrt() + 1e-8
+        columns = (column.tensor_split(count) for column in (*taken._replace(advantages=advantages), self.weights))
+        return [(Experience(*some), weights) for *some, weights in zip(*columns, strict=True)]
 
 
 def _inclusion_probabilities(experience: Experience, count: int) -> Floats:

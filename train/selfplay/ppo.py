@@ -1,23 +1,21 @@
 """PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from tindahan_env.agents.bots.rule_bots import Coach
-from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.rule_ranges import varied_table
 from tindahan_env.agents.seating import LEARNER, draw_seating
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import view_of
-from tindahan_env.train.descent import Descent, Figures
+from tindahan_env.train.descent import Descent
 from tindahan_env.train.learner import Learner, Plan
 from tindahan_env.train.selfplay.league import League
-from tindahan_env.train.selfplay.method import LossBatch, RunSoFar
+from tindahan_env.train.selfplay.loss import PpoLoss
+from tindahan_env.train.selfplay.method import RunSoFar
 from tindahan_env.train.selfplay.minibatches import Minibatch, minibatches
 from tindahan_env.train.selfplay.rollout import Experience
 from tindahan_env.train.selfplay.tasks import Rollout
@@ -37,7 +35,7 @@ class SelfPlayLearner(Learner):
             Coach(settings.seed).act(view_of(Deals.dealt(plan.setups[0], 0, np.arange(1))))
         self._league, self._descent = League(plan), Descent(plan)
         self.optimizers = self._descent.optimizers
-        if plan.workers:
+        if plan.workers or plan.cores.count > 1:
             self.play(0, 0.0)  # so that workers start, or fail to, before the clock does
 
     def _coaching(self, fraction: float) -> float:
@@ -66,7 +64,7 @@ class SelfPlayLearner(Learner):
         return setup, rollout.gathered(self._plan)
 
     def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
-        tables = [(self._epochs(played), partial(self._loss, run.share, setup)) for setup, played in self._played]
+        tables = [(self._epochs(played), self._loss(run.share, setup)) for setup, played in self._played]
         logged = self._descent.descend(tables, self._iteration, run, share)
         # A return is a value plus its advantage, so the advantages are the critic's errors.
         errors = torch.cat([played.advantages for _, played in self._played])
@@ -81,34 +79,6 @@ class SelfPlayLearner(Learner):
         for _ in range(settings.epochs):
             yield from minibatches(evened, settings.minibatch, settings.learn_share, self._rng)
 
-    def _loss(self, fraction: float, setup: Setup, some: Experience, weights: Tensor) -> tuple[Tensor, Figures]:
-        logits, values, memo = self._model.outputs(some.inputs, setup, some.hands)
-        log_probs = (legal_logits := masked(logits, some.masks)).log_softmax(1)
-        log_ratios = (taken := log_probs.gather(1, some.actions[:, None])[:, 0]) - some.log_probs
-        ratios, advantages, clip = log_ratios.exp(), some.advantages, self._plan.settings.clip
-        by_decision = {
-            "policy_loss": -torch.min(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages),
-            "value_loss": ((values - some.returns) / some.stakes).square(),
-            "entropy": -(log_probs.softmax(1) * log_probs).sum(1),
-            "approx_kl": ratios - 1 - log_ratios,
-            "clip_fraction": (ratios - 1).abs() > clip,
-        }
-        means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
-        loss = means["policy_loss"] + means["value_loss"] - self._plan.entropy(fraction) * means["entropy"]
-        if coaching := self._coaching(fraction):
-            means["coach_loss"] = _coach_loss(logits, some, weights)
-            loss = loss + self._plan.settings.coach * coaching * means["coach_loss"]
-        if not self._plan.method:
-            return loss, means
-        policy = legal_logits, taken, some.log_probs, some.masks, some.actions, advantages
-        batch = LossBatch(*policy, values, some.returns, weights, some.inputs, some.hands, memo, setup)
-        loss, figures = self._plan.method.loss(batch, loss)
-        return loss, means | figures
-
-
-def _coach_loss(logits: Tensor, some: Experience, weights: Tensor) -> Tensor:
-    """The cross-entropy of not making the move that the coach warned against, as if that move had not been masked."""
-    rows = some.avoided_moves.ge(0).nonzero()[:, 0]
-    avoided_moves = some.avoided_moves[rows, None]
-    others = masked(logits[rows], some.masks[rows].scatter(1, avoided_moves, False)).logsumexp(1)
-    return (weights[rows] * torch.nn.functional.softplus(logits[rows].gather(1, avoided_moves)[:, 0] - others)).sum()
+    def _loss(self, fraction: float, setup: Setup) -> PpoLoss:
+        plan, coach = self._plan, self._plan.settings.coach * self._coaching(fraction)
+        return PpoLoss(self._model, setup, plan.settings.clip, plan.entropy(fraction), coach, plan.method)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ class Rollout:
             pieces = (map(torch.from_numpy, arrays) for _, arrays in plan.workers.in_order(self.tasks()))
         elif plan.cores.take_shares:
             each = map if plan.opponents else plan.cores.map  # an opponent answers one call at a time
-            pieces = each(lambda task: task.experience(plan.opponents), self.tasks())
+            pieces = each(partial(Rollout.experience, opponents=plan.opponents), self.tasks())
         else:
             return self.experience(plan.opponents)
         return Experience(*(torch.cat(column).to(self.model.device) for column in zip(*pieces, strict=True)))

@@ -1,0 +1,54 @@
+import subprocess
+
+import pytest
+import torch
+
+from helpers import TINY_RUN, weights
+from tindahan_env.agents.neural.model import Architecture, Model
+from tindahan_env.train import train
+from tindahan_env.train.shared_memory import SharedMemory
+
+TWO_SHARES = TINY_RUN | {"deals": 600, "minibatch": 2500, "width": 8, "vary_rules": True, "evals": 1, "steps": 70_000}
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The processes of the other cores, which even a short run on a small machine then has."""
+    monkeypatch.setattr("tindahan_env.train.cores._FEW_STEPS", 0)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    processes, start = [], subprocess.Popen
+
+    def noting(command, **settings):
+        process = start(command, **settings)
+        processes.extend([process] * ("train.cores" in command[-1]))
+        return process
+
+    monkeypatch.setattr(subprocess, "Popen", noting)
+    return processes
+
+
+def test_the_cores_do_not_change_the_model_even_if_one_is_lost(tmp_path, started):
+    def end_the_other_core(done, steps):
+        if done > steps / 2:
+            started[0].kill()
+
+    with pytest.warns(UserWarning, match="status -9. Training goes on, on one core"):
+        two = train(tmp_path / "two", **TWO_SHARES | {"threads": 2}, progress=end_the_other_core)
+    assert weights(two.path) == weights(train(tmp_path / "one", **TWO_SHARES).path)
+    assert len(started) == 1
+
+
+def test_a_run_that_diverges_on_two_cores_says_so_and_leaves_no_process(tmp_path, started):
+    with pytest.raises(ValueError, match="Training diverged"):
+        train(tmp_path, **TWO_SHARES | {"threads": 2, "width": 32, "depth": 16, "learning_rate": 1})
+    assert [process.poll() is None for process in started] == [False]
+
+
+def test_shared_memory_carries_the_weights_and_arrays_too_large_for_it(tmp_path):
+    (file := tmp_path / "shared").write_bytes(bytes(1000))
+    ours, theirs = (Model("bastos", Architecture("relative", {"width": 4, "depth": 1}), seed) for seed in (1, 2))
+    tensors = [torch.arange(3), torch.arange(5000.0), torch.eye(4)[:, 1:] > 0, torch.tensor(2.5), torch.zeros(3, 0)]
+    model, received = SharedMemory(file, theirs).loads(SharedMemory(file, ours).dumps((ours, tensors)))
+    assert model is theirs
+    torch.testing.assert_close(received, tensors, rtol=0, atol=0)
+    torch.testing.assert_close(theirs.network.state_dict(), ours.network.state_dict(), rtol=0, atol=0)
