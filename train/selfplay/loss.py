@@ -18,8 +18,9 @@ class PpoLoss:
     model: Model
     setup: Setup
     clip: float
-    entropy: float  # the weight of the bonus
-    coach: float  # the weight of the coach's term
+    critic: float  # this and the next two are the weights of their terms
+    entropy: float
+    coach: float
     method: Method | None
 
     def __call__(self, some: Experience, weights: Tensor) -> tuple[Tensor, Figures]:
@@ -35,7 +36,7 @@ class PpoLoss:
             "clip_fraction": (ratios - 1).abs() > clip,
         }
         means = {name: (weights * figure).sum() for name, figure in by_decision.items()}
-        loss = means["policy_loss"] + means["value_loss"] - self.entropy * means["entropy"]
+        loss = means["policy_loss"] + self.critic * means["value_loss"] - self.entropy * means["entropy"]
         if self.coach:
             means["coach_loss"] = _coach_loss(logits, some, weights)
             loss = loss + self.coach * means["coach_loss"]

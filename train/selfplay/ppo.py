@@ -1,6 +1,7 @@
 """PPO by self-play, directly on `Batch`. docs/training.md explains the choices and the logged figures."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import torch
@@ -22,6 +23,8 @@ from tindahan_env.train.selfplay.tasks import Rollout
 
 COACHED_SHARE = 0.5  # of the run
 FEW_CARDS = 4  # a hand. In so short a deal plain play finds the bonus, and the coach would only mislead it
+# The critic's loss is divided by its squared error so far, as the advantages are standardized. So games weigh it alike.
+_CRITIC_WEIGHT, _LEAST_ERROR = 0.2, 0.01
 
 
 class SelfPlayLearner(Learner):
@@ -64,7 +67,7 @@ class SelfPlayLearner(Learner):
         return setup, rollout.gathered(self._plan)
 
     def learn(self, run: RunSoFar, share: float = 1.0) -> dict[str, float]:
-        tables = [(self._epochs(played), self._loss(run.share, setup)) for setup, played in self._played]
+        tables = [self._table(setup, played, run.share) for setup, played in self._played]
         logged = self._descent.descend(tables, self._iteration, run, share)
         # A return is a value plus its advantage, so the advantages are the critic's errors.
         errors = torch.cat([played.advantages for _, played in self._played])
@@ -72,13 +75,13 @@ class SelfPlayLearner(Learner):
         unexplained = errors.var(correction=0) / (returns.var(correction=0) + 1e-12)
         return logged | {"train/explained_variance": 1 - unexplained.item()}
 
-    def _epochs(self, experience: Experience) -> Iterator[Minibatch]:
-        """Each is a pass over the experience, or over a `learn_share` of it."""
-        settings = self._plan.settings
+    def _table(self, setup: Setup, experience: Experience, fraction: float) -> tuple[Iterator[Minibatch], PpoLoss]:
+        """Each epoch is a pass over the experience, or over a `learn_share` of it."""
+        plan, settings = self._plan, self._plan.settings
         evened = experience.evened() if settings.vary_rules else experience
-        for _ in range(settings.epochs):
-            yield from minibatches(evened, settings.minibatch, settings.learn_share, self._rng)
-
-    def _loss(self, fraction: float, setup: Setup) -> PpoLoss:
-        plan, coach = self._plan, self._plan.settings.coach * self._coaching(fraction)
-        return PpoLoss(self._model, setup, plan.settings.clip, plan.entropy(fraction), coach, plan.method)
+        epochs = (
+            minibatches(evened, settings.minibatch, settings.learn_share, self._rng) for _ in range(settings.epochs)
+        )
+        critic = _CRITIC_WEIGHT / (evened.advantages.square().mean().item() + _LEAST_ERROR)
+        weights = critic, plan.entropy(fraction), settings.coach * self._coaching(fraction)
+        return chain.from_iterable(epochs), PpoLoss(self._model, setup, settings.clip, *weights, plan.method)
