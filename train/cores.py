@@ -3,6 +3,7 @@
 Torch's threads split each operation, which does little for ours, and Python's threads wait for each other.
 """
 
+import math
 import os
 import pickle
 import shutil
@@ -22,6 +23,8 @@ from tindahan_env.workers.process import Process
 
 Share = TypeVar("Share")
 Outcome = TypeVar("Outcome")
+# The most in a share. They hold for any number of cores, because the size of a batch changes a network's rounding.
+TASK_DEALS, SHARE_ROWS = 512, 1024
 _FEW_STEPS, _FEW_MINUTES = 1_000_000, 0.1  # a shorter run is over before a process has paid for its start
 
 
@@ -30,34 +33,33 @@ def serve() -> None:
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     with suppress(Exception):
-        file, model = pickle.loads(pickle.load(requests))
-        memory = SharedMemory(file, model)
-        shutil.rmtree(file.parent, ignore_errors=True)  # so that a run that is killed outright leaves nothing
+        folder = Path(os.fsdecode(pickle.load(requests)))
+        memory = SharedMemory(folder / "shared", pickle.loads((folder / "model").read_bytes()))
+        shutil.rmtree(folder, ignore_errors=True)  # so that a run that is killed outright leaves nothing
         while True:
             work, shares = memory.loads(pickle.load(requests))
             pickle.dump(memory.dumps([*map(work, shares)]), answers)
             answers.flush()
 
 
-class Cores:
-    def __init__(self, model: Model, count: int, stack: ExitStack, take_shares: bool) -> None:
-        self._model, self.count, self._stack = model, count, stack
-        self.take_shares = take_shares  # which are cut alike for any number of cores, and so give the same results
-        self._others: list[tuple[Process, SharedMemory]] = []
+def _other_core(model: Model, stack: ExitStack) -> tuple[Process, SharedMemory]:
+    folder = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+    (folder / "model").write_bytes(pickle.dumps(model))  # a pipe would have us wait while the process starts
+    (folder / "shared").write_bytes(bytes(SHARED_BYTES))
+    memory, process = SharedMemory(folder / "shared", model), Process(__name__)
+    stack.callback(process.end)
+    process.send(bytes(folder))
+    return process, memory
 
-    def _started(self) -> tuple[Process, SharedMemory]:
-        file = Path(self._stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), "shared")
-        file.write_bytes(bytes(SHARED_BYTES))
-        memory, process = SharedMemory(file, self._model), Process(__name__)
-        self._stack.callback(process.end)
-        process.send(pickle.dumps((file, self._model)))
-        return process, memory
+
+class Cores:
+    def __init__(self, others: list[tuple[Process, SharedMemory]], take_shares: bool) -> None:
+        self._others, self.take_shares = others, take_shares
 
     def map(self, work: Callable[[Share], Outcome], shares: Sequence[Share]) -> list[Outcome]:
         """The tensors in the outcomes last only until the next call."""
-        count, outcomes = min(self.count, len(shares)), list[Any](shares)
-        self._others += [self._started() for _ in range(len(self._others) + 1, count)]
-        others = [*enumerate(self._others[: count - 1], 1)]
+        others, outcomes = [*enumerate(self._others[: len(shares) - 1], 1)], list[Any](shares)
+        count = 1 + len(others)
         for core, (process, memory) in others:
             process.send(memory.dumps((work, shares[core::count])))
         outcomes[::count] = map(work, shares[::count])
@@ -65,8 +67,9 @@ class Cores:
             if isinstance(answer := process.answer(), bytes):
                 outcomes[core::count] = memory.loads(answer)
             else:
-                outcomes[core::count], self.count = map(work, shares[core::count]), 1
-                warnings.warn(f"{answer}. Training goes on, on one core.", stacklevel=1)
+                outcomes[core::count] = map(work, shares[core::count])
+                self._others.remove((process, memory))
+                warnings.warn(f"{answer}. Training goes on without it.", stacklevel=1)
         return outcomes
 
 
@@ -75,6 +78,7 @@ def cores_for(model: Model, settings: Settings) -> Iterator[Cores]:
     """A user's network may draw random numbers or keep statistics, so it runs whole, as any network does on a GPU."""
     is_whole = model.architecture.is_users or model.device.type != "cpu" or settings.algo == "maskable-ppo"
     is_short = settings.steps < _FEW_STEPS and settings.minutes < _FEW_MINUTES
-    count = 1 if is_whole or is_short else min(settings.threads, os.cpu_count() or 1)
+    shares = max(settings.minibatch / SHARE_ROWS, settings.deals / TASK_DEALS * (settings.algo == "selfplay"))
+    count = 1 if is_whole or is_short else min(settings.threads, os.cpu_count() or 1, math.ceil(shares))
     with using_threads(settings.threads if is_whole else 1), ExitStack() as stack:
-        yield Cores(model, count, stack, take_shares=not is_whole)
+        yield Cores([_other_core(model, stack) for _ in range(count - 1)], take_shares=not is_whole)

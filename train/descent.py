@@ -11,6 +11,7 @@ from torch import Tensor
 from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.core.engine.rng import stream
+from tindahan_env.train.cores import SHARE_ROWS
 from tindahan_env.train.learner import Plan, first_share
 from tindahan_env.train.selfplay.method import RunSoFar
 from tindahan_env.train.selfplay.minibatches import Minibatch
@@ -19,7 +20,6 @@ from tindahan_env.train.soap import Soap
 
 Figures = dict[str, Tensor]
 Loss = Callable[[Experience, Tensor], tuple[Tensor, Figures]]  # sums over some decisions, by their weights
-_SHARE_ROWS = 1024  # at most, in one core's share of a gradient step
 
 
 def _learnt_weights(model: Model) -> list[torch.nn.Parameter]:
@@ -45,7 +45,7 @@ class Descent:
 
     def _step(self, batch: Minibatch, loss_of: Loss, learning_rate: float) -> Figures:
         plan = self._plan
-        shares = batch.shares(-(-len(batch.rows) // _SHARE_ROWS) if plan.cores.take_shares and not plan.method else 1)
+        shares = batch.shares(-(-len(batch.rows) // SHARE_ROWS) if plan.cores.take_shares and not plan.method else 1)
         gradients, figures = zip(*plan.cores.map(partial(_gradients, plan.model, loss_of), shares), strict=True)
         for weight, (first, *rest) in zip(self._weights, zip(*gradients, strict=True), strict=True):
             weight.grad = None if first is None else sum(rest, first).contiguous()

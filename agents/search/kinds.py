@@ -78,8 +78,9 @@ class NetworkKind:
         return np.where(masks, logits.cpu().numpy()[places], -np.inf)
 
     def scale(self, setup: Setup) -> float:
-        """The factor that gives its logits about the usual spread. It is a power of two, so machines agree on it."""
-        return 2.0 ** round(math.log2(_SPREAD_BY_GAME.get(setup.name, _USUAL_SPREAD) / _spread(self.model, setup)))
+        """The factor that gives its logits about the usual spread. It is rounded, so machines agree on it."""
+        exact = _SPREAD_BY_GAME.get(setup.name, _USUAL_SPREAD) / _spread(self.model, setup)
+        return math.sqrt(2 ** round(2 * math.log2(exact)))
 
     def chances(self, positions: Deals, made: Ints) -> Floats:
         logits = self.scale(positions.setup) * self.logits(positions, positions.all_rows)

@@ -32,7 +32,7 @@ def test_the_cores_do_not_change_the_model_even_if_one_is_lost(tmp_path, started
         if done > steps / 2:
             started[0].kill()
 
-    with pytest.warns(UserWarning, match="status -9. Training goes on, on one core"):
+    with pytest.warns(UserWarning, match="status -9. Training goes on without it"):
         two = train(tmp_path / "two", **TWO_SHARES | {"threads": 2}, progress=end_the_other_core)
     assert weights(two.path) == weights(train(tmp_path / "one", **TWO_SHARES).path)
     assert len(started) == 1

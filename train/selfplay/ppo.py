@@ -38,7 +38,7 @@ class SelfPlayLearner(Learner):
             Coach(settings.seed).act(view_of(Deals.dealt(plan.setups[0], 0, np.arange(1))))
         self._league, self._descent = League(plan), Descent(plan)
         self.optimizers = self._descent.optimizers
-        if plan.workers or plan.cores.count > 1:
+        if plan.workers:
             self.play(0, 0.0)  # so that workers start, or fail to, before the clock does
 
     def _coaching(self, fraction: float) -> float:

@@ -20,12 +20,12 @@ from tindahan_env.agents.protocols import Agent
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Ints
+from tindahan_env.train.cores import TASK_DEALS
 from tindahan_env.train.learner import Plan
 from tindahan_env.train.selfplay.league import as_opponents
 from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
 from tindahan_env.train.settings import Settings
 
-TASK_DEALS = 512  # for any number of cores, because the size of a batch changes a network's rounding
 Arrays = list[NDArray[Any]]
 
 
