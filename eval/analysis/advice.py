@@ -16,7 +16,7 @@ from tindahan_env.eval.reports.kinds import as_text
 from tindahan_env.eval.results import AdviceResult, Reported
 from tindahan_env.formats.facts import facts_of
 from tindahan_env.formats.notes import with_fruits_swapped
-from tindahan_env.formats.positions import amended, parse_position, read_position, table_fruits, view_of_position
+from tindahan_env.formats.positions import amended, in_usual_fruits, parse_position, read_position, view_of_position
 from tindahan_env.support import defaults, limits
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.extras import require_networks
@@ -85,13 +85,10 @@ def _situation(position: object, **changes: Any) -> tuple[View, Facts | None, di
         if all(change is None for change in changes.values()):
             return position, None, {}
         position = position.positions()[0]
-    swap = table_fruits(position := amended(position, **changes))
-    try:
-        view_of_position(usual := with_fruits_swapped(position, swap), "numpy")  # a slip need not wait for compiling
+    with in_usual_fruits(amended(position, **changes)) as (usual, swap):
+        view_of_position(usual, "numpy")  # a slip need not wait for compiling
         view = view_of_position(usual)
         return view, facts_of(parse_position(usual), deals_of(view)), swap
-    except InputError as error:
-        raise InputError(with_fruits_swapped(str(error), swap)) from None
 
 
 def advise(

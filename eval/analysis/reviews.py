@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import Any, cast
@@ -20,7 +20,8 @@ from tindahan_env.eval.reports.review_text import review_text
 from tindahan_env.eval.results import VERSION, JudgedMove, Reported, ReviewedDeal, ReviewResult
 from tindahan_env.formats.documents import write_setup
 from tindahan_env.formats.facts import facts_of
-from tindahan_env.formats.positions import amended, parse_position
+from tindahan_env.formats.notes import with_fruits_swapped
+from tindahan_env.formats.positions import amended, in_usual_fruits, parse_position
 from tindahan_env.formats.record_files import checked_records
 from tindahan_env.formats.records import BadRecord, Record, parse_record, replayed
 from tindahan_env.formats.seat_deals import is_position, position_in, seat_deal, seat_view
@@ -82,7 +83,7 @@ class _SeatTask:
             found.quickly(self.worlds)
         else:
             found.thoroughly(table(max(LOSS_PROBES, self.worlds)), self.worlds)
-        return found.entries
+        return [with_fruits_swapped(entry, self.record.swap) for entry in found.entries]
 
 
 def _numbered(records: object) -> Iterator[tuple[int, Record]]:
@@ -171,9 +172,10 @@ def review(
     facts = None
     given = position_in(read_path("The file", records)) if isinstance(records, str | os.PathLike) else records
     if records is None or is_position(given):
-        seat, record = seat_deal(position := amended(given, seat=seat, **table))
-        facts = facts_of(parse_position(position), seat_view(position), may_be_played=True)
-        chosen = _on_line([(1, record)], line)
+        with in_usual_fruits(amended(given, seat=seat, **table)) as (position, swap):
+            seat, record = seat_deal(position)
+            facts = facts_of(parse_position(position), seat_view(position), may_be_played=True)
+        chosen = _on_line([(1, replace(record, swap=swap))], line)
     elif changed := [name for name, value in table.items() if value is not None]:
         raise InputError(f"Records hold their own {changed[0]}. Give either records, or one seat's hand and the moves.")
     else:

@@ -10,6 +10,7 @@ from tindahan_env.eval.analysis.wording import wording_of
 from tindahan_env.eval.reports.text import aligned, table_of
 from tindahan_env.eval.results import ErrorRate, JudgedMove, ReviewedDeal, ReviewResult
 from tindahan_env.eval.statistics import Z95
+from tindahan_env.formats.notes import with_fruits_swapped
 from tindahan_env.formats.records import Record, replayed
 from tindahan_env.render.scene import Scene, scene_of, trump_name
 
@@ -28,11 +29,12 @@ class Mistake(NamedTuple):
 
 def mistake_of(entry: JudgedMove, record: Record) -> Mistake:
     deals = replayed([record], np.array([entry["index"]]))
-    scene, state = scene_of(deals, 0), deals.state_of(0)
+    scene, state = scene_of(deals, 0).with_fruits(record.swap), deals.state_of(0)
     words = "player_{seat} chose {move}; {best} is better by {cost:.1f} ± {0:.1f}".format(Z95 * entry["error"], **entry)
     headline = f"Move {entry['index'] + 1}, {wording_of(record.setup.name).stage(state)}: {words}"
     trick = [scene.name(move) for _, move in scene.tricks[-1].moves] if (state.trick != NONE).any() else []
-    return Mistake(headline, trump_name(state) or "none", trick, [*map(scene.name, scene.hands[scene.to_move])], scene)
+    trump = with_fruits_swapped(trump_name(state) or "none", record.swap)
+    return Mistake(headline, trump, trick, [*map(scene.name, scene.hands[scene.to_move])], scene)
 
 
 def marked_in(deal: ReviewedDeal) -> list[JudgedMove]:

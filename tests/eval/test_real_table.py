@@ -1,6 +1,7 @@
 """A review from one hand and the public moves."""
 
 import json
+import re
 
 import pytest
 
@@ -8,6 +9,7 @@ from helpers import DATA, GOLDEN
 from tindahan_env import batch_from_records
 from tindahan_env.eval import review
 from tindahan_env.formats.seat_deals import seat_deal
+from tindahan_env.render.picture import FRUIT_COLOURS
 
 SAMPLE = json.loads((DATA / "v1" / "position.json").read_text())
 
@@ -41,12 +43,27 @@ def test_one_hand_gets_the_review_that_the_whole_record_gives(game, upto):
         assert len(first["moves"]) == ((steps.to_move == 1) & (steps.action_mask().sum(axis=1) > 1)).sum()
 
 
+@pytest.mark.parametrize("table", [("tindahan", 4, {}), ("bastos", 3, {})])
+def test_a_table_with_other_fruits_gets_the_same_review_in_its_own_names(table):
+    def renamed(text):
+        return re.sub(r"P(?=\d)|(?<=[:\"])P\b|(?<=move )P\b", "R", text).replace("pineapple", "rambutan")
+
+    record = next(one for one in GOLDEN if (one["game"], one["players"], one["rules"]) == table)
+    seen = as_seen(record, 1)
+    usual, theirs = (review(one, worlds=16) for one in (seen, json.loads(renamed(json.dumps(seen)))))
+    assert str(theirs) != str(usual)
+    assert (str(theirs), json.dumps(theirs.to_dict())) == (renamed(str(usual)), renamed(json.dumps(usual.to_dict())))
+    page, usual_page = (found.to_html().partition("</style>")[2] for found in (theirs, usual))
+    assert page == renamed(usual_page).replace(*FRUIT_COLOURS[3:])
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"moves": "D4 seller D8 D1", "seat": 2}, r"Move 3 \('D8'\)"),
         ({"moves": "D4 seller D9 D2"}, r"Move 4 \('D2'\).* it is in the hand dealt"),
         ({"moves": "D4 seller M3 D1"}, r"Move 3 \('M3'\)"),
+        ({"moves": "R4 seller R5 R4", "hand": "B1 B6 D2 D9 M3 M4 M8 R5 R7 R10"}, r"Move 4 \('R4'\)"),
         ({"moves": "D4 seller D9 D4"}, r"Move 4 \('D4'\)"),
         ({"moves": "D4 seller D9 D1", "hand": "B1 B6 D2 D9"}, "has 4 cards, but 10 were dealt"),
         ({"moves": "D4 seller D9 D1", "hand": "B1 B6"}, "has 2 cards, but after these moves"),

@@ -33,7 +33,7 @@ def command(
 ) -> None:
     """Give each player's error rate, mark the moves that cost the most, and say why another was better."""
     from tindahan_env.formats.outputs import PAGE, check_outputs
-    from tindahan_env.formats.positions import amended
+    from tindahan_env.formats.positions import amended, in_usual_fruits
     from tindahan_env.formats.seat_deals import position_in, seat_view
     from tindahan_env.support.files import save
 
@@ -41,7 +41,8 @@ def command(
     position, changes = position_in(file) if file else None, {"hand": hand, **flags.changes()}
     if position or not file:
         position, changes = amended(position, seat=seat, **changes), {}
-        seat_view(position, backend="numpy")  # refuse a slip before the slow imports
+        with in_usual_fruits(position) as (usual, _):
+            seat_view(usual, backend="numpy")  # refuse a slip before the slow imports
 
     from tindahan_env.eval import review
 

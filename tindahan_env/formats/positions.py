@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
 from tindahan_env.formats.moves import card_number, card_or_none
-from tindahan_env.formats.notes import Note, fruit_swap, missed_fruit, read_notes, split_hand
+from tindahan_env.formats.notes import Note, fruit_swap, missed_fruit, read_notes, split_hand, with_fruits_swapped
 from tindahan_env.formats.position_writer import VERSION, written_positions
 from tindahan_env.formats.public_moves import after_moves, not_in, seen_holding
 from tindahan_env.support import defaults, limits
@@ -126,16 +127,26 @@ class Position(NamedTuple):
     lacks: object
 
 
-def table_fruits(document: object) -> dict[int, int]:
+def _table_fruits(document: object) -> dict[int, int]:
     """The swap between the fruits of this position's table and those of the rules."""
     setup = documents.read_setup(position := _standard(document))
     return fruit_swap([*_cards(position, setup), *(note.move for note in _notes(position, setup))], setup)
 
 
+@contextmanager
+def in_usual_fruits(position: Document) -> Iterator[tuple[Document, dict[int, int]]]:
+    """The position with the fruits of the rules, and that swap. An error in this block names the table's own."""
+    swap = _table_fruits(position)
+    try:
+        yield with_fruits_swapped(position, swap), swap
+    except InputError as error:
+        raise InputError(with_fruits_swapped(str(error), swap)) from None
+
+
 def parse_position(document: object, backend: str = "numba") -> Position:
     position = _standard(document)
     setup = documents.read_setup(position, match="totals" in position)
-    if swap := table_fruits(position):
+    if swap := _table_fruits(position):
         ours, theirs = sorted((fruit := max(swap), swap[fruit]))
         raise InputError(
             f"{FRUIT_NAMES[theirs].capitalize()} is {not_in(setup)}. Write {FRUIT_NAMES[ours]} ({FRUIT_LETTERS[ours]}) "

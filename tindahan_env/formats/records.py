@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,7 @@ class Record:
     moves: list[int]
     scores: list[int]
     extras: Document  # agents, match, deal, totals, played_at, assisted
+    swap: dict[int, int] = field(default_factory=dict)  # between a real table's fruits and these, for showing it
 
     @property
     def match_so_far(self) -> Document:

@@ -1,13 +1,15 @@
 """One deal as the facts that a rendering shows, whether as text or as a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, HIDDEN, NONE, RANKS, members
+from tindahan_env.core.cardplay.cards import CARDS, FRUIT_NAMES, FRUITS, HIDDEN, NONE, RANKS, members
 from tindahan_env.core.cardplay.game import Board
 from tindahan_env.core.engine.primitives import Deal
 from tindahan_env.core.runtime.deals import Deals
+from tindahan_env.formats.notes import with_fruits_swapped
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,13 @@ class Scene:
     to_move: int
     tricks: list[Trick]
     status: str
+    fruits: tuple[int, ...] = tuple(range(FRUITS))  # the one that HTML shows for each
+
+    def with_fruits(self, swap: dict[int, int]) -> Self:
+        """As a table with other fruits saw it."""
+        title, names, notes, status = with_fruits_swapped([self.title, self.move_names, self.notes, self.status], swap)
+        fruits = tuple(swap.get(fruit, fruit) for fruit in self.fruits)
+        return replace(self, title=title, move_names=tuple(names), notes=notes, status=status, fruits=fruits)
 
     def name(self, move: int) -> str:
         return "?" if move == HIDDEN else self.move_names[move]
