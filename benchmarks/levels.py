@@ -8,7 +8,7 @@ from command_line import game_parser, refusing_bad_input
 
 from tindahan_env.eval import evaluate
 
-TEMPERATURES = (3, 6, 11, 20, 45)
+TEMPERATURES = (2, 4, 8, 15, 30, 45)
 DEALS = 400
 
 parser = game_parser(__doc__)
