@@ -20,7 +20,7 @@ class SharedMemory:
 
     def __init__(self, file: Path, model: Model) -> None:
         self._bytes = np.memmap(file, np.uint8).data
-        weights = [weight.detach().view(-1).numpy() for weight in model.network.parameters()]
+        weights = [*model.network.parameters()]
 
         class Pickler(pickle.Pickler):
             def reducer_override(self, thing: Any) -> Any:
@@ -28,11 +28,11 @@ class SharedMemory:
                 return (torch.from_numpy, (thing.detach().numpy(),)) if isinstance(thing, Tensor) else NotImplemented
 
             def persistent_id(self, thing: Any) -> Any:
-                return np.concatenate(weights) if thing is model else None
+                return np.concatenate([one.data.numpy() for one in weights], None) if thing is model else None
 
         class Unpickler(pickle.Unpickler):
             def persistent_load(self, values: Any) -> Model:
-                for weight in weights:
+                for weight in (one.data.numpy().ravel() for one in weights):
                     weight[:], values = values[: len(weight)], values[len(weight) :]
                 return model
 

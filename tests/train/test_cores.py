@@ -48,7 +48,9 @@ def test_shared_memory_carries_the_weights_and_arrays_too_large_for_it(tmp_path)
     (file := tmp_path / "shared").write_bytes(bytes(1000))
     ours, theirs = (Model("bastos", Architecture("relative", {"width": 4, "depth": 1}), seed) for seed in (1, 2))
     tensors = [torch.arange(3), torch.arange(5000.0), torch.eye(4)[:, 1:] > 0, torch.tensor(2.5), torch.zeros(3, 0)]
-    model, received = SharedMemory(file, theirs).loads(SharedMemory(file, ours).dumps((ours, tensors)))
+    sender = SharedMemory(file, ours)
+    ours.network.head.weight.data = ours.network.head.weight.data + 1  # as a user's method may
+    model, received = SharedMemory(file, theirs).loads(sender.dumps((ours, tensors)))
     assert model is theirs
     torch.testing.assert_close(received, tensors, rtol=0, atol=0)
     torch.testing.assert_close(theirs.network.state_dict(), ours.network.state_dict(), rtol=0, atol=0)

@@ -23,8 +23,8 @@ from tindahan_env.train.selfplay.tasks import Rollout
 
 COACHED_SHARE = 0.5  # of the run
 FEW_CARDS = 4  # a hand. In so short a deal plain play finds the bonus, and the coach would only mislead it
-# The critic's loss is divided by its squared error so far, as the advantages are standardized. So games weigh it alike.
-_CRITIC_WEIGHT, _LEAST_ERROR = 0.2, 0.01
+# Of the advantages. Where theirs is below the usual, as in Tindahan, the critic's loss is scaled up to match.
+_USUAL_VARIANCE, _LEAST_VARIANCE = 0.2, 0.01
 
 
 class SelfPlayLearner(Learner):
@@ -82,6 +82,6 @@ class SelfPlayLearner(Learner):
         epochs = (
             minibatches(evened, settings.minibatch, settings.learn_share, self._rng) for _ in range(settings.epochs)
         )
-        critic = _CRITIC_WEIGHT / (evened.advantages.square().mean().item() + _LEAST_ERROR)
+        critic = max(1, _USUAL_VARIANCE / (evened.advantages.var(correction=0).item() + _LEAST_VARIANCE))
         weights = critic, plan.entropy(fraction), settings.coach * self._coaching(fraction)
         return chain.from_iterable(epochs), PpoLoss(self._model, setup, settings.clip, *weights, plan.method)
