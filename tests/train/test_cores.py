@@ -28,13 +28,15 @@ def started(monkeypatch):
 
 
 def test_the_cores_do_not_change_the_model_even_if_one_is_lost(tmp_path, started):
+    terms = TWO_SHARES | {"league": 0.3, "snapshots": 4, "steps": 110_000}
+
     def end_the_other_core(done, steps):
         if done > steps / 2:
             started[0].kill()
 
     with pytest.warns(UserWarning, match="status -9. Training goes on without it"):
-        two = train(tmp_path / "two", **TWO_SHARES | {"threads": 2}, progress=end_the_other_core)
-    assert weights(two.path) == weights(train(tmp_path / "one", **TWO_SHARES).path)
+        two = train(tmp_path / "two", **terms | {"threads": 2}, progress=end_the_other_core)
+    assert weights(two.path) == weights(train(tmp_path / "one", **terms).path)
     assert len(started) == 1
 
 

@@ -32,7 +32,7 @@ def test_snapshots_are_evenly_spaced_change_nothing_and_enter_a_tournament(tmp_p
 @pytest.mark.slow
 def test_a_league_seats_earlier_snapshots_at_its_share_of_tables_and_resumes_exactly(tmp_path, game, monkeypatch):
     rollouts, play = [], Rollout.experience
-    monkeypatch.setattr(Rollout, "experience", lambda self, *rest: rollouts.append(self) or play(self, *rest))
+    monkeypatch.setattr(Rollout, "experience", lambda self, opponents: rollouts.append(self) or play(self, opponents))
     asked = TINY | {"game": game, "league": 0.75, "snapshots": 4}
     whole = train(tmp_path / "whole", **asked)
     assert (len(rollouts[0].league), len(rollouts[-1].league)) == (0, 3)
@@ -53,7 +53,7 @@ def test_a_league_seats_earlier_snapshots_at_its_share_of_tables_and_resumes_exa
 
 @pytest.mark.parametrize("reward", ["win", "score"])
 def test_the_critic_learns_the_reward_and_search_reads_only_margins(tmp_path, monkeypatch, reward):
-    run = train(tmp_path, reward=reward, gae_lambda=1, learn_share=1, **TINY | {"steps": 6000})
+    run = train(tmp_path, reward=reward, gae_lambda=1, learn_share=1, **TINY | {"steps": 12_000})
     batch, agent = advanced(Batch(size=50), 6), agents.load(f"{run.path}:temperature=1")
     expected = agent.value(batch).mean()
     assert expected == pytest.approx({"win": 1 / 4, "score": agents.playout(batch, agent).mean()}[reward], rel=0.3)
