@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import repeat, zip_longest
+from itertools import compress, repeat, zip_longest
 
 import torch
 from torch import Tensor
@@ -22,13 +22,11 @@ Figures = dict[str, Tensor]
 Loss = Callable[[Experience, Tensor], tuple[Tensor, Figures]]  # sums over some decisions, by their weights
 
 
-def _learnt_weights(model: Model) -> list[torch.nn.Parameter]:
-    return [weight for weight in model.network.parameters() if weight.requires_grad]
-
-
-def _gradients(model: Model, loss_of: Loss, share: tuple[Experience, Tensor]) -> tuple[tuple[Tensor, ...], Figures]:
+def _gradients(
+    model: Model, are_learnt: list[bool], loss_of: Loss, share: tuple[Experience, Tensor]
+) -> tuple[tuple[Tensor, ...], Figures]:
     loss, figures = loss_of(*share)
-    return torch.autograd.grad(loss, _learnt_weights(model), allow_unused=True), figures
+    return torch.autograd.grad(loss, [*compress(model.network.parameters(), are_learnt)], allow_unused=True), figures
 
 
 class Descent:
@@ -36,7 +34,8 @@ class Descent:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._network = plan, plan.model.network
-        self._weights = _learnt_weights(plan.model)
+        self._are_learnt = [weight.requires_grad for weight in self._network.parameters()]
+        self._weights = [*compress(self._network.parameters(), self._are_learnt)]
         matrices, others = ([one for one in self._weights if (one.ndim == 2) == wanted] for wanted in (True, False))
         self.optimizers: list[torch.optim.Optimizer] = [Soap(matrices, plan.settings.weight_decay)] if matrices else []
         self.optimizers += (
@@ -46,7 +45,8 @@ class Descent:
     def _step(self, batch: Minibatch, loss_of: Loss, learning_rate: float) -> Figures:
         plan = self._plan
         shares = batch.shares(-(-len(batch.rows) // SHARE_ROWS) if plan.cores.take_shares and not plan.method else 1)
-        gradients, figures = zip(*plan.cores.map(partial(_gradients, plan.model, loss_of), shares), strict=True)
+        work = partial(_gradients, plan.model, self._are_learnt, loss_of)
+        gradients, figures = zip(*plan.cores.map(work, shares), strict=True)
         for weight, (first, *rest) in zip(self._weights, zip(*gradients, strict=True), strict=True):
             weight.grad = None if first is None else sum(rest, first).contiguous()
         torch.nn.utils.clip_grad_norm_(self._weights, 1.0)

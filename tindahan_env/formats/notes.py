@@ -107,4 +107,4 @@ def with_fruits_swapped(value: Any, swap: dict[int, int]) -> Any:
         return {with_fruits_swapped(key, swap): with_fruits_swapped(item, swap) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [with_fruits_swapped(item, swap) for item in value]
-    return _FRUIT_WORD.sub(other, value) if isinstance(value, str) else value
+    return _FRUIT_WORD.sub(other, value) if swap and isinstance(value, str) else value
