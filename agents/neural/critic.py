@@ -22,7 +22,7 @@ def other_hands(deals: Deals, rows: Ints, device: torch.device) -> Tensor:
 def expected_rewards(model: Model, deals: Deals, rows: Ints) -> Floats:
     """For the seat to move, in the reward that the model was trained on."""
     hands = other_hands(deals, rows, model.device) & (model.algo != "maskable-ppo")  # whose critic never saw any
-    _, values = model.infer(model.inputs(deals, rows), deals.setup, hands)
+    _, values = model.frozen()(model.inputs(deals, rows), deals.setup, hands)
     return CRITIC_UNITS[model.reward] * values.cpu().numpy().astype(np.float64)
 
 

@@ -1,6 +1,7 @@
 """A model is a network with what is known about it. This is the one place that builds networks and calls them."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from tindahan_env.agents.neural.compute import BLOCK, has_fast_bfloat16, padded, seeded
 from tindahan_env.agents.neural.contract import Network, Spec
 from tindahan_env.agents.neural.fruit_network import FruitNetwork
+from tindahan_env.agents.neural.quantized import QuantizedNetwork, suits_int16
 from tindahan_env.agents.neural.relative_network import RelativeNetwork
 from tindahan_env.agents.neural.rule_ranges import Ranges, is_within, rule_row, rule_rows
 from tindahan_env.agents.neural.user_classes import SentClass, class_code, user_class
@@ -68,6 +70,9 @@ class Inputs(NamedTuple):
         rules = torch.tensor(rule_row(setup).tolist(), dtype=torch.int8, device=observations.device)
         history = observations.new_empty(0) if history is None else history
         return cls(observations, history, rules.repeat(observations.shape[0], 1))
+
+
+Infer = Callable[[Inputs, Setup, Tensor | None], tuple[Tensor, Tensor]]
 
 
 class Model:
@@ -161,25 +166,35 @@ class Model:
                     return True
         return False
 
-    @torch.no_grad()
-    def infer(
-        self, inputs: Inputs, setup: Setup, hands: Tensor | None = None, block: int = BLOCK
-    ) -> tuple[Tensor, Tensor]:
+    def infer(self, inputs: Inputs, setup: Setup, hands: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The logits, and with `hands` the values too. It works in blocks, and in bfloat16 where that is faster."""
+        block = BLOCK * torch.get_num_threads() if inputs.rules.is_cpu else len(inputs.rules)
+        return _in_blocks(self._infer_block, block, inputs, setup, hands)
+
+    def frozen(self) -> Infer:
+        """A quicker `infer` for many calls, between which the weights must not change."""
+        if isinstance(self.network, RelativeNetwork) and suits_int16(self.network):
+            return partial(_in_blocks, QuantizedNetwork(self.network), BLOCK // 2)
+        return self.infer
+
+    @torch.no_grad()
+    def _infer_block(self, inputs: Inputs, setup: Setup, hands: Tensor | None) -> tuple[Tensor, Tensor]:
         rows = len(inputs.observations)
-        if rows > block:
-            blocks = (slice(start, start + block) for start in range(0, rows, block))
-            found = (
-                self.infer(
-                    Inputs(*(part[some] for part in inputs)), setup, None if hands is None else hands[some], block
-                )
-                for some in blocks
-            )
-            logits, values = map(torch.cat, zip(*found, strict=True))
-            return logits, values
         with self.fast():
             if torch.is_autocast_enabled(inputs.observations.device.type):
                 inputs, hands = Inputs(*map(padded, inputs)), None if hands is None else padded(hands)
             logits, memo = self.forward(inputs, setup)
             values = logits.new_empty(0) if hands is None else self.value(memo, hands)
         return logits[:rows].float(), values[:rows].float()
+
+
+def _in_blocks(infer: Infer, block: int, inputs: Inputs, setup: Setup, hands: Tensor | None) -> tuple[Tensor, Tensor]:
+    if len(inputs.rules) <= block:
+        return infer(inputs, setup, hands)
+    blocks = (slice(start, start + block) for start in range(0, len(inputs.rules), block))
+    found = (
+        infer(Inputs(*(part[some] for part in inputs)), setup, None if hands is None else hands[some])
+        for some in blocks
+    )
+    logits, values = map(torch.cat, zip(*found, strict=True))
+    return logits, values

@@ -79,8 +79,11 @@ class RelativeNetwork(nn.Module):
         for block in self.blocks:
             hidden = block(hidden)
         heads = self.head(hidden).float()
-        cards = heads.gather(2, places)  # the head has a logit for each place
-        return self._actions.logits(cards, heads[:, :, RANKS:], led), _Memo(hidden, places)
+        return self.logits(heads, places, led), _Memo(hidden, places)
+
+    def logits(self, heads: Tensor, places: Tensor, led: Tensor) -> Tensor:
+        """The head has a logit for each place."""
+        return self._actions.logits(heads.gather(2, places), heads[:, :, RANKS:], led)
 
     def value(self, memo: _Memo, hands: Tensor) -> Tensor:
         held = (held_features if hands.is_cpu else traced_held_features)(hands, memo.places)

@@ -64,7 +64,7 @@ class NetworkKind:
     speed = 1
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._infer = model, model.frozen()
 
     def logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
         """Masked. Worlds that give a seat one hand look alike to it, so each different row is worked out once."""
@@ -74,7 +74,7 @@ class NetworkKind:
         inputs = self.model.inputs(deals, rows)
         table = np.concatenate([part.flatten(1).cpu().numpy() for part in inputs], axis=1)
         _, firsts, places = np.unique(table.view(f"V{table.shape[1]}")[:, 0], return_index=True, return_inverse=True)
-        logits, _ = self.model.infer(Inputs(*(part[firsts] for part in inputs)), deals.setup)
+        logits, _ = self._infer(Inputs(*(part[firsts] for part in inputs)), deals.setup, None)
         return np.where(masks, logits.cpu().numpy()[places], -np.inf)
 
     def scale(self, setup: Setup) -> float:

@@ -117,9 +117,11 @@ def test_equal_positions_go_through_the_network_once_and_get_the_same_logits(gam
     monkeypatch.setattr("tindahan_env.agents.neural.model.has_fast_bfloat16", lambda _: False)
     deals, guide = deals_of(advanced(Batch(game, size=3), 9)), agents.load("pretrained")
     model, rows, sizes = guide.model_for(deals.setup), np.array([2, 0, 2, 1, 0, 2]), []
-    model.network.register_forward_pre_hook(lambda _, inputs: sizes.append(int(inputs[0].any(1).sum())))
+    monkeypatch.setattr(
+        model, "frozen", lambda: lambda *given: sizes.append(len(given[0].rules)) or model.infer(*given)
+    )
     merged, (plain, _) = NetworkKind(model).logits(deals, rows), model.infer(model.inputs(deals, rows), deals.setup)
-    assert sizes == [3, 6]
+    assert sizes == [3]
     assert merged[deals.masks(rows)] == pytest.approx(plain.numpy()[deals.masks(rows)], abs=1e-3)
 
 

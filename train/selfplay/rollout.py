@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tindahan_env.agents.neural.compute import BLOCK
 from tindahan_env.agents.neural.contract import CRITIC_UNITS
 from tindahan_env.agents.neural.critic import other_hands
 from tindahan_env.agents.neural.model import Inputs, Model
@@ -102,9 +101,7 @@ def collect(
     gae_lambda: float,
     rng: np.random.Generator,
 ) -> Experience:
-    device = model.device
-    block = BLOCK * torch.get_num_threads() if device.type == "cpu" else len(deals)
-    live = deals.all_rows
+    device, infer, live = model.device, model.frozen(), deals.all_rows
     decisions, turns = [], []
     while True:
         if opponents:
@@ -120,7 +117,7 @@ def collect(
                 barred = np.flatnonzero((avoided_moves != NONE) & (rows < coaching.barred_rows))
                 allowed[barred, avoided_moves[barred]] = False
             inputs, hands = model.inputs(deals, rows), other_hands(deals, rows, device)
-            logits, values = (output.cpu().numpy() for output in model.infer(inputs, deals.setup, hands, block))
+            logits, values = (output.cpu().numpy() for output in infer(inputs, deals.setup, hands))
             actions, log_probs = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
             if not _drawer()(logits, allowed, rng.random(len(rows)), actions, log_probs):
                 raise Diverged
