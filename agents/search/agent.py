@@ -16,10 +16,11 @@ from tindahan_env.support.types import Bools, Floats, Ints
 from tindahan_env.support.validation import one_of, whole_number
 
 GOALS = ("points", "win")
-_USUAL_WORLDS, _WORLDS_BY_GAME = 48, {"bastos": 128}  # its scores are noisier, and its network leaves fewer moves open
+_USUAL_WORLDS, _WORLDS_BY_GAME = 48, {"bastos": 112}  # its scores are noisier, and its network leaves fewer moves open
+_FEWEST_PROBES = 24
 _CAUTION = 0.4  # standard errors by which a move must beat the network's choice
 _BEHIND = 1.0  # standard errors behind the leader, at which a move gets no more worlds
-_FORESIGHT = 3  # the seat's choices until the critic judges a world, which trades much noise for a little bias
+_FORESIGHT = 4  # the seat's choices until the critic judges a world, which trades much noise for a little bias
 _PRIOR = 0.015  # the points that a move must also gain for each unit by which its logit is below the best
 _LEAST_TRUST = 0.3  # the share of the others that are like the network, below which any of its moves may be best
 _MORE_WORLDS = 3  # times as many where the critic is of no use, and the noise is so much greater
@@ -92,7 +93,9 @@ class Search:
         return self._worlds or _WORLDS_BY_GAME.get(view.game, _USUAL_WORLDS)
 
     def _table(self, view: View) -> Table:
-        return Table(self.built_on, deals_of(view), self._seed, max(self._worlds_for(view) // 2, 16), self._opponents)
+        return Table(
+            self.built_on, deals_of(view), self._seed, max(self._worlds_for(view), _FEWEST_PROBES), self._opponents
+        )
 
     def _plays_to_win(self, view: View) -> Bools:
         setup = deals_of(view).setup

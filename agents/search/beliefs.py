@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from tindahan_env.agents.search.effects import TRAITS, fitted
 from tindahan_env.agents.search.kinds import MANNERS, Kind
-from tindahan_env.agents.search.swaps import EFFECTS, LENGTHS, likely_worlds
-from tindahan_env.core.cardplay.cards import CARDS, FRUITS, HIDDEN, RANKS, unpack
+from tindahan_env.agents.search.swaps import likely_worlds
+from tindahan_env.core.cardplay.cards import FRUITS, HIDDEN
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.runtime.worlds import Facts
@@ -16,13 +17,12 @@ from tindahan_env.support.types import Floats, Ints
 
 _ALL_ALIKE = 0.8  # the prior chance that the other seats are all of one kind and manner
 _LEAST_ODDS = 0.25  # against a seat's likeliest kind. One that is less likely is left out, which saves fitting it
-# The prior standard deviations of the effects: of a card, of each card more in a fruit, and of a fruit being short.
-_CARD = 0.32
-_BY_LENGTH = np.column_stack([0.55 * np.arange(LENGTHS), *(0.7 * (np.arange(LENGTHS) <= most) for most in range(3))])
+_ROUNDS = 3  # of probes
+_MOST_PROBES = 384
 
 
 class Past(NamedTuple):
-    """The other seats' moves so far, each with the deal just before it."""
+    """The other seats' moves so far, seat by seat, each with the deal just before it."""
 
     positions: Deals
     made: Ints
@@ -40,7 +40,8 @@ def pasts_of(seen: Deals) -> list[Past]:
         owners.append(live[replay.to_move(live) != viewers[live]])
         positions.append(replay.take(owners[-1]))
         replay.advance_in_deal(live, moves[live, number])
-    every, owner = Deals.joined(positions), np.concatenate(owners)
+    every = Deals.joined(positions)
+    every, owner = every.take(order := every.to_move().argsort(kind="stable")), np.concatenate(owners)[order]
     made, movers = moves[owner, every.column("move_count")], every.to_move()
     since = every.by_seat("hand")[every.all_rows, movers] & ~world.by_seat("hand")[owner, movers]
     return [Past(every.take(own), made[own], since[own]) for own in (np.flatnonzero(owner == r) for r in seen.all_rows)]
@@ -48,32 +49,18 @@ def pasts_of(seen: Deals) -> list[Past]:
 
 def _chances(past: Past, kind: Kind, hands: Ints) -> Floats:
     """float[manner, move, world]: of each past move, had its mover been left with that world's hand."""
-    movers, turns, held, places = past.positions.to_move(), list[int](), [], []
-    distinct = [np.unique(own, return_inverse=True) for own in hands.T]
-    for turn, mover in enumerate(movers):
-        places.append(len(turns) + distinct[mover][1])
-        turns += [turn] * len(distinct[mover][0])
-        held.append(distinct[mover][0] | past.since[turn])
-    positions = past.positions.take(np.array(turns))
+    movers = past.positions.to_move()
+    held = hands.T[movers] | past.since[:, None]
+    twins = (hands.T[:, :, None] == hands.T[:, None]).argmax(axis=2)[movers]  # the first world with the same hand
+    turns, worlds = np.nonzero(twins == np.arange(len(hands)))
+    positions = past.positions.take(turns)
     piles = positions.by_seat("hand")
-    piles[positions.all_rows, movers[turns]] = np.concatenate(held)
+    piles[positions.all_rows, movers[turns]] = held[turns, worlds]
     positions.set_hands(piles)
-    chances, choices = np.ones((MANNERS, len(turns))), np.flatnonzero(positions.forced_moves(positions.all_rows)[1])
-    if len(choices):
-        chances[:, choices] = kind.chances(positions.take(choices), past.made[turns][choices])
-    return chances[:, np.array(places)]
-
-
-def _fitted(hands: Ints, log_likelihoods: Floats) -> Floats:
-    """float[manner, seat, effect], by ridge regression of each seat's [manner, seat, world] on its own hand."""
-    cards = unpack(hands.T, CARDS)
-    lengths = cards.reshape(*cards.shape[:2], FRUITS, RANKS).sum(axis=3)
-    features = np.concatenate([_CARD * cards, _BY_LENGTH[lengths].reshape(*cards.shape[:2], -1)], axis=2)
-    features -= features.mean(axis=1, keepdims=True)
-    gram = features.mT @ features + np.eye(features.shape[2])
-    fit = np.linalg.solve(gram, features.mT @ log_likelihoods.transpose(1, 2, 0)).transpose(2, 0, 1)
-    by_length = fit[..., CARDS:].reshape(*fit.shape[:2], FRUITS, -1) @ _BY_LENGTH.T
-    return np.concatenate([_CARD * fit[..., :CARDS], by_length.reshape(*fit.shape[:2], -1)], axis=2)
+    chances = np.ones((MANNERS, *held.shape))
+    if len(choices := np.flatnonzero(positions.forced_moves(positions.all_rows)[1])):
+        chances[:, turns[choices], worlds[choices]] = kind.chances(positions.take(choices), past.made[turns[choices]])
+    return np.take_along_axis(chances, twins[None], axis=2)
 
 
 class Beliefs:
@@ -87,20 +74,20 @@ class Beliefs:
         self, seen: Deals, past: Past, facts: Facts | None, kinds: Sequence[Kind], prior: Floats, probes: int, key: int
     ) -> None:
         self._seen, self._past, self._facts, self._kinds, self._key = seen, past, facts, kinds, key
-        self._by_seat = np.equal.outer(np.arange(seen.setup.players), past.positions.to_move()).astype(float)
-        self._effects = np.zeros((len(kinds) * MANNERS, seen.setup.players, EFFECTS))
-        self._unfitted: dict[int, tuple[Ints, Floats]] = {}  # by kind: hands, and the log-likelihoods of each
+        self._movers = past.positions.to_move()
+        self._effects = np.zeros((len(kinds) * MANNERS, len(past.made), FRUITS, TRAITS.shape[1]))
+        self._unfitted: dict[int, tuple[Ints, Floats]] = {}  # by kind: hands, and the chances of the moves with each
         evidence, has_strangers = np.zeros_like(prior), len(kinds) > 1 and prior.all()
         if len(past.made):
-            hands = seen.worlds(probes // 2 * max(kind.speed for kind in kinds), np.array([key]), facts).by_seat("hand")
+            hands = seen.worlds(-(-min(probes, _MOST_PROBES) // _ROUNDS), np.array([key]), facts).by_seat("hand")
             by_move = np.empty((prior.shape[1], len(past.made)))  # all the moves together would hang on lucky hands
             for index, kind in enumerate(kinds):
-                chances = _chances(past, kind, own := hands[: probes // 2 * kind.speed])
-                self._unfitted[index] = own, self._by_seat @ np.log(chances)
+                chances = _chances(past, kind, hands)
+                self._unfitted[index] = hands, chances
                 by_move[index * MANNERS :][:MANNERS] = chances.mean(axis=2)
             if has_strangers:
                 by_move[1::MANNERS] = by_move.mean(axis=0)
-            evidence = self._by_seat @ np.log(by_move).T
+            evidence = np.equal.outer(np.arange(len(prior)), self._movers) @ np.log(by_move).T
         self.chances = _posterior(np.delete(prior, seat := seen.to_move()[0], 0), np.delete(evidence, seat, 0))
         self.chances = np.insert(self.chances, seat, np.arange(prior.shape[1]) == 0, axis=0)
         others = np.delete(self.chances, seat, 0).mean(axis=0)
@@ -121,15 +108,18 @@ class Beliefs:
         rng = np.random.default_rng(key)
         draws = (rng.permutation(count) + rng.random()) / count
         models = (self.chances.cumsum(axis=1)[:, :-1] <= draws[:, None, None]).sum(axis=2)
-        return likely_worlds(self._seen, key, self._facts, self._effects, models), models // MANNERS
+        return likely_worlds(self._seen, key, self._facts, self._movers, self._effects, models), models // MANNERS
 
-    def _fit(self, index: int, hands: Ints, found: Floats) -> None:
-        """Replay as many hands again that a first fit finds likely, which makes the fit closest where it matters."""
-        first, key = _fitted(hands, found), stream(self._key, f"kind {index}")
-        manners = np.tile(self.chances[:, index * MANNERS :][:, :MANNERS].argmax(axis=1), (len(hands), 1))
-        more = likely_worlds(self._seen, key, self._facts, first, manners).by_seat("hand")
-        found = np.concatenate([found, self._by_seat @ np.log(_chances(self._past, self._kinds[index], more))], axis=2)
-        self._effects[index * MANNERS :][:MANNERS] = _fitted(np.concatenate([hands, more]), found)
+    def _fit(self, index: int, hands: Ints, chances: Floats) -> None:
+        """Each round replays hands that the fit so far finds likely, which makes it closest where it matters."""
+        own = slice(index * MANNERS, (index + 1) * MANNERS)
+        manners = np.tile(self.chances[:, own].argmax(axis=1), (len(hands), 1))
+        for number in range(1, _ROUNDS):
+            key, effects = stream(self._key, f"kind {index} {number}"), fitted(hands, self._movers, chances)
+            more = likely_worlds(self._seen, key, self._facts, self._movers, effects, manners).by_seat("hand")
+            chances = np.concatenate([chances, _chances(self._past, self._kinds[index], more)], axis=2)
+            hands = np.concatenate([hands, more])
+        self._effects[own] = fitted(hands, self._movers, chances)
 
 
 def _posterior(prior: Floats, evidence: Floats) -> Floats:

@@ -10,9 +10,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from tindahan_env.agents.bots.rule_bots import Greedy
 from tindahan_env.agents.external.faults import legal_moves
-from tindahan_env.agents.neural.model import Inputs, Model
+from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.protocols import Agent, NeuralAgent, has_policy
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
@@ -22,7 +21,7 @@ from tindahan_env.support.types import Floats, Ints
 
 # A seat keeps closely to its kind, or loosely, as a stranger would. So one odd move never rules a kind or a hand out.
 _SLIPS = np.array([0.04, 0.3])[:, None]  # the share of its moves that are made at random
-_TEMPERATURES = np.array([2.0, 6.5])[:, None, None]  # for a network, whose slips are mostly the plausible ones
+_TEMPERATURES = np.array([0.6, 4.0])[:, None, None]  # for a network, whose slips are mostly the plausible ones
 _NETWORK_SLIPS = np.array([0.03, 0.08])[:, None]
 MANNERS = len(_SLIPS)
 # A network's spread is the mean gap from its best logit to the others. Search's thresholds are set for these spreads.
@@ -33,8 +32,6 @@ Found = TypeVar("Found")
 
 
 class Kind(Protocol):
-    speed: int  # how many of its moves to take in the time for one of a network's
-
     def chances(self, positions: Deals, made: Ints) -> Floats:
         """float[manner, rows]: the chance of the move that was made in each position."""
 
@@ -43,7 +40,7 @@ class Kind(Protocol):
 
 class AgentKind:
     def __init__(self, agent: Agent) -> None:
-        self._agent, self.speed = agent, 4 if isinstance(agent, Greedy) else 1
+        self._agent = agent
 
     def chances(self, positions: Deals, made: Ints) -> Floats:
         view = view_of(positions, positions.all_rows)
@@ -61,21 +58,15 @@ class AgentKind:
 class NetworkKind:
     """A network that plays its likeliest move."""
 
-    speed = 1
-
     def __init__(self, model: Model) -> None:
         self.model, self._infer = model, model.frozen()
 
     def logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
-        """Masked. Worlds that give a seat one hand look alike to it, so each different row is worked out once."""
+        """With the illegal moves masked."""
         masks = deals.masks(rows)
         if not len(rows):
             return np.empty(masks.shape, np.float32)
-        inputs = self.model.inputs(deals, rows)
-        table = np.concatenate([part.flatten(1).cpu().numpy() for part in inputs], axis=1)
-        _, firsts, places = np.unique(table.view(f"V{table.shape[1]}")[:, 0], return_index=True, return_inverse=True)
-        logits, _ = self._infer(Inputs(*(part[firsts] for part in inputs)), deals.setup, None)
-        return np.where(masks, logits.cpu().numpy()[places], -np.inf)
+        return np.where(masks, self._infer(self.model.inputs(deals, rows), deals.setup, None)[0].cpu().numpy(), -np.inf)
 
     def scale(self, setup: Setup) -> float:
         """The factor that gives its logits about the usual spread. It is rounded, so machines agree on it."""
@@ -90,7 +81,10 @@ class NetworkKind:
         return chances
 
     def moves(self, deals: Deals, rows: Ints) -> Ints:
-        moves: Ints = self.logits(deals, rows).argmax(axis=1)
+        """Worlds that give a seat one hand look alike to it, so each different row is worked out once."""
+        table = np.concatenate([part.flatten(1).cpu().numpy() for part in self.model.inputs(deals, rows)], axis=1)
+        _, firsts, places = np.unique(table.view(f"V{table.shape[1]}")[:, 0], return_index=True, return_inverse=True)
+        moves: Ints = self.logits(deals, rows[firsts]).argmax(axis=1)[places]
         return moves
 
 
