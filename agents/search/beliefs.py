@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from tindahan_env.agents.search.effects import TRAITS, fitted
+from tindahan_env.agents.search.effects import fitted
 from tindahan_env.agents.search.kinds import MANNERS, Kind
 from tindahan_env.agents.search.swaps import likely_worlds
-from tindahan_env.core.cardplay.cards import FRUITS, HIDDEN
+from tindahan_env.core.cardplay.cards import HIDDEN
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.runtime.worlds import Facts
@@ -17,8 +17,8 @@ from tindahan_env.support.types import Floats, Ints
 
 _ALL_ALIKE = 0.8  # the prior chance that the other seats are all of one kind and manner
 _LEAST_ODDS = 0.25  # against a seat's likeliest kind. One that is less likely is left out, which saves fitting it
-_ROUNDS = 3  # of probes
-_MOST_PROBES = 384
+_ROUNDS = 3  # of probes: sampled hands with which the moves so far are replayed
+_MOST_PROBES = 768  # a fit takes time by their cube, and more would hardly improve it
 
 
 class Past(NamedTuple):
@@ -75,15 +75,15 @@ class Beliefs:
     ) -> None:
         self._seen, self._past, self._facts, self._kinds, self._key = seen, past, facts, kinds, key
         self._movers = past.positions.to_move()
-        self._effects = np.zeros((len(kinds) * MANNERS, len(past.made), FRUITS, TRAITS.shape[1]))
-        self._unfitted: dict[int, tuple[Ints, Floats]] = {}  # by kind: hands, and the chances of the moves with each
+        self._effects: dict[int, Floats] = {}  # by kind
+        self._probed: dict[int, tuple[Ints, Floats]] = {}  # by kind: hands, and the chances of the moves with each
         evidence, has_strangers = np.zeros_like(prior), len(kinds) > 1 and prior.all()
         if len(past.made):
             hands = seen.worlds(-(-min(probes, _MOST_PROBES) // _ROUNDS), np.array([key]), facts).by_seat("hand")
             by_move = np.empty((prior.shape[1], len(past.made)))  # all the moves together would hang on lucky hands
             for index, kind in enumerate(kinds):
                 chances = _chances(past, kind, hands)
-                self._unfitted[index] = hands, chances
+                self._probed[index] = hands, chances
                 by_move[index * MANNERS :][:MANNERS] = chances.mean(axis=2)
             if has_strangers:
                 by_move[1::MANNERS] = by_move.mean(axis=0)
@@ -102,24 +102,30 @@ class Beliefs:
 
     def worlds(self, count: int, key: int) -> tuple[Deals, Ints]:
         """And int[world, seat]: the kind of each seat. The seats of a world share a draw, so they tend to be alike."""
-        for index in np.flatnonzero(self.kind_chances.any(axis=0)).tolist():
-            if index in self._unfitted:
-                self._fit(index, *self._unfitted.pop(index))
         rng = np.random.default_rng(key)
         draws = (rng.permutation(count) + rng.random()) / count
-        models = (self.chances.cumsum(axis=1)[:, :-1] <= draws[:, None, None]).sum(axis=2)
-        return likely_worlds(self._seen, key, self._facts, self._movers, self._effects, models), models // MANNERS
+        kinds, manners = np.divmod((self.chances.cumsum(axis=1)[:, :-1] <= draws[:, None, None]).sum(axis=2), MANNERS)
+        if not len(self._movers):
+            return self._seen.worlds(count, np.array([key]), self._facts), kinds
+        drawn = np.unique(kinds[:, self._movers])
+        effects = np.concatenate([*map(self._effects_of, drawn.tolist())])
+        return self._likely(key, effects, np.searchsorted(drawn[:-1], kinds) * MANNERS + manners), kinds
 
-    def _fit(self, index: int, hands: Ints, chances: Floats) -> None:
+    def _likely(self, key: int, effects: Floats, models: Ints) -> Deals:
+        return likely_worlds(self._seen, key, self._facts, self._movers, effects, models)
+
+    def _effects_of(self, kind: int) -> Floats:
         """Each round replays hands that the fit so far finds likely, which makes it closest where it matters."""
-        own = slice(index * MANNERS, (index + 1) * MANNERS)
-        manners = np.tile(self.chances[:, own].argmax(axis=1), (len(hands), 1))
-        for number in range(1, _ROUNDS):
-            key, effects = stream(self._key, f"kind {index} {number}"), fitted(hands, self._movers, chances)
-            more = likely_worlds(self._seen, key, self._facts, self._movers, effects, manners).by_seat("hand")
-            chances = np.concatenate([chances, _chances(self._past, self._kinds[index], more)], axis=2)
-            hands = np.concatenate([hands, more])
-        self._effects[own] = fitted(hands, self._movers, chances)
+        if kind not in self._effects:
+            hands, chances = self._probed.pop(kind)
+            manners = np.tile(self.chances[:, kind * MANNERS :][:, :MANNERS].argmax(axis=1), (len(hands), 1))
+            for number in range(1, _ROUNDS):
+                key, effects = stream(self._key, f"kind {kind} {number}"), fitted(hands, self._movers, chances)
+                more = self._likely(key, effects, manners).by_seat("hand")
+                chances = np.concatenate([chances, _chances(self._past, self._kinds[kind], more)], axis=2)
+                hands = np.concatenate([hands, more])
+            self._effects[kind] = fitted(hands, self._movers, chances)
+        return self._effects[kind]
 
 
 def _posterior(prior: Floats, evidence: Floats) -> Floats:

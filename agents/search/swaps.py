@@ -75,9 +75,7 @@ def likely_worlds(seen: Deals, key: int, facts: Facts | None, movers: Ints, effe
     if facts:
         barred[:-1] |= facts.lacks[0]
         unseen &= ~int(np.bitwise_or.reduce(facts.holds[0]))
-    if len(movers):
-        starts = np.searchsorted(movers, np.arange(piles.shape[1] + 1))
-        models = np.column_stack([models, models[:, 0]])
-        _swapper()(piles, unseen, barred, starts, table, models, derive(worlds.column("chance"), 0))
-        worlds.set_hands(piles[:, :-1])
+    starts, keys = np.searchsorted(movers, np.arange(piles.shape[1] + 1)), derive(worlds.column("chance"), 0)
+    _swapper()(piles, unseen, barred, starts, table, np.column_stack([models, models[:, 0]]), keys)
+    worlds.set_hands(piles[:, :-1])
     return worlds

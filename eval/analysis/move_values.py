@@ -18,7 +18,7 @@ from tindahan_env.support.types import Bools, Floats
 
 PROBES = 256  # at least
 FORESIGHT = 3
-_WORK = 28_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
+_WORK = 48_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
 _FIRST_WORLDS, _MOST_WORLDS, _CARD_WORLDS = 32, 1024, 512
 _RACE_WIDENING = 1.25  # a race keeps the lucky moves, and reads the table less closely; from benchmarks/advice.py
 _WIN_DIGITS = 3  # moves whose chances of winning agree this far are ranked by margin

@@ -113,16 +113,13 @@ def test_in_fitted_worlds_the_face_down_cards_are_those_that_the_network_would_l
         replay.step(laid)
 
 
-def test_equal_positions_go_through_the_network_once_and_get_the_same_logits(game, monkeypatch):
-    monkeypatch.setattr("tindahan_env.agents.neural.model.has_fast_bfloat16", lambda _: False)
-    deals, guide = deals_of(advanced(Batch(game, size=3), 9)), agents.load("pretrained")
-    model, rows, sizes = guide.model_for(deals.setup), np.array([2, 0, 2, 1, 0, 2]), []
-    monkeypatch.setattr(
-        model, "frozen", lambda: lambda *given: sizes.append(len(given[0].rules)) or model.infer(*given)
-    )
-    merged, (plain, _) = NetworkKind(model).logits(deals, rows), model.infer(model.inputs(deals, rows), deals.setup)
+def test_equal_positions_go_through_the_network_once_and_get_its_own_moves(game, monkeypatch):
+    batch, guide = advanced(Batch(game, size=3), 9), agents.load("pretrained")
+    model, rows, sizes = guide.model_for(deals_of(batch).setup), np.array([2, 0, 2, 1, 0, 2]), []
+    infer = model.frozen()
+    monkeypatch.setattr(model, "frozen", lambda: lambda *given: sizes.append(len(given[0].rules)) or infer(*given))
+    assert NetworkKind(model).moves(deals_of(batch), rows).tolist() == guide.act(batch.view())[rows].tolist()
     assert sizes == [3]
-    assert merged[deals.masks(rows)] == pytest.approx(plain.numpy()[deals.masks(rows)], abs=1e-3)
 
 
 def test_search_merges_two_cards_only_if_no_card_in_play_ranks_between_them(game):
