@@ -16,7 +16,7 @@ from tindahan_env.support.files import write_atomically
 
 STEPS = {"tindahan-3": "530m", "tindahan-4": "530m", "tindahan-5": "500m", "bastos-3": "600m", "bastos-4": "610m"}
 SELF_PLAY = "--vary-rules --deals 32768 --minibatch 32768 --learning-rate 0.001 --entropy 0.14 --gae-lambda 0.6"
-SELF_PLAY += " --weight-decay 0.1 --device auto"
+SELF_PLAY += " --learn-share 0.5 --weight-decay 0.1 --device auto"
 SHOWN = "heuristic pretrained-v4 --players 5 --deals 15k --seed 55"
 IMITATION = "--algo imitation --imitate pretrained-v4 --steps 4m --minibatch 1024 --learning-rate 0.003 --entropy 0"
 IMITATION += " --weight-decay 0"

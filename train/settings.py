@@ -106,7 +106,7 @@ class Settings:
     evals: int = _setting(10, "How many evaluations a run makes.", low=1, high=10_000)
     metric: str = _setting("margin", "margin, or nash_conv to find the exact exploitability too, in a small game.")
     learn_share: float = _setting(
-        0.5,
+        0.35,
         "The share of self-play's decisions to learn from, drawn by the size of their advantages.",
         low=0.01,
         high=1,

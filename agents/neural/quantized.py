@@ -85,10 +85,8 @@ def _runner() -> Callable[..., None]:
     def run(width: int, policy: Any, critic: Any, features: Any, heads: Matrix, values: Matrix) -> None:
         fruit, overall, rules, held = features
         blank, shared = np.zeros((width, LANES), np.float32), np.empty((width, LANES), np.float32)
-        hidden, judged = (
-            np.empty((len(fruit), width, LANES), np.float32),
-            np.empty((len(fruit), width // 2, LANES), np.float32),
-        )
+        hidden = np.empty((len(fruit), width, LANES), np.float32)
+        judged = np.empty((len(fruit), width // 2, LANES), np.float32)
         for start in range(0, len(overall), LANES):
             linear(shared, blank, _in_lanes(overall[start:]), policy[0])
             linear(shared, shared, _in_lanes(rules[start:]), policy[1])

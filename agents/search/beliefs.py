@@ -41,7 +41,8 @@ def pasts_of(seen: Deals) -> list[Past]:
         positions.append(replay.take(owners[-1]))
         replay.advance_in_deal(live, moves[live, number])
     every = Deals.joined(positions)
-    every, owner = every.take(order := every.to_move().argsort(kind="stable")), np.concatenate(owners)[order]
+    by_seat = every.to_move().argsort(kind="stable")
+    every, owner = every.take(by_seat), np.concatenate(owners)[by_seat]
     made, movers = moves[owner, every.column("move_count")], every.to_move()
     since = every.by_seat("hand")[every.all_rows, movers] & ~world.by_seat("hand")[owner, movers]
     return [Past(every.take(own), made[own], since[own]) for own in (np.flatnonzero(owner == r) for r in seen.all_rows)]

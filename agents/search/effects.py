@@ -28,14 +28,12 @@ def fitted(hands: Ints, movers: Ints, chances: Floats) -> Floats:
     Each move's effects shrink by how badly they foretell a world that is left out of the fit.
     """
     manners, moves, worlds = chances.shape
-    effects, odds = (
-        np.empty((manners, moves, FRUITS * _TRAITS.shape[1]), np.float32),
-        logit(np.minimum(chances, _SUREST)),
-    )
+    effects = np.empty((manners, moves, FRUITS * _TRAITS.shape[1]), np.float32)
+    log_odds = logit(np.minimum(chances, _SUREST))
     for seat in set(movers.tolist()):
         traits = _TRAITS[hands[:, seat, None] >> RANKS * np.arange(FRUITS) & HOLDINGS - 1].reshape(worlds, -1)
         inverse = np.linalg.inv(traits @ traits.T + _NOISE * np.eye(worlds))
-        duals = odds[:, movers == seat] @ inverse
+        duals = log_odds[:, movers == seat] @ inverse
         variances = np.square(duals / inverse.diagonal()).mean(axis=2, keepdims=True)
         effects[:, movers == seat] = duals / np.sqrt(1 + _PROBIT * variances) @ traits
     return effects.reshape(manners, moves, FRUITS, -1)

@@ -23,11 +23,11 @@ def _likelihood(table: Floats, model: int, starts: Ints, hand: Cards) -> float:
     """Of a seat's moves, which run from `starts[0]` to `starts[1]`. A power of 16 stands in for the exponential."""
     likelihood = 1.0
     for move in range(np.uint64(starts[0]), np.uint64(starts[1])):
-        odds = 0.0
+        log_odds = 0.0
         for fruit in range(FRUITS):
-            odds += table[fruit, np.uint64(hand >> RANKS * fruit & HOLDINGS - 1), np.uint64(model), move]
-        power = (1 + abs(odds) / 16) ** 16
-        likelihood *= _LEAST_CHANCE + (power if odds > 0 else 1) / (1 + power)
+            log_odds += table[fruit, np.uint64(hand >> RANKS * fruit & HOLDINGS - 1), np.uint64(model), move]
+        power = (1 + abs(log_odds) / 16) ** 16
+        likelihood *= _LEAST_CHANCE + (power if log_odds > 0 else 1) / (1 + power)
     return likelihood
 
 
@@ -64,7 +64,10 @@ def _swapper() -> Callable[..., None]:
 
 
 def likely_worlds(seen: Deals, key: int, facts: Facts | None, movers: Ints, effects: Floats, models: Ints) -> Deals:
-    """Worlds of one row, in which each seat's hand explains its moves by `effects[models[world, seat]]`."""
+    """Worlds of one row, in which each seat's hand explains its moves by `effects[models[world, seat]]`.
+
+    `movers` must be sorted.
+    """
     worlds, now = seen.worlds(len(models), np.array([key]), facts), seen.state_of(0)
     hands, voids = worlds.by_seat("hand"), seen.by_seat("voids")[0]
     aside = now.deck & ~now.shown & ~worlds.column("hand").sum(axis=1)  # as one more pile, which made no move

@@ -24,7 +24,7 @@ from tindahan_env.formats.records import Record, dealt, turns
 from tindahan_env.support.types import Bools, Floats, Ints
 
 _FEWEST_WORLDS = 8  # with fewer, an error of 0 is itself luck, so no move is marked
-LOSS_PROBES, _LOSS_WORLDS = 64, 24  # in every review. Over many deals, their noise is less than that of the deals
+LOSS_PROBES, _LOSS_WORLDS = 96, 24  # in every review. Over many deals, their noise is less than that of the deals
 _WORK_A_WORLD = 50  # in the race for a challenger, for each world that its cost will get
 _LEAST_COST = 0.5  # points; a smaller loss is not worth a player's attention
 _LEAST_SUSPECTED = 1.0  # points that must seem lost, for a quick review to look again

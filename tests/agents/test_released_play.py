@@ -4,12 +4,10 @@ A new version adds its own entry to tests/data/released/moves.json, from `moves_
 """
 
 import json
-from contextlib import nullcontext
 from functools import cache
 
 import numpy as np
 import pytest
-import torch
 
 from helpers import DATA, GOLDEN
 from tindahan_env import agents, batch_from_records, move_name
@@ -19,9 +17,9 @@ MOVES = json.loads((DATA / "released" / "moves.json").read_text())
 
 
 @pytest.fixture(autouse=True)
-def in_float32(monkeypatch):
-    """Some processors search in bfloat16, whose rounding changes close choices."""
-    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+def in_integers(monkeypatch):
+    """Some processors search in floating point, whose rounding changes close choices."""
+    monkeypatch.setattr("tindahan_env.agents.neural.quantized.IS_FAST", True)
 
 
 @cache

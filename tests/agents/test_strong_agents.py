@@ -140,7 +140,7 @@ def test_the_moves_so_far_tell_who_sits_at_the_table(game, name):
     batch, bot = Batch(game, size=8, rules={"tindahan": {"card_penalty": 2}, "bastos": {}}[game]), agents.load(name)
     for _ in range(26):
         batch.step(bot.act(batch.view()))
-    table = Table(agents.load("pretrained"), deals_of(batch.view()), 0, 24)
+    table = Table(agents.load("pretrained"), deals_of(batch.view()), 0, 48)
     others = [np.delete(table.beliefs(row).kind_chances, batch.to_move[row], axis=0) for row in range(8)]
     assert np.mean(others, axis=(0, 1))[table.kind_names.index(name)] > 0.7
 

@@ -24,7 +24,7 @@ from tindahan_env.version import __version__
 DEFAULT_SEEDS = 3
 # How the runs are measured, which is the same for all of them.
 SHARED = ("steps", "evals", "eval_against", "eval_deals", "metric", "game", "players", "rules", "match")
-_RETUNED = ("learning_rate", "entropy", "gae_lambda", "weight_decay")  # their defaults differ between releases
+_RETUNED = ("learning_rate", "entropy", "gae_lambda", "weight_decay", "learn_share")  # defaults that differ by release
 _ARM_NAME = re.compile(r"\w([\w .,+=-]{0,58}\w)?")  # it names a folder too
 
 
