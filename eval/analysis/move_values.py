@@ -16,7 +16,7 @@ from tindahan_env.eval.statistics import Z95
 from tindahan_env.render.scene import trump_name
 from tindahan_env.support.types import Bools, Floats
 
-PROBES = 256  # at least
+PROBES = 512  # at least
 FORESIGHT = 3
 _WORK = 48_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
 _FIRST_WORLDS, _MOST_WORLDS, _CARD_WORLDS = 32, 1024, 512
