@@ -18,9 +18,10 @@ from tindahan_env.support.types import Bools, Floats
 
 PROBES = 512  # at least
 FORESIGHT = 3
-_WORK = 48_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
+_WORK = 56_000  # about how many moves the playouts may make. A time limit would not give the same advice twice
 _FIRST_WORLDS, _MOST_WORLDS, _CARD_WORLDS = 32, 1024, 512
 _RACE_WIDENING = 1.25  # a race keeps the lucky moves, and reads the table less closely; from benchmarks/advice.py
+_LEAST_ERROR = 0.03  # points. Even cards that count as one move differ by this much, as the others read them
 _WIN_DIGITS = 3  # moves whose chances of winning agree this far are ranked by margin
 
 
@@ -65,7 +66,9 @@ def _moves(table: Table, trial: Trial, is_race: bool) -> list[AdvisedMove]:
         for against in (None, order[0])
     )
     if is_race:  # a few worlds may agree on a gap by luck, so count one more in which it is a point off
-        cost_errors[order[1:]] = np.hypot(cost_errors, 1 / np.isfinite(trial.margins).sum(axis=1))[order[1:]]
+        cost_errors[order[1:]] = np.hypot(cost_errors, _LEAST_ERROR + 1 / np.isfinite(trial.margins).sum(axis=1))[
+            order[1:]
+        ]
     if now.deal + 1 < now.deals:  # the deals to come are a sample too
         win_errors = np.sqrt(win_errors**2 + chances * (1 - chances) / SAMPLE_DEALS)
     moves = []
