@@ -93,9 +93,8 @@ class Search:
         return self._worlds or _WORLDS_BY_GAME.get(view.game, _USUAL_WORLDS)
 
     def _table(self, view: View) -> Table:
-        return Table(
-            self.built_on, deals_of(view), self._seed, max(self._worlds_for(view), _FEWEST_PROBES), self._opponents
-        )
+        probes = max(self._worlds_for(view), _FEWEST_PROBES)
+        return Table(self.built_on, deals_of(view), self._seed, probes, self._opponents)
 
     def _plays_to_win(self, view: View) -> Bools:
         setup = deals_of(view).setup

@@ -66,9 +66,8 @@ def _moves(table: Table, trial: Trial, is_race: bool) -> list[AdvisedMove]:
         for against in (None, order[0])
     )
     if is_race:  # a few worlds may agree on a gap by luck, so count one more in which it is a point off
-        cost_errors[order[1:]] = np.hypot(cost_errors, _LEAST_ERROR + 1 / np.isfinite(trial.margins).sum(axis=1))[
-            order[1:]
-        ]
+        least = _LEAST_ERROR + 1 / np.isfinite(trial.margins).sum(axis=1)
+        cost_errors[order[1:]] = np.hypot(cost_errors, least)[order[1:]]
     if now.deal + 1 < now.deals:  # the deals to come are a sample too
         win_errors = np.sqrt(win_errors**2 + chances * (1 - chances) / SAMPLE_DEALS)
     moves = []

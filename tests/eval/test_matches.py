@@ -32,7 +32,7 @@ def test_a_trailing_seat_gambles_and_a_leading_seat_plays_safe(position, for_poi
     chosen = [agents.load(search + goal).act(view)[0] for goal in (",goal=points", ",goal=win", "")]
     assert [move_name(move) for move in chosen] in ([for_points, to_win, to_win], ["M8", to_win, to_win])
 
-    advice = advise(LAST_DEAL | position, worlds=200, judge=JUDGE)
+    advice = advise(LAST_DEAL | position, worlds=600, judge=JUDGE)
     best, other = advice[0], next(choice for choice in advice if choice.move == for_points)
     assert best.move == to_win
     assert best.value < other.value

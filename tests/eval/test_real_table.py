@@ -50,7 +50,7 @@ def test_a_table_with_other_fruits_gets_the_same_review_in_its_own_names(table):
 
     record = next(one for one in GOLDEN if (one["game"], one["players"], one["rules"]) == table)
     seen = as_seen(record, 1)
-    usual, theirs = (review(one, worlds=16) for one in (seen, json.loads(renamed(json.dumps(seen)))))
+    usual, theirs = (review(one, worlds=64) for one in (seen, json.loads(renamed(json.dumps(seen)))))
     assert str(theirs) != str(usual)
     assert (str(theirs), json.dumps(theirs.to_dict())) == (renamed(str(usual)), renamed(json.dumps(usual.to_dict())))
     page, usual_page = (found.to_html().partition("</style>")[2] for found in (theirs, usual))

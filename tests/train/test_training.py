@@ -173,7 +173,7 @@ def test_a_rollout_in_blocks_equals_one_made_at_once(monkeypatch):
         return collect(deals_of(Batch(size=100)), small_model("tindahan", 8, 1), seating, [], None, 0.5, rng)
 
     at_once = rollout()
-    monkeypatch.setattr("tindahan_env.train.selfplay.rollout.BLOCK", 7)
+    monkeypatch.setattr("tindahan_env.agents.neural.model.BLOCK", 7)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)  # with many, one block would hold every row
     torch.testing.assert_close(rollout(), at_once)
 
