@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tindahan_env.agents.external.faults import legal_moves
-from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.neural.model import Inputs, Model
 from tindahan_env.agents.protocols import Agent, NeuralAgent, has_policy
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.runtime.deals import Deals
@@ -62,11 +62,13 @@ class NetworkKind:
         self.model, self._infer = model, model.frozen()
 
     def logits(self, deals: Deals, rows: Ints) -> NDArray[np.float32]:
-        """With the illegal moves masked."""
+        return self._masked_logits(self.model.inputs(deals, rows), deals, rows)
+
+    def _masked_logits(self, inputs: Inputs, deals: Deals, rows: Ints) -> NDArray[np.float32]:
         masks = deals.masks(rows)
         if not len(rows):
             return np.empty(masks.shape, np.float32)
-        return np.where(masks, self._infer(self.model.inputs(deals, rows), deals.setup, None)[0].cpu().numpy(), -np.inf)
+        return np.where(masks, self._infer(inputs, deals.setup, None)[0].cpu().numpy(), -np.inf)
 
     def scale(self, setup: Setup) -> float:
         """The factor that gives its logits about the usual spread. It is rounded, so machines agree on it."""
@@ -82,9 +84,11 @@ class NetworkKind:
 
     def moves(self, deals: Deals, rows: Ints) -> Ints:
         """Worlds that give a seat one hand look alike to it, so each different row is worked out once."""
-        table = np.concatenate([part.flatten(1).cpu().numpy() for part in self.model.inputs(deals, rows)], axis=1)
+        inputs = self.model.inputs(deals, rows)
+        table = np.concatenate([part.flatten(1).cpu().numpy() for part in inputs], axis=1)
         _, firsts, places = np.unique(table.view(f"V{table.shape[1]}")[:, 0], return_index=True, return_inverse=True)
-        moves: Ints = self.logits(deals, rows[firsts]).argmax(axis=1)[places]
+        logits = self._masked_logits(Inputs(*(part[firsts] for part in inputs)), deals, rows[firsts])
+        moves: Ints = logits.argmax(axis=1)[places]
         return moves
 
 
