@@ -1,4 +1,4 @@
-"""Agents in the seats of a deals, moved together."""
+"""Agents in the seats of many deals, moved together."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Bytes and CPU seconds of each kind of task, and what it costs to hand one over: the tables in docs/cluster.md.
+"""Bytes and CPU seconds of each kind of task, and what it costs to hand one over.
 
 python benchmarks/cluster.py [RAY ADDRESS]
 """

@@ -1,4 +1,4 @@
-"""Every agent's time for a move, in one run on one thread: the table in docs/agents.md."""
+"""Every agent's time for a move, in one run on one thread."""
 
 import os
 

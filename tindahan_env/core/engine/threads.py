@@ -1,4 +1,4 @@
-"""Share the rows of one compiled loop between threads. Rows are independent, so the results stay the same."""
+"""Share a compiled loop's rows between threads, since it releases the GIL. The results stay the same."""
 
 import os
 from collections import deque

@@ -1,4 +1,4 @@
-"""Loops over every row for the three calls in each turn of a batch: pick, check and step. They need no list of rows."""
+"""A batch's three calls in each turn: pick, check and step. With no list of rows, their loops can fetch ahead."""
 
 from collections.abc import Callable
 from functools import cache
