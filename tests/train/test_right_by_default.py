@@ -13,6 +13,7 @@ from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.eval import evaluate
 from tindahan_env.train import experiment, train
+from tindahan_env.train.resolving import resolve
 
 NETWORK = """
 import numpy, torch
@@ -128,6 +129,23 @@ def test_a_run_from_a_model_keeps_its_network_takes_gentle_steps_and_resumes(tmp
     assert weights(train(tmp_path / "a", resume=True).path) == weights(train(tmp_path / "b", **terms).path)
     assert json.loads((tmp_path / "a" / "run.json").read_text())["learning_rate"] < 1e-3
     assert read_model(tmp_path / "a" / "model.safetensors").rule_ranges == {}
+
+
+@pytest.mark.parametrize(
+    ("given", "learning_rate"),
+    [
+        ({}, 0.003),
+        ({"steps": "20m"}, 0.003),
+        ({"minutes": 1}, 0.005),
+        ({"steps": "8m"}, 0.005),
+        ({"minutes": 10, "learning_rate": 0.005}, 0.005),
+        ({"minutes": 10, "init": "pretrained"}, 0.0004),
+        ({"minutes": 10, "algo": "maskable-ppo"}, 0.002),
+        ({"minutes": 10, "network": "net.py:Net"}, 0.002),
+    ],
+)
+def test_only_long_self_play_from_nothing_gets_the_gentler_learning_rate(given, learning_rate):
+    assert resolve(given).learning_rate == learning_rate
 
 
 def test_measuring_changes_nothing_and_an_interval_holds_the_luck_of_the_deals(tmp_path):
