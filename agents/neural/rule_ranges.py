@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tindahan_env.core.games import GAMES
 from tindahan_env.core.runtime.deals import DealKeys, Deals
 from tindahan_env.core.setup import Setup
-from tindahan_env.support.types import Bools, Ints
+from tindahan_env.support.types import Ints
 
 Ranges = Mapping[str, Any]  # by option: its least and its greatest value
 _TABLE_CHANCE = 0.1  # that an option which shapes the table is drawn anew
@@ -63,14 +63,21 @@ def varied_table(setup: Setup, ranges: Ranges, rng: np.random.Generator) -> Setu
 
 
 def varied_deals(
-    setup: Setup, seed: int, numbers: Ints, ranges: Ranges, may_vary: Bools, rng: np.random.Generator
+    setup: Setup, seed: int, numbers: Ints, ranges: Ranges, all_alike: bool, rng: np.random.Generator
 ) -> Deals:
-    """As `Deals.dealt`, with other options in some rows. Only what reads the rules from the state may play those."""
-    state, names = setup.blank_state(len(numbers)), [n for n in ranges if not _shapes_table(setup, n, ranges[n])]
-    is_varied = may_vary & (rng.random(len(state)) < _VARIED_SHARE)
+    """As `Deals.dealt`, with other options in some rows. Only what reads the rules from the state may play those.
+
+    Deals that are `all_alike` share one draw, which is in their set-up, so any agent may play them.
+    """
+    state = setup.blank_state(1 if all_alike else len(numbers))
+    names = [name for name, ends in ranges.items() if not _shapes_table(setup, name, ends)]
+    is_varied = rng.random(len(state)) < _VARIED_SHARE
     for name in names:
         rows = np.flatnonzero(is_varied & (rng.random(len(state)) * len(names) < _DRAWN_AT_ONCE))
         state[name][rows] = _drawn(rng, ranges[name], len(rows))
+    if all_alike:
+        rules = {**setup.rules, **{name: state[name][0].tolist() for name in names}}
+        return Deals.dealt(Setup.checked(setup.name, setup.players, rules, setup.match), seed, numbers)
     deals = Deals(setup, state)
     deals.restart(deals.all_rows, DealKeys.of(seed), numbers, 0, setup.first_trumps(None, 1))
     return deals

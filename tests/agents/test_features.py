@@ -22,7 +22,7 @@ SETUPS = [
 @pytest.mark.parametrize("table", SETUPS, ids=str)
 def test_the_compiled_features_are_those_of_an_export_and_of_a_gpu(table):
     setup, rng = Setup.checked(*table), np.random.default_rng(0)
-    deals = varied_deals(setup, 1, np.arange(24), OF_GAME[setup.name].RULE_RANGES, np.ones(24, bool), rng)
+    deals = varied_deals(setup, 1, np.arange(24), OF_GAME[setup.name].RULE_RANGES, False, rng)
     steps = []
     while len(rows := deals.live()):
         steps.append((deals.observe(rows), rule_rows(deals, rows), other_hands(deals, rows, "cpu")))
@@ -44,15 +44,16 @@ def test_a_network_on_another_device_takes_nothing_through_the_cpu(game):
     assert (logits.shape, values.shape, values.is_meta) == (deals.masks().shape, (3,), True)
 
 
+@pytest.mark.parametrize("all_alike", [False, True])
 @pytest.mark.parametrize("game", OF_GAME)
-def test_varied_rules_reach_both_ends_of_every_range_and_spare_the_rows_that_may_not_vary(game):
+def test_varied_rules_reach_both_ends_of_every_range(game, all_alike):
     setup, ranges, rng = Setup.checked(game, 4), OF_GAME[game].RULE_RANGES, np.random.default_rng(0)
     rows = []
-    for _ in range(400):
+    for _ in range(1000 if all_alike else 400):
         table = varied_table(setup, ranges, rng)
-        deals = varied_deals(table, 0, np.arange(8), ranges, np.arange(8) > 0, rng)
+        deals = varied_deals(table, 0, np.arange(8), ranges, all_alike, rng)
         rows.append(rule_rows(deals, deals.all_rows))
-        assert (rows[-1][0] == rule_row(table)).all()
+        assert not all_alike or (rows[-1] == rule_row(deals.setup)).all()
         assert game != "tindahan" or (deals.by_seat("sellers_left")[:, 0] == deals.column("sellers")).all()
     rows = np.concatenate(rows)
     low, high = (np.hstack([ends[end] for ends in ranges.values()]) for end in (0, 1))

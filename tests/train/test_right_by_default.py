@@ -148,6 +148,21 @@ def test_only_long_self_play_from_nothing_gets_the_gentler_learning_rate(given, 
     assert resolve(given).learning_rate == learning_rate
 
 
+NOTING_BOT = """
+def choose(position, notes):
+    with open(notes, "a") as file:
+        print(position["rules"].get("card_penalty", 1), file=file)
+    return position["legal"][0]
+"""
+
+
+def test_the_rules_vary_against_a_fixed_opponent_too_and_it_is_told_them(tmp_path):
+    (tmp_path / "bot.py").write_text(NOTING_BOT)
+    bot = f"{tmp_path / 'bot.py'}:choose:notes={tmp_path / 'notes'}"
+    train(tmp_path / "run", **TINY_RUN | {"deals": 2, "steps": 1000, "width": 8}, vary_rules=True, opponents=[bot])
+    assert len(set((tmp_path / "notes").read_text().split())) > 2
+
+
 def test_measuring_changes_nothing_and_an_interval_holds_the_luck_of_the_deals(tmp_path):
     design = TINY_RUN | {"seeds": 2, "arms": {"a": {}}, "learning_rate": 1e-3}
     once, often = (experiment(design | {"evals": evals}, tmp_path / str(evals)) for evals in (1, 7))

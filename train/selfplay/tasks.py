@@ -44,10 +44,9 @@ class Rollout:
     def experience(self, opponents: Sequence[Agent]) -> Experience:
         seed, numbers = self.settings.seed, self.first_deal + np.arange(len(self.seating))
         rng = np.random.default_rng([stream(seed, "rollout"), self.first_deal])
-        may_vary = (
-            np.isin(self.seating, range(len(opponents))).sum(axis=1) == 0
-        )  # a user's bot is told the set-up's rules
-        deals = varied_deals(self.setup, stream(seed, "training"), numbers, self.model.rule_ranges, may_vary, rng)
+        deals = varied_deals(
+            self.setup, stream(seed, "training"), numbers, self.model.rule_ranges, bool(opponents), rng
+        )
         coaching = None if self.barred_rows is None else Coaching(Coach(seed), self.barred_rows)
         others = [*opponents, *as_opponents(self.league, seed)]
         return collect(deals, self.model, self.seating, others, coaching, self.settings.gae_lambda, rng)
