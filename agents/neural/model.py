@@ -117,12 +117,12 @@ class Model:
         """The rules and player counts of its training that this set-up lacks, in words. It is empty if they all fit."""
         if not self.trained_on:
             return ""
-        counts = [known.players for known in self.trained_on]
-        ranges = {key: self.rule_ranges.get(key, (value, value)) for key, value in self.trained_on[0].rules.items()}
+        counts, own = [known.players for known in self.trained_on], self.trained_on[0].rules
+        ranges = {key: self.rule_ranges.get(key, (value, value)) for key, value in own.items()}
         changes = [
             f"{key}={low}" if low == high else f"{key} from {low} to {high}"
             for key, (low, high) in ranges.items()
-            if not is_within(setup.rules[key], low, high)
+            if setup.rules[key] != own[key] and not is_within(setup.rules[key], low, high)
         ]
         changes += [] if setup.players in counts else [f"{' or '.join(map(str, counts))} players"]
         return ", ".join(changes)

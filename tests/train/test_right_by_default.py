@@ -11,7 +11,7 @@ import torch
 from helpers import DATA, TINY_RUN, stop_halfway, weights
 from tindahan_env import Batch, agents
 from tindahan_env.agents.neural.model_files import read_model
-from tindahan_env.eval import evaluate
+from tindahan_env.eval import advise, evaluate
 from tindahan_env.train import experiment, train
 from tindahan_env.train.resolving import resolve
 
@@ -161,6 +161,13 @@ def test_the_rules_vary_against_a_fixed_opponent_too_and_it_is_told_them(tmp_pat
     bot = f"{tmp_path / 'bot.py'}:choose:notes={tmp_path / 'notes'}"
     train(tmp_path / "run", **TINY_RUN | {"deals": 2, "steps": 1000, "width": 8}, vary_rules=True, opponents=[bot])
     assert len(set((tmp_path / "notes").read_text().split())) > 2
+
+
+def test_a_model_of_varied_rules_judges_under_its_own_rule_beyond_the_ranges(tmp_path):
+    run = train(tmp_path, **TINY_RUN | {"steps": 1, "width": 8}, vary_rules=True, rules={"card_penalty": 6})
+    assert advise(Batch(rules={"card_penalty": 6, "sellers": 3}).view(), judge=run, worlds=2)
+    with pytest.raises(ValueError, match="trained with card_penalty from 0 to 4"):
+        advise(Batch(rules={"card_penalty": 9}).view(), judge=run, worlds=2)
 
 
 def test_measuring_changes_nothing_and_an_interval_holds_the_luck_of_the_deals(tmp_path):
