@@ -37,7 +37,7 @@ _MASKABLE_PPO: dict[str, Any] = {
     **NEUTRAL,
 }
 # The noise of large steps holds a long run back, and small steps a short one.
-_LONG_RUN, _LONG_MINUTES, _LONG_STEPS = {"learning_rate": 3e-3}, 2, 20_000_000
+_LONG_MINUTES, _LONG_STEPS, _LONG_RATE = 2, 20_000_000, 3e-3
 _USERS_NETWORK = {"minibatch": 1024, "learning_rate": 2e-3, "learn_share": 1.0}  # for any size and shape
 _IMITATION = {"minibatch": 512, "learn_share": 1.0}
 # A trained model needs gentle steps. Its network is its own, so those settings start as no value.
@@ -95,8 +95,8 @@ class Settings:
     minibatch: int = _setting(2048, "Decisions in each gradient step.", low=2)
     learning_rate: float = _setting(
         5e-3,
-        f"The learning rate at the start. It falls almost to 0. Self-play starts at {_LONG_RUN['learning_rate']} in a "
-        f"run of at least {_LONG_MINUTES} minutes or {_LONG_STEPS:,} steps.",
+        f"The learning rate at the start. It falls almost to 0. Self-play starts at {_LONG_RATE} in a run of at least "
+        f"{_LONG_MINUTES} minutes or {_LONG_STEPS:,} steps.",
         high=1,
     )
     entropy: float = _setting(0.22, "The entropy bonus at the start; it falls to a tenth.", high=10)
@@ -150,7 +150,7 @@ class Settings:
                 raise InputError("There is nothing to train in no time. Give --minutes or --steps above 0.")
             values["minutes"] = DEFAULT_MINUTES
         is_long = values.get("minutes", 0) >= _LONG_MINUTES or values.get("steps", 0) >= _LONG_STEPS
-        own_defaults: dict[str, Any] = dict(_LONG_RUN) if is_long and values["algo"] == "selfplay" else {}
+        own_defaults: dict[str, Any] = {"learning_rate": _LONG_RATE} if is_long and values["algo"] == "selfplay" else {}
         own_defaults |= _USERS_NETWORK if ":" in values.get("network", "") else {}
         own_defaults |= {"maskable-ppo": _MASKABLE_PPO, "imitation": _IMITATION}.get(values["algo"], {})
         own_defaults |= _FROM_A_MODEL | UNSET if values.get("init") else {}
