@@ -95,8 +95,12 @@ def test_the_unseen_cards_change_nothing_and_the_seed_does(game):
         {"hand": "\ufeffP10,P7,P5;M8, M4,M3\r\nD9 D 2 B6 B1\r\n", "moves": "Durian 4,seller", "seat": None},
         {"hand": "B 1 6 D 2 9 M 3 4 8 P 5 7 10", "moves": "D4 s"},
         {"hand": "banana: 1, 6 / D2 9 / m 3 4 8\nP5 7 10", "moves": "Trick 1: Ann: D4, Bo: seller:D /"},
+        {"hand": "B 1 6 2D 9D M 3 4 8 5P P 7 10 R"},
         {"moves": "1) Ann D4 Bo s\r\n"},
         {"moves": "1 D4\nseller"},
+        {"moves": "P1: D4 P2: s"},
+        {"moves": "p0: D4 p1: s:D"},
+        {"moves": "E: D4, S: s"},
         {"start": {"trump": "banana"}, "game": "Tindahan", "seat": None},
     ],
 )
@@ -122,15 +126,21 @@ def test_typed_moves_that_name_a_fruit_and_face_down_cards():
     [
         ({"hand": "B1 B6 kiwi 2"}, "^'kiwi' is not a card"),
         ({"hand": "1 6 B"}, "^'1' is not a card"),
+        ({"hand": "B 1 6 D M 3"}, "^In '6 D', the rank may belong to the fruit before it or after it"),
+        ({"lacks": {3: "D 9 10 M B"}}, "^In '10 M', the rank may belong"),
         ({"moves": "D4 seller:M"}, "Move 2 .* the led fruit, which is durian"),
         ({"moves": "D4 / s"}, "Move 2 .* written as a lead, but trick 1 has had 1 of its 4 turns"),
         ({"moves": "2. D4 s"}, "Move 1 .* written in trick 2, but this is trick 1"),
         ({"moves": "Ann: D4 Ann: s"}, "Move 2 .* written for 'Ann', but .* player_1 is to move"),
+        ({"moves": "player_1: D4 player_2: s"}, "Move 1 .* written for player_1, but player_0 is to move"),
+        ({"moves": "D11 D4"}, "^Move 1 .*'D11' is not a move"),
+        ({"moves": "trump D4"}, "^Move 1 .*'trump' is not a move"),
         ({"moves": "D? s"}, r"Move 1 \('D\?'\) has no rank. It may be D1, D3, D4"),
         ({"holds": {3: "D4"}}, "player_3 cannot hold D4: player_0 played it at move 1"),
         ({"holds": {3: "D2"}}, "it is in your hand"),
         ({"holds": {3: "D1", 1: "D1"}}, "another fact rules out"),
         ({"holds": {3: "durian"}}, "is a whole fruit"),
+        ({"holds": {3: "D 7 8 10 M"}}, "'m' is a whole fruit"),
         ({"holds": {2: "D1"}}, "Seat 2 is your own"),
         ({"lacks": {3: "B D M"}}, "No deal fits: player_3 must hold 10 cards"),
         ({"moves": "D4 M1", "holds": {1: "D1"}}, r"cannot hold D1: at move 2 \('M1'\) they had no durian"),
@@ -211,12 +221,16 @@ def test_a_missed_rank_is_filled_in_where_all_that_fit_play_alike():
     position = {"game": "tindahan", "players": 4, "hand": "D 1 2 3 4 5 6 7 B 1 2 3"}
     missed, known = (view_from_positions(position | {"moves": moves}).positions() for moves in ("D10 D?", "D10 D8"))
     assert missed == known
+    with pytest.raises(ValueError, match="It may be D8, D9, which play differently"):  # either may win the trick
+        view_from_positions(position | {"moves": "D10 D? D?"})
 
 
 def test_any_four_fruits_get_the_same_advice_in_their_own_names():
     typed = {"game": "tindahan", "players": 4, "hand": "B 1 6 D 2 9 M 3 4 8 P 5 7 10", "moves": "P4 s"}
     usual = advise(typed, worlds=4, holds={3: "P1"})
-    theirs = advise({key: str(value).replace("P", "R") for key, value in typed.items()}, worlds=4, holds={3: "R1"})
+    theirs = advise(
+        typed | {"hand": typed["hand"].replace("P", "R"), "moves": "P1: R4 P2: s"}, worlds=4, holds={3: "R1"}
+    )
     assert {choice.move for choice in theirs} == {"R5", "R7", "R10", "seller"}
     assert str(theirs) == re.sub(r"P(?=\d)", "R", str(usual)).replace("pineapple", "rambutan")
     with pytest.raises(ValueError, match=r"Rambutan is not in this game .* Write pineapple \(P\)"):
@@ -224,7 +238,7 @@ def test_any_four_fruits_get_the_same_advice_in_their_own_names():
 
 
 def test_facts_hold_in_every_world_and_named_opponents_are_reported():
-    advice = advise(SAMPLE, worlds=4, holds={3: "D10 M9"}, lacks={"0": "mangosteen P9"}, opponents="heuristic")
+    advice = advise(SAMPLE, worlds=4, holds={3: "D10 M9"}, lacks={"0": "P 1 2 9 mangosteen"}, opponents="heuristic")
     assert advice.unseen["D10"] == advice.unseen["M9"] == [0, 0, 0, 1]
     assert not any(chances[0] for card, chances in advice.unseen.items() if card[0] == "M" or card == "P9")
     assert advice.to_dict()["opponents"] == [{"heuristic-v1": 1}, {"heuristic-v1": 1}, {}, {"heuristic-v1": 1}]

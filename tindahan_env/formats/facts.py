@@ -11,7 +11,7 @@ from tindahan_env.core.cardplay.cards import CARD_NAMES, FRUIT_NAMES, cards_of, 
 from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.runtime.worlds import Facts
 from tindahan_env.core.setup import Setup
-from tindahan_env.formats.moves import card_number, fruit_or_none, split_moves
+from tindahan_env.formats.moves import card_number, fruit_or_none
 from tindahan_env.formats.notes import split_hand
 from tindahan_env.formats.positions import Position
 from tindahan_env.formats.public_moves import after_moves, check_room, not_in
@@ -39,11 +39,10 @@ def _sets(key: str, given: Any, setup: Setup) -> list[int]:
         number = re.sub(r"^(player|seat)[_ ]?", "", plain(seat)) if isinstance(seat, str) else seat
         owner = whole_number(f"A seat in {key}", number, 0, setup.players - 1)
         text = " ".join(map(str, cards)) if isinstance(cards, list | tuple) else str(cards)
-        fruits = [word for word in split_moves(text, setup.name) if fruit_or_none(word) is not None]
-        if fruits and key == "holds":
-            raise InputError(f"holds takes cards, and {brief(fruits[0])} is a whole fruit. Give its rank too.")
-        for word in split_moves(text, setup.name) if fruits else split_hand(text, setup.name):
-            named = cards_of(fruit_or_none(word)) if word in fruits else 1 << card_number(word)
+        for word in split_hand(text, setup.name):
+            if (fruit := fruit_or_none(word)) is not None and key == "holds":
+                raise InputError(f"holds takes cards, and {brief(word)} is a whole fruit. Give its rank too.")
+            named = 1 << card_number(word) if fruit is None else cards_of(fruit)
             if not named & setup.deck:
                 raise InputError(f"{key} has {brief(word)}, which is {not_in(setup)}.")
             sets[owner] |= named & setup.deck

@@ -5,14 +5,20 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, FRUITS, fruit_of
+from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
 from tindahan_env.formats.moves import card_or_none, fruit_or_none, move_or_none, split_moves
+from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import plain
 
 _BETWEEN_TRICKS = re.compile(r"([/|\uff0f])|[\r\n]+")
 _TRICK_NUMBER = re.compile(r"\s*(?:(?:trick|t|#)\s*(\d{1,2})\b[.:)]?|(\d{1,2})\s*[.:)]|(\d{1,2})\s)", re.IGNORECASE)
 _STALL = re.compile(r"(?<!\w)s(?:eller)?\s*:\s*(\w+)", re.IGNORECASE)
+_HAND_WORDS = re.compile(r"\b\d+[a-z]+\b|\d+|[^\d\s,;:\ufeff]+")  # `9D` is one word, and `D9` two
 _NAME = re.compile(r"([^\s,;:]+)\s*:")
+# South, or a player like P1, which a swap of the fruits turns into R1.
+_NAME_LIKE_A_MOVE = re.compile(r"(?<![^\s,;])(s|[pr]\d)\s*:", re.IGNORECASE)
+_MOVE_GONE_WRONG = re.compile(rf"[{''.join(FRUIT_LETTERS)}]\d+|\d+[a-z]", re.IGNORECASE)  # such as D11
 _FRUIT_WORD = re.compile(
     rf"(?<![a-z])(?:({'|'.join(FRUIT_NAMES)})(?=s?(?![a-z]))|[{''.join(FRUIT_LETTERS)}](?![a-z]))", re.I
 )
@@ -29,19 +35,30 @@ class Note(NamedTuple):
 
 
 def split_hand(text: str, game: str) -> list[str]:
-    """As `split_moves`, but a fruit also holds for all the ranks after it, as in `B 1 6 D 2 9`."""
+    """As `split_moves`, but a fruit also holds for all the ranks after it, as in `B 1 6 D 2 9`.
+
+    A fruit with no ranks stays, as an item of its own.
+    """
     items = split_moves(text := _BETWEEN_TRICKS.sub(" ", text), game)
-    if not any(item.isdecimal() for item in items):
-        return items
     cards, fruit = list[str](), ""
-    for word in re.findall(r"\d+|[^\d\s,;:\ufeff]+", plain(text)):
-        if fruit_or_none(word) is not None:
-            fruit = word
-        elif word.isdecimal() and not fruit:
+    for word in _HAND_WORDS.findall(plain(text)):
+        if not word.isdecimal():
+            cards.append(word)
+            fruit = "" if fruit_or_none(word) is None else word
+        elif not fruit:
             return items  # the ranks come first, so it is unclear where each fruit's begin
+        elif cards[-1] == fruit:
+            cards[-1] += f" {word}"
         else:
-            cards.append(f"{fruit} {word}" if word.isdecimal() else word)
-    return cards
+            cards.append(f"{fruit} {word}")
+    if any(item.isdecimal() for item in items):
+        return cards
+    is_spaced = all(" " in item or fruit_or_none(item) is not None for item in items)
+    if is_spaced and (unclear := [item for item in items if item[0].isdecimal()]):
+        raise InputError(
+            f"In {brief(unclear[0])}, the rank may belong to the fruit before it or after it. Write each card like D7."
+        )
+    return items
 
 
 def _is_move(word: str, game: str) -> bool:
@@ -53,16 +70,21 @@ def missed_fruit(word: object) -> int | None:
     return fruit_or_none(plain(word).strip("?")) if isinstance(word, str) and "?" in plain(word) else None
 
 
+def _may_be_a_name(word: str, game: str) -> bool:
+    return not _MOVE_GONE_WRONG.fullmatch(word) and plain(word) not in game_named(game).move_words
+
+
 def _notes_of_line(line: str, game: str, has_bare_names: bool) -> list[Note]:
     named, notes, player = {plain(name) for name in _NAME.findall(line)}, list[Note](), None
     joined = _STALL.sub(lambda found: found[0] if _is_move(found[1], game) else f"s@{found[1]}", line)
-    for word in split_moves(joined, game):
+    for word in split_moves(_NAME_LIKE_A_MOVE.sub(r"@\1 ", joined), game):
         kind, _, stall = plain(word).partition("@")
+        is_name = plain(word.removeprefix("@")) in named or (has_bare_names and _may_be_a_name(word, game))
         if kind == "s" and move_or_none("seller", game) is not None:
             is_sound = not stall or fruit_or_none(stall) is not None
             notes.append(Note("seller" if is_sound else f"seller:{stall}", player, stall=fruit_or_none(stall)))
-        elif player is None and not _is_move(word, game) and (has_bare_names or plain(word) in named):
-            player = word
+        elif player is None and not _is_move(word, game) and is_name:
+            player = word.removeprefix("@")
             continue
         else:
             notes.append(Note("?" if plain(word) == "?" else word, player))

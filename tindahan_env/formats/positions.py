@@ -15,7 +15,7 @@ from tindahan_env.core.runtime.deals import Deals
 from tindahan_env.core.setup import Setup
 from tindahan_env.core.view import View
 from tindahan_env.formats import documents
-from tindahan_env.formats.moves import card_number, card_or_none
+from tindahan_env.formats.moves import card_number, card_or_none, fruit_or_none
 from tindahan_env.formats.notes import Note, fruit_swap, missed_fruit, read_notes, split_hand, with_fruits_swapped
 from tindahan_env.formats.position_writer import VERSION, written_positions
 from tindahan_env.formats.public_moves import after_moves, not_in, seen_holding
@@ -37,8 +37,9 @@ def positions_of(view: View) -> list[Document]:
 
 def _cards(position: Mapping[str, Any], setup: Setup) -> list[Any]:
     """A list, or one text as a player types it. So it is with the moves."""
-    typed = position.get("hand")
-    return split_hand(typed, setup.name) if isinstance(typed, str) else documents.required_list(position, "hand")
+    if isinstance(typed := position.get("hand"), str):
+        return [word for word in split_hand(typed, setup.name) if fruit_or_none(word) is None]  # less its voids
+    return documents.required_list(position, "hand")
 
 
 def _notes(position: Mapping[str, Any], setup: Setup) -> list[Note]:
@@ -51,11 +52,13 @@ def _notes(position: Mapping[str, Any], setup: Setup) -> list[Note]:
 def _with_missed_ranks(start: Deals, notes: list[Note], hand: int) -> list[Any]:
     """The moves, with a rank for each `D?` if only neighbouring ranks fit, which play alike."""
     moves = [note.move for note in notes]
-    for place, name in enumerate(moves):
-        if (fruit := missed_fruit(name)) is not None:
+    missed = [*map(missed_fruit, moves)]
+    for place, (name, fruit) in enumerate(zip(moves, missed, strict=True)):
+        if fruit is not None:
+            may_meet = fruit in missed[place + 1 : place + start.setup.players + 1]  # and then one beats the other
             named = sum({1 << card for card in map(card_or_none, moves) if card is not None})
             cards = members(fitting := start.setup.deck & cards_of(fruit) & ~hand & ~named)
-            if not cards or cards[-1] - cards[0] >= len(cards):
+            if not cards or cards[-1] - cards[0] >= len(cards) or (may_meet and len(cards) > 1):
                 left = f"It may be {listed(fitting)}, which play differently. Give your best guess"
                 raise InputError(f"Move {place + 1} ({brief(name)}) has no rank. {left if cards else 'None is left'}.")
             moves[place] = CARD_NAMES[cards[0]]

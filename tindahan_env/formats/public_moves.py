@@ -1,5 +1,6 @@
 """Replay a deal from its public moves and at most one hand, and refuse what no deal of the cards could give."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -92,6 +93,8 @@ def _check_note(deal: Deal, note: Note, seats: dict[str, int]) -> None:
     if note.stall is not None and deal.led not in (NONE, note.stall):
         raise InputError(f"a seller goes to the stall of the led fruit, which is {FRUIT_NAMES[deal.led]}.")
     if note.player:
+        if (numbered := re.fullmatch(r"player_(\d)", plain(note.player))) and int(numbered[1]) != mover:
+            raise InputError(f"it is written for {numbered[0]}, but player_{mover} is to move. Check the leader.")
         theirs = next((name for name, seat in seats.items() if seat == mover), plain(note.player))
         if seats.setdefault(plain(note.player), mover) != mover or theirs != plain(note.player):
             whose = f"player_{mover}" if theirs == plain(note.player) else brief(theirs)
