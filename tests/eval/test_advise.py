@@ -237,6 +237,15 @@ def test_any_four_fruits_get_the_same_advice_in_their_own_names():
         view_from_positions(typed | {"hand": typed["hand"].replace("P", "R"), "moves": "R4 s"})
 
 
+@pytest.mark.parametrize("hand", ["B 1 6 7 M 3 4 8 R 1 5 7 10", "B 1 6 7 M 3 4 8 P 1 5 7 10"])
+@pytest.mark.parametrize(
+    "more", [{"trump": "P", "holds": {1: "R2"}}, {"start": {"trump": "R"}, "lacks": {2: "P2"}}, {"moves": "trump:R P2"}]
+)
+def test_a_fruit_of_the_table_counts_wherever_it_is_named(hand, more):
+    advice = advise({"game": "tindahan", "players": 4, "hand": hand, "moves": ""} | more, worlds=2)
+    assert {card[0] for card in advice.unseen} == {"B", "M", "P", "R"}
+
+
 def test_facts_hold_in_every_world_and_named_opponents_are_reported():
     advice = advise(SAMPLE, worlds=4, holds={3: "D10 M9"}, lacks={"0": "P 1 2 9 mangosteen"}, opponents="heuristic")
     assert advice.unseen["D10"] == advice.unseen["M9"] == [0, 0, 0, 1]

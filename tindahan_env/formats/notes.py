@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, FRUITS, fruit_of
+from tindahan_env.core.cardplay.cards import FRUIT_LETTERS, FRUIT_NAMES, FRUITS
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
-from tindahan_env.formats.moves import card_or_none, fruit_or_none, move_or_none, split_moves
+from tindahan_env.formats.moves import fruit_or_none, move_or_none, split_moves
 from tindahan_env.support.errors import InputError, brief
 from tindahan_env.support.reading import plain
 
@@ -110,9 +110,10 @@ def read_notes(text: str, game: str) -> list[Note]:
     return named if all(note.player for note in named) else _notes(text, game, has_bare_names=False)
 
 
-def fruit_swap(cards: Iterable[object], setup: Setup) -> dict[int, int]:
+def fruit_swap(words: Iterable[object], setup: Setup) -> dict[int, int]:
     """A table may use any of the five fruits. This pairs each that the rules lack with one that the table lacks."""
-    named = {int(fruit_of(card)) for card in map(card_or_none, cards) if card is not None}
+    found = (fruit_or_none(fruit[0]) for word in words for fruit in _FRUIT_WORD.finditer(str(word)))
+    named = {fruit for fruit in found if fruit is not None}
     usual = set(range(setup.deck_spec.fruits))
     pairs = list(zip(sorted(named - usual), sorted(usual - named, reverse=True), strict=False))
     return dict([*pairs, *((b, a) for a, b in pairs)]) if len(named) <= len(usual) < FRUITS else {}

@@ -133,7 +133,12 @@ class Position(NamedTuple):
 def _table_fruits(document: object) -> dict[int, int]:
     """The swap between the fruits of this position's table and those of the rules."""
     setup = documents.read_setup(position := _standard(document))
-    return fruit_swap([*_cards(position, setup), *(note.move for note in _notes(position, setup))], setup)
+    moves = [note.move for note in _notes(position, setup)]
+    if setup.deck_spec.first_trumps > setup.deck_spec.fruits:  # the marker may be on a fruit that is not in play
+        moves = [move for move in moves if card_or_none(move) is not None]
+    else:
+        moves += [position.get("trump"), position.get("start")]
+    return fruit_swap([*_cards(position, setup), *moves, position.get("holds"), position.get("lacks")], setup)
 
 
 @contextmanager
