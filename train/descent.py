@@ -22,11 +22,14 @@ Figures = dict[str, Tensor]
 Loss = Callable[[Experience, Tensor], tuple[Tensor, Figures]]  # sums over some decisions, by their weights
 
 
-def _gradients(
+def _gradient(
     model: Model, are_learnt: list[bool], loss_of: Loss, share: tuple[Experience, Tensor]
-) -> tuple[tuple[Tensor, ...], Figures]:
+) -> tuple[Tensor, list[int], Figures]:
+    """In one vector, which is quicker to send and to add, with each weight's size in it. An unused weight has none."""
     loss, figures = loss_of(*share)
-    return torch.autograd.grad(loss, [*compress(model.network.parameters(), are_learnt)], allow_unused=True), figures
+    parts = torch.autograd.grad(loss, [*compress(model.network.parameters(), are_learnt)], allow_unused=True)
+    flat = [loss.new_empty(0) if part is None else part.flatten() for part in parts]
+    return torch.cat(flat), [*map(len, flat)], figures
 
 
 class Descent:
@@ -45,11 +48,12 @@ class Descent:
     def _step(self, batch: Minibatch, loss_of: Loss, learning_rate: float) -> Figures:
         plan = self._plan
         shares = batch.shares(-(-len(batch.rows) // SHARE_ROWS) if plan.cores.take_shares and not plan.method else 1)
-        work = partial(_gradients, plan.model, self._are_learnt, loss_of)
-        gradients, figures = zip(*plan.cores.map(work, shares), strict=True)
-        for weight, (first, *rest) in zip(self._weights, zip(*gradients, strict=True), strict=True):
-            weight.grad = None if first is None else sum(rest, first).contiguous()
-        torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
+        work = partial(_gradient, plan.model, self._are_learnt, loss_of)
+        (first, *rest), (sizes, *_), figures = zip(*plan.cores.map(work, shares), strict=True)
+        gradient = sum(rest, first)
+        gradient /= gradient.norm().clamp(min=1)
+        for weight, part in zip(self._weights, gradient.split(sizes), strict=True):
+            weight.grad = part.view_as(weight).to(weight.dtype) if len(part) else None
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = learning_rate
             optimizer.step()
