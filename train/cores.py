@@ -15,6 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import torch
+
 from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.train.settings import Settings
@@ -73,12 +75,21 @@ class Cores:
         return outcomes
 
 
+def _runs_whole(settings: Settings, device: torch.device) -> bool:
+    """A user's network may draw random numbers or keep statistics, so it runs whole, as any network does on a GPU."""
+    return settings.has_users_network or device.type != "cpu" or settings.algo == "maskable-ppo"
+
+
+def other_cores(settings: Settings, device: torch.device) -> int:
+    """How many get a process."""
+    if _runs_whole(settings, device) or (settings.steps < _FEW_STEPS and settings.minutes < _FEW_MINUTES):
+        return 0
+    shares = max(settings.minibatch / SHARE_ROWS, settings.deals / TASK_DEALS * (settings.algo == "selfplay"))
+    return min(settings.threads, os.cpu_count() or 1, math.ceil(shares)) - 1
+
+
 @contextmanager
 def cores_for(model: Model, settings: Settings) -> Iterator[Cores]:
-    """A user's network may draw random numbers or keep statistics, so it runs whole, as any network does on a GPU."""
-    is_whole = model.architecture.is_users or model.device.type != "cpu" or settings.algo == "maskable-ppo"
-    is_short = settings.steps < _FEW_STEPS and settings.minutes < _FEW_MINUTES
-    shares = max(settings.minibatch / SHARE_ROWS, settings.deals / TASK_DEALS * (settings.algo == "selfplay"))
-    count = 1 if is_whole or is_short else min(settings.threads, os.cpu_count() or 1, math.ceil(shares))
+    is_whole, count = _runs_whole(settings, model.device), other_cores(settings, model.device)
     with using_threads(settings.threads if is_whole else 1), ExitStack() as stack:
-        yield Cores([_other_core(model, stack) for _ in range(count - 1)], take_shares=not is_whole)
+        yield Cores([_other_core(model, stack) for _ in range(count)], take_shares=not is_whole)

@@ -1,5 +1,6 @@
 """The agent that plays a network's likeliest move, or samples from its policy."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from tindahan_env.agents.neural.compute import masked, sample
 from tindahan_env.agents.neural.critic import expected_rewards
-from tindahan_env.agents.neural.model import Model
+from tindahan_env.agents.neural.model import Infer, Inputs, Model
 from tindahan_env.agents.neural.model_files import read_model
 from tindahan_env.agents.neural.user_classes import class_files
 from tindahan_env.agents.protocols import Unfit
@@ -60,12 +61,15 @@ class NetworkAgent:
     def temperature_for(self, setup: Setup) -> float:
         return self.temperature
 
+    def _unmasked_logits(self, inputs: Inputs, setup: Setup) -> Tensor:
+        return self.model.forward(inputs, setup)[0].float()
+
     @torch.no_grad()
     def logits(self, view: View) -> Tensor:
         deals = deals_of(view)
         self.check_fit(deals.setup)
-        logits, _ = self.model.forward(self.model.inputs(deals, deals.all_rows), deals.setup)
-        return masked(logits.float(), torch.from_numpy(deals.masks()).to(logits.device))
+        logits = self._unmasked_logits(self.model.inputs(deals, deals.all_rows), deals.setup)
+        return masked(logits, torch.from_numpy(deals.masks()).to(logits.device))
 
     def act(self, view: View) -> Ints:
         if not self.temperature:
@@ -94,3 +98,14 @@ class NetworkAgent:
         if len(rows := deals.live()):
             values[rows] = expected_rewards(self.model, deals, rows)
         return values
+
+
+class FrozenAgent(NetworkAgent):
+    """It is quicker, but it may round a very close choice the other way, and its weights must not change."""
+
+    @cached_property
+    def _infer(self) -> Infer:
+        return self.model.frozen()
+
+    def _unmasked_logits(self, inputs: Inputs, setup: Setup) -> Tensor:
+        return self._infer(inputs, setup, None)[0]

@@ -6,6 +6,8 @@ import torch
 from helpers import TINY_RUN, weights
 from tindahan_env.agents.neural.model import Architecture, Model
 from tindahan_env.train import train
+from tindahan_env.train.selfplay import tasks
+from tindahan_env.train.selfplay.rollout import collect
 from tindahan_env.train.shared_memory import SharedMemory
 
 TWO_SHARES = TINY_RUN | {"deals": 600, "minibatch": 2500, "width": 8, "vary_rules": True, "evals": 1, "steps": 70_000}
@@ -37,6 +39,31 @@ def test_the_cores_do_not_change_the_model_even_if_one_is_lost(tmp_path, started
     with pytest.warns(UserWarning, match="status -9. Training goes on without it"):
         two = train(tmp_path / "two", **terms | {"threads": 2}, progress=end_the_other_core)
     assert weights(two.path) == weights(train(tmp_path / "one", **terms).path)
+    assert len(started) == 1
+
+
+def test_built_in_opponents_play_on_both_cores_as_they_do_on_one(tmp_path, started, monkeypatch):
+    opponents = ["random", "heuristic", "pretrained:level=3", "pretrained-v4"]
+    terms, played_here = TWO_SHARES | {"opponents": opponents, "steps": 10_000}, []
+    monkeypatch.setattr(tasks, "collect", lambda *given: played_here.append(len(given[0])) or collect(*given))
+    two = train(tmp_path / "two", **terms | {"threads": 2})
+    beside_another_core = sum(played_here)
+    assert weights(two.path) == weights(train(tmp_path / "one", **terms).path)
+    assert sum(played_here) - beside_another_core == 2 * beside_another_core
+
+
+def test_a_users_opponent_makes_all_its_moves_in_one_process(tmp_path, started):
+    (tmp_path / "bot.py").write_text(
+        "class Counting:\n"
+        "    calls = 0\n"
+        "    def act(self, view):\n"
+        "        self.calls += 1\n"
+        "        legal = view.action_mask()\n"
+        "        return (legal.cumsum(axis=1) if self.calls % 2 else legal).argmax(axis=1)\n"
+    )
+    terms = TWO_SHARES | {"opponents": ["greedy", f"{tmp_path}/bot.py:Counting"], "steps": 10_000}
+    one, two = (train(tmp_path / str(threads), **terms | {"threads": threads}) for threads in (1, 2))
+    assert weights(one.path) == weights(two.path)
     assert len(started) == 1
 
 

@@ -1,4 +1,4 @@
-"""Snapshots, leagues and rewards."""
+"""Snapshots, opponents and rewards."""
 
 import json
 
@@ -11,6 +11,7 @@ from tindahan_env.agents.neural.tensor_files import read_tensors
 from tindahan_env.agents.seating import LEARNER
 from tindahan_env.eval import tournament
 from tindahan_env.train import train
+from tindahan_env.train.selfplay.rollout import collect
 from tindahan_env.train.selfplay.tasks import Rollout
 
 TINY = TINY_RUN | {"width": 8, "depth": 1}
@@ -49,6 +50,16 @@ def test_a_league_seats_earlier_snapshots_at_its_share_of_tables_and_resumes_exa
     first.rename(tmp_path / "broken" / "snapshots" / "1.safetensors")
     resumed = train(tmp_path / "broken", resume=True)
     assert [path.read_bytes() for path in resumed.snapshots] == [path.read_bytes() for path in whole.snapshots]
+
+
+@pytest.mark.parametrize("name", ["pretrained-v4", "pretrained:level=2"])
+def test_a_network_in_the_other_seats_keeps_its_policy(tmp_path, game, monkeypatch, name):
+    seated = []
+    monkeypatch.setattr(f"{Rollout.__module__}.collect", lambda *given: seated.extend(given[3]) or collect(*given))
+    monkeypatch.setattr("tindahan_env.agents.neural.model.has_fast_bfloat16", lambda _: False)
+    train(tmp_path, game=game, opponents=[name], **TINY | {"steps": 200})
+    view = advanced(Batch(game, size=200), 6).view()
+    assert np.abs(seated[0].policy(view) - agents.load(name).policy(view)).sum(axis=1).mean() < 0.02
 
 
 @pytest.mark.parametrize("reward", ["win", "score"])

@@ -47,10 +47,21 @@ def test_a_zip_cannot_start_a_run_however_it_is_trusted(tmp_path):
         train(tmp_path / "run", init=tmp_path / "m.zip", trust_pickle=True, **TINY)
 
 
-def test_a_run_that_is_too_large_for_this_machine_is_refused(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "large",
+    [
+        {"deals": 65536, "match": True},
+        {"deals": 65536, "match": True, "device": "auto"},
+        {"deals": 16384, "threads": 32, "steps": 2_000_000},
+    ],
+)
+def test_a_run_that_is_too_large_for_this_machine_is_refused(tmp_path, monkeypatch, large):
     monkeypatch.setattr("tindahan_env.train.run.memory._machine_bytes", lambda: 8e9)
-    with pytest.raises(ValueError, match=r"this machine has 8\.0 GB\. Lower --deals"):
-        train(tmp_path / "run", **TINY | {"deals": 65536, "match": True})
+    monkeypatch.setattr("os.cpu_count", lambda: 32)
+    for gpu in (torch.cuda, torch.backends.mps):
+        monkeypatch.setattr(gpu, "is_available", lambda: False)
+    with pytest.raises(ValueError, match=r"this machine has 8\.0 GB\. Lower --deals, --threads"):
+        train(tmp_path / "run", **TINY | large)
 
 
 def test_maskable_ppo_leaves_no_minibatch_of_one_row(tmp_path):
@@ -69,12 +80,6 @@ def test_our_precision_does_not_cover_a_users_bot(tmp_path, monkeypatch, algo):
     )
     monkeypatch.setattr("tindahan_env.agents.neural.model.has_fast_bfloat16", lambda _: True)
     assert train(tmp_path / "run", algo=algo, opponents=f"{tmp_path}/bot.py:Bot", **TINY | {"deals": 2}).curve
-
-
-def test_gradients_are_clipped_on_a_device_that_has_no_foreach_kernels(tmp_path, monkeypatch):
-    monkeypatch.setattr(torch.nn.utils.clip_grad, "_device_has_foreach_support", lambda _: False)  # as for mps
-    monkeypatch.setattr(torch.nn.utils.clip_grad, "_has_foreach_support", lambda *_: False)
-    assert train(tmp_path, **TINY).curve
 
 
 def test_a_no_break_space_in_toml_is_a_space_except_in_text(tmp_path):

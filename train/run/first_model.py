@@ -68,7 +68,7 @@ def first_model(
         settings = _as_in(model, settings)
     architecture = architecture_of(settings)
     if not architecture.is_users:
-        check_memory(settings, largest)
+        check_memory(settings, largest, device)
     model = model or Model(setups[0].name, architecture, settings.seed)
     if settings.vary_rules or reads_rules:
         model = _reading_rules(model, settings.seed)
@@ -78,6 +78,6 @@ def first_model(
         with seeded(settings.seed, device):  # a lazy layer draws its weights on its first call
             for setup in setups:
                 check_contract(model, setup)
-        check_memory(settings, largest, model.network)
+        check_memory(settings, largest, device, model.network)
     model.trained_on, model.algo, model.reward = tuple(setups), settings.algo, settings.reward
     return model, settings if architecture.is_users else replace(settings, network=architecture.type)

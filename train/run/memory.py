@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import torch
 from torch import nn
 
 from tindahan_env.agents.neural.contract import Spec
@@ -11,11 +12,13 @@ from tindahan_env.core.cardplay.cards import CARDS, FRUITS, SEATS
 from tindahan_env.core.setup import Setup
 from tindahan_env.support import limits
 from tindahan_env.support.errors import InputError
+from tindahan_env.train.cores import other_cores
 from tindahan_env.train.settings import Settings
 
 _FLOAT = 4  # bytes
 _COPIES_OF_A_WEIGHT = 8  # itself, its gradient, the optimizer's state and workings, and a checkpoint being written
 _DECISIONS_A_CARD = 1.2
+_PROCESS_BYTES = 0.3e9  # that a core's process does not share with the others
 
 
 def _machine_bytes() -> float:
@@ -27,7 +30,9 @@ def _machine_bytes() -> float:
     return min(sizes)
 
 
-def check_memory(settings: Settings, setup: Setup, users_network: nn.Module | None = None) -> None:
+def check_memory(
+    settings: Settings, setup: Setup, device: torch.device, users_network: nn.Module | None = None
+) -> None:
     """It is a rough count. Of a user's network it counts the weights, and not what a gradient step keeps."""
     spec, width, depth = Spec.of(setup.name), settings.width, settings.depth
     decisions = settings.deals * setup.deals * setup.players * setup.deck_spec.cards_each * _DECISIONS_A_CARD
@@ -43,8 +48,9 @@ def check_memory(settings: Settings, setup: Setup, users_network: nn.Module | No
             f"Learning would take about {learning / 1e9:,.0f} GB of memory, and the limit is "
             f"{limits.LEARNING_BYTES / 1e9:.0f} GB. Lower --width, --depth or --minibatch."
         )
-    if settings.device == "cpu" and learning + experience > (available := _machine_bytes()):
+    total = learning + experience + _PROCESS_BYTES * (1 + other_cores(settings, device))
+    if device.type == "cpu" and total > (available := _machine_bytes()):
         raise InputError(
-            f"This run would take about {(learning + experience) / 1e9:,.1f} GB of memory, and this machine has "
-            f"{available / 1e9:,.1f} GB. Lower --deals, --minibatch, --width or --depth."
+            f"This run would take about {total / 1e9:,.1f} GB of memory, and this machine has "
+            f"{available / 1e9:,.1f} GB. Lower --deals, --threads, --minibatch, --width or --depth."
         )

@@ -1,17 +1,13 @@
 """A run's own earlier snapshots, as opponents."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.neural.model_files import read_weights
-from tindahan_env.agents.protocols import Agent
 from tindahan_env.agents.seating import LEARNER, draw_seating
-from tindahan_env.core.engine.rng import stream
 from tindahan_env.support.errors import InputError
 from tindahan_env.support.types import Ints
 from tindahan_env.train.learner import Plan
@@ -43,8 +39,3 @@ class League:
         _, seats = draw_seating(rng, len(tables), seating.shape[1], len(drawn))
         seating[tables] = np.where(seats == LEARNER, LEARNER, seats + len(plan.opponents))
         return [self._model_at(paths[index]) for index in drawn]
-
-
-def as_opponents(models: Sequence[Model], seed: int) -> list[Agent]:
-    """They sample from their policies, as they did when they were the learner."""
-    return [NetworkAgent(model, "a snapshot", temperature=1, key=stream(seed, "league")) for model in models]

@@ -11,22 +11,30 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tindahan_env.agents.bots.rule_bots import Coach
+from tindahan_env.agents.bots.montecarlo import MonteCarlo
+from tindahan_env.agents.bots.rule_bots import Coach, Greedy, Heuristic, Random
 from tindahan_env.agents.entrants import Lineup
+from tindahan_env.agents.neural.agent import FrozenAgent
 from tindahan_env.agents.neural.compute import using_threads
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.neural.rule_ranges import varied_deals
-from tindahan_env.agents.protocols import Agent
+from tindahan_env.agents.protocols import Agent, NeuralAgent
 from tindahan_env.core.engine.rng import stream
 from tindahan_env.core.setup import Setup
 from tindahan_env.support.types import Ints
 from tindahan_env.train.cores import TASK_DEALS
 from tindahan_env.train.learner import Plan
-from tindahan_env.train.selfplay.league import as_opponents
 from tindahan_env.train.selfplay.rollout import Coaching, Experience, collect
 from tindahan_env.train.settings import Settings
 
 Arrays = list[NDArray[Any]]
+
+
+def _can_be_copied(opponent: Agent, setup: Setup) -> bool:
+    """Whether a copy on another core would play the same moves. A user's code may keep state, or draw by itself."""
+    if isinstance(opponent, NeuralAgent):
+        return not opponent.model_for(setup).architecture.is_users
+    return type(opponent) in (Random, Greedy, Heuristic, MonteCarlo)
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,20 @@ class Rollout:
             self.setup, stream(seed, "training"), numbers, self.model.rule_ranges, bool(opponents), rng
         )
         coaching = None if self.barred_rows is None else Coaching(Coach(seed), self.barred_rows)
-        others = [*opponents, *as_opponents(self.league, seed)]
-        return collect(deals, self.model, self.seating, others, coaching, self.settings.gae_lambda, rng)
+        return collect(
+            deals, self.model, self.seating, self._others(opponents), coaching, self.settings.gae_lambda, rng
+        )
+
+    def _others(self, opponents: Sequence[Agent]) -> list[Agent]:
+        """The league samples from its policies, as they did when they were the learner."""
+        setup, frozen = self.setup, partial(FrozenAgent, key=stream(self.settings.seed, "league"))
+        fixed = (
+            frozen(one.model_for(setup), one.name, temperature=one.temperature_for(setup))
+            if isinstance(one, NeuralAgent)
+            else one
+            for one in opponents
+        )
+        return [*fixed, *(frozen(model, "a snapshot", temperature=1) for model in self.league)]
 
     def tasks(self) -> list["Rollout"]:
         """Their models are on the CPU, so they play alike here and in a worker."""
@@ -70,7 +90,7 @@ class Rollout:
         if plan.workers:
             pieces = (map(torch.from_numpy, arrays) for _, arrays in plan.workers.in_order(self.tasks()))
         elif plan.cores.take_shares:
-            each = map if plan.opponents else plan.cores.map  # an opponent answers one call at a time
+            each = plan.cores.map if all(_can_be_copied(one, self.setup) for one in plan.opponents) else map
             pieces = each(partial(Rollout.experience, opponents=plan.opponents), self.tasks())
         else:
             return self.experience(plan.opponents)
