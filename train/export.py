@@ -24,7 +24,7 @@ from tindahan_env.agents.names import BuiltInName, ClassName, ProgramName, parse
 from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import masked
 from tindahan_env.agents.neural.model import Inputs, Model
-from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit
+from tindahan_env.agents.protocols import Agent, NeuralAgent, caution, check_fit
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.games import game_named
 from tindahan_env.core.rows import deals_of
@@ -197,6 +197,8 @@ def export(name: str, target: Path, game: str | None, players: int | None, rules
     agent = _loaded(name, target)
     setup = _setup_for(agent, game, players, rules)
     check_fit(agent, setup)
+    if note := caution(agent, name, setup):
+        warnings.warn(note, stacklevel=2)
     own = NetworkAgent(agent.model_for(setup), name, temperature=agent.temperature_for(setup))
     views = list(_views(own, setup))
     about = {

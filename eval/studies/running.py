@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tindahan_env.agents.entrants import AgentLike, Entrant, Lineup
+from tindahan_env.agents.protocols import Agent, network_in
 from tindahan_env.core.cardplay.game import Rules
 from tindahan_env.core.games import game_named
 from tindahan_env.core.setup import Setup
@@ -98,15 +99,11 @@ def _files(named: PathLike, name: str, game: str, players: int) -> list[Path]:
     return list(files)
 
 
-def _trained_under(lineup: Lineup, place: int, setups: dict[str, Setup]) -> dict[str, bool | None]:
-    """By what the model files of the agent at this place say; None for an agent without one."""
-    files = [file for file in lineup.entrants[place].files(lineup.agents[place]) if file.suffix == ".safetensors"]
-    if not files:
+def _trained_under(agent: Agent, setups: dict[str, Setup]) -> dict[str, bool | None]:
+    """None for an agent that has no network of ours."""
+    if not (network := network_in(agent)):
         return dict.fromkeys(setups)
-    from tindahan_env.agents.neural.model_files import read_model  # it loads torch
-
-    models = [*map(read_model, files)]
-    return {label: any(not model.trained_with(setup) for model in models) for label, setup in setups.items()}
+    return {label: not network.model_for(setup).trained_with(setup) for label, setup in setups.items()}
 
 
 def study(
@@ -147,11 +144,12 @@ def study(
     with ExitStack() as stack:
         entrants = [agent] if adapted is None else [agent, adapted]
         run = stack.enter_context(running(entrants, setup, seed, workers, None, None, ray))
+        agents = run.lineup.agents
         if change:
             label, usual = change
-            trained = _trained_under(run.lineup, 0, {"usual": usual}) | _trained_under(run.lineup, 1, {label: setup})
+            trained = _trained_under(agents[0], {"usual": usual}) | _trained_under(agents[1], {label: setup})
         else:
-            trained = _trained_under(run.lineup, 0, {"as given": setup, **question.variants(setup)})
+            trained = _trained_under(agents[0], {"as given": setup, **question.variants(setup)})
         for task, counted in run.workers.in_order(
             _Task(name, span) for span in spans(deals, max(64, task_size(deals, _ROWS_A_DEAL)))
         ):

@@ -116,6 +116,13 @@ def test_a_maskable_ppo_run_is_exported_for_the_table_that_it_was_trained_on(tmp
     assert json.loads(opened(file).get_modelmeta().custom_metadata_map["rules"]) == rules
 
 
+@pytest.mark.slow
+def test_a_file_for_a_table_that_the_model_never_saw_comes_with_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="was trained with card_penalty=1, 4 players, and may play worse"):
+        tindahan_export(RUN, "--players", 3, "--rule", "card_penalty=3", "--onnx", tmp_path / "other.onnx")
+    assert_plays_like(tmp_path / "other.onnx", RUN, game="tindahan", num_players=3, rules={"card_penalty": 3})
+
+
 def test_the_stored_file_plays_like_its_model_and_has_the_documented_metadata():
     assert_plays_like(SAMPLE, RUN, game="tindahan", num_players=4)
     page, keys = (ROOT / "docs" / "export.md").read_text(), opened(SAMPLER).get_modelmeta().custom_metadata_map

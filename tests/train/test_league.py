@@ -62,6 +62,12 @@ def test_a_network_in_the_other_seats_keeps_its_policy(tmp_path, game, monkeypat
     assert np.abs(seated[0].policy(view) - agents.load(name).policy(view)).sum(axis=1).mean() < 0.02
 
 
+@pytest.mark.parametrize("role", ["opponents", "eval_against"])
+def test_a_network_that_never_saw_the_runs_rules_is_named_in_a_warning(tmp_path, role):
+    with pytest.warns(UserWarning, match="pretrained-v4 was trained with card_penalty=1, and may play worse"):
+        train(tmp_path, rules={"card_penalty": 3}, **TINY | {role: "pretrained-v4", "steps": 200})
+
+
 @pytest.mark.parametrize("reward", ["win", "score"])
 def test_the_critic_learns_the_reward_and_search_reads_only_margins(tmp_path, monkeypatch, reward):
     run = train(tmp_path, reward=reward, gae_lambda=1, learn_share=1, **TINY | {"steps": 12_000})

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
@@ -18,7 +19,7 @@ from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.compute import seeded
 from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.neural.user_classes import CODE_FOLDER, class_code, class_files, parse_class
-from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit, close
+from tindahan_env.agents.protocols import Agent, NeuralAgent, caution, check_fit, close, name_of
 from tindahan_env.agents.seating import playout
 from tindahan_env.core.batch import as_batch
 from tindahan_env.core.runtime.deals import Deals
@@ -96,6 +97,9 @@ def _try_out(agents: Sequence[Agent], model: Model, seed: int) -> None:
             if isinstance(agent, NeuralAgent):
                 agent.model_for(setup).network.to(model.device)
             playout(as_batch(Deals.dealt(setup, seed, np.arange(1))), agent)
+    notes = (caution(agent, name_of(agent), setup) for agent in agents for setup in model.trained_on)
+    for note in dict.fromkeys(filter(None, notes)):
+        warnings.warn(note, stacklevel=1)
 
 
 class Prepared(NamedTuple):
