@@ -69,7 +69,7 @@ check-types:
 	rm -rf $(LAID_OUT) && mkdir -p $(LAID_OUT)
 	cp -Rp tindahan_env $(LAID_OUT) && cp -Rp agents eval train $(LAID_OUT)/tindahan_env
 	cd $(LAID_OUT) && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache
-	cd $(LAID_OUT) && PYTHONPATH=. $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache
+	cd $(LAID_OUT) && PYTHONPATH=. $(abspath $(BIN))/lint-imports --no-cache ../../pyproject.toml
 
 format: install ## Format the code
 	$(BIN)/ruff check --fix-only .
