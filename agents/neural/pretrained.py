@@ -69,11 +69,6 @@ class Pretrained:
     def model_for(self, setup: Setup) -> Model:
         return self._agent(setup).model
 
-    def response_file(self, setup: Setup) -> Path | None:
-        """Where a table has one, a copy of its network that was trained on among bots and weak networks."""
-        file = self._file(setup)
-        return path if (path := file.with_stem(f"{file.stem}-response")).exists() else None
-
     def act(self, view: View) -> Ints:
         return self._agent(deals_of(view).setup).act(view)
 

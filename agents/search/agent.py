@@ -4,9 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from tindahan_env.agents.neural.model import Model
-from tindahan_env.agents.neural.model_files import read_model
-from tindahan_env.agents.neural.pretrained import Pretrained
 from tindahan_env.agents.protocols import Agent, NeuralAgent, check_fit, close, files_of
 from tindahan_env.agents.search.candidates import candidates, without_equivalent_cards
 from tindahan_env.agents.search.table import Table, check_judge
@@ -37,15 +34,13 @@ class Search:
         self.name, self.built_on, self._seed, self._opponents = name, guide, seed, opponents
         self._worlds = None if worlds is None else whole_number("worlds", worlds, 2, limits.WORLDS)
         self._goal = None if goal is None else one_of("goal", goal, GOALS)
-        self._responses: dict[Path, Model] = {}
 
     @property
     def files(self) -> list[Path]:
-        return [*(file for agent in (self.built_on, *self._opponents) for file in files_of(agent)), *self._responses]
+        return [file for agent in (self.built_on, *self._opponents) for file in files_of(agent)]
 
     def check_fit(self, setup: Setup) -> None:
         check_judge(self.built_on, setup)
-        self._response(setup)  # so that it is among the files
         for agent in self._opponents:
             check_fit(agent, setup)
 
@@ -99,17 +94,7 @@ class Search:
 
     def _table(self, view: View) -> Table:
         probes = max(self._worlds_for(view), _FEWEST_PROBES)
-        seen = deals_of(view)
-        return Table(self.built_on, seen, self._seed, probes, self._opponents, response=self._response(seen.setup))
-
-    def _response(self, setup: Setup) -> Model | None:
-        """It is for strangers, so a search that is told its opponents has none."""
-        guide = self.built_on
-        if self._opponents or not isinstance(guide, Pretrained) or not (file := guide.response_file(setup)):
-            return None
-        if file not in self._responses:
-            self._responses[file] = read_model(file)
-        return self._responses[file]
+        return Table(self.built_on, deals_of(view), self._seed, probes, self._opponents)
 
     def _plays_to_win(self, view: View) -> Bools:
         setup = deals_of(view).setup

@@ -92,7 +92,7 @@ class Beliefs:
         self.chances = _posterior(np.delete(prior, seat := seen.to_move()[0], 0), np.delete(evidence, seat, 0))
         self.chances = np.insert(self.chances, seat, np.arange(prior.shape[1]) == 0, axis=0)
         others = np.delete(self.chances, seat, 0).mean(axis=0)
-        self.network_share, self.close_network_share = others[:MANNERS].sum(), others[0]  # of the other seats
+        self.network_share = others[:MANNERS].sum()  # of the other seats
         self.guided_share = self.network_share + has_strangers * others[MANNERS + 1 :: MANNERS].sum()  # and strangers
 
     @property

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from tindahan_env.agents.bots.rule_bots import Greedy, Heuristic
 from tindahan_env.agents.neural.agent import NetworkAgent
 from tindahan_env.agents.neural.critic import expected_margins
-from tindahan_env.agents.neural.model import Model
 from tindahan_env.agents.protocols import Agent, NeuralAgent, Unfit, name_of
 from tindahan_env.agents.search.beliefs import Beliefs, Past, pasts_of
 from tindahan_env.agents.search.kinds import AgentKind, Kind, NetworkKind, kind_of
@@ -31,7 +30,6 @@ _PLAYOUTS_AT_ONCE = 8192  # bounds memory
 # The chance of each manner, close and loose: of the network, `heuristic` and `greedy`, and of a kind that is named.
 _UNTOLD = np.array([0.35, 0.15, 0.1, 0.1, 0.08, 0.22])
 _TOLD = np.array([0.9, 0.1])
-_FAMILIAR = 0.5  # the share of the others that keep closely to the network, below which the response does better
 
 
 def check_judge(network: NeuralAgent, setup: Setup) -> None:
@@ -60,8 +58,7 @@ class Table:
     """Looks at some decisions, which are the rows of `seen`. Each purpose gets fresh worlds.
 
     `opponents` are the other seats: one for all, or one for each, clockwise. Without them the moves decide. The more
-    `probes`, the more closely it reads the moves. Where the others are unlike the network, a `response` takes its
-    place in the viewer's seat.
+    `probes`, the more closely it reads the moves.
     """
 
     def __init__(
@@ -72,7 +69,6 @@ class Table:
         probes: int,
         opponents: Sequence[Agent] = (),
         facts: Facts | None = None,
-        response: Model | None = None,
     ) -> None:
         setup = seen.setup
         check_judge(network, setup)
@@ -86,22 +82,15 @@ class Table:
         by_name = {name_of(agent): agent for agent in opponents}
         others = [kind_of(by_name[name], setup) for name in self.kind_names[1:]] if opponents else map(AgentKind, bots)
         self._kinds: list[Kind] = [self.network, *others]
-        self._responses = [NetworkKind(response)] if response else []  # in a playout it is numbered after the kinds
         self._prior = np.tile(_UNTOLD[: 2 * len(self._kinds)], (setup.players, 1))  # by place from the viewer
         if opponents:
             told = np.resize([self.kind_names.index(name_of(agent)) for agent in opponents], setup.players - 1)
             self._prior = np.kron(np.eye(len(self._kinds))[[0, *told]], _TOLD)
 
     def logits(self) -> NDArray[np.float32]:
-        """The network's or the response's, masked. The network's are in float32, so the best is its own move."""
-        own, masks = NetworkAgent(self.network.model, self.kind_names[0]).logits(View(self.seen)), self.seen.masks()
-        logits = np.where(masks, own.cpu().numpy(), -np.inf)
-        if rows := [*filter(self._responds, np.flatnonzero(masks.sum(axis=1) > 1).tolist())]:
-            logits[rows] = self._responses[0].logits(self.seen, np.array(rows))
-        return logits
-
-    def _responds(self, row: int) -> bool:
-        return bool(self._responses) and self.beliefs(row).close_network_share < _FAMILIAR
+        """The network's, with illegal moves masked. They are in float32, so the best is the move that it would make."""
+        logits = NetworkAgent(self.network.model, self.kind_names[0]).logits(View(self.seen))
+        return np.where(self.seen.masks(), logits.cpu().numpy(), -np.inf)
 
     def beliefs(self, row: int) -> Beliefs:
         if row not in self._beliefs:
@@ -126,8 +115,6 @@ class Table:
             moves, tries, seatings = [np.flatnonzero(tried[row]) for row in some], [], []
             for row, own in zip(some.tolist(), moves, strict=True):
                 worlds, seating = self.worlds(purpose, row, counts[row])
-                if self._responses:
-                    seating[seating.any(axis=1), self.seen.to_move()[row]] = len(self._kinds)
                 tries.append(worlds.take(np.tile(worlds.all_rows, len(own))))
                 tries[-1].advance_in_deal(tries[-1].all_rows, np.repeat(own, len(worlds)))
                 seatings.append(np.tile(seating, (len(own), 1)))
@@ -168,7 +155,7 @@ class Table:
         model, rows, seats = self.network.model, tries.all_rows, self.seen.to_move()[owners]
         is_known = model.critic_sees_hands and not any(setup.match for setup in model.trained_on)
         foresights = np.where(is_known & ~seating.any(axis=1), foresight, np.inf)
-        judged, positions = play_on([*self._kinds, *self._responses], seating, tries, seats, foresights, to_end)
+        judged, positions = play_on(self._kinds, seating, tries, seats, foresights, to_end)
         parts = tries.score_parts()
         margins = payoffs(parts.swapaxes(1, 2), "margin")[rows, :, seats]
         guesses = margins.sum(axis=1)

@@ -72,14 +72,13 @@ def test_search_asks_the_critic_only_where_it_has_learnt_the_game(tmp_path):
 def test_search_reads_the_table_and_moves_alike_whatever_the_scale_of_its_networks_logits(tmp_path, game):
     view, shipped = in_every_phase({"game": game}, size=24).view(), agents.load("pretrained")
     model = copy.copy(shipped.model_for(deals_of(view).setup))
-    save_model(tmp_path / "usual.safetensors", model, {})
     for weight in model.network.head.parameters():
         weight.data *= 8
     save_model(tmp_path / "sharp.safetensors", model, {})
     tables = [Table(one, deals_of(view), 0, 8) for one in (shipped, agents.load(tmp_path / "sharp.safetensors"))]
     assert tables[0].beliefs(15).chances == pytest.approx(tables[1].beliefs(15).chances)
-    sharp, usual = (agents.load(f"search:worlds=8,model={tmp_path / name}.safetensors") for name in ("sharp", "usual"))
-    assert sharp.act(view).tolist() == usual.act(view).tolist() != shipped.act(view).tolist()
+    moves = agents.load(f"search:worlds=8,model={tmp_path / 'sharp.safetensors'}").act(view)
+    assert moves.tolist() == agents.load("search:worlds=8").act(view).tolist() != shipped.act(view).tolist()
 
 
 def test_the_value_of_a_last_move_is_its_true_margin():
